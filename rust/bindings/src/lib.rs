@@ -1,0 +1,16 @@
+//! The extension module `sureline._core`: check arrays, release the GIL, call the core, and move
+//! the vectors out. Its types are declared in `python/sureline/_core.pyi`.
+
+mod curves;
+mod image;
+mod pool;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add("MAX_PIXELS", sureline_core::image::MAX_PIXELS)?;
+    curves::register(module)?;
+    Ok(())
+}

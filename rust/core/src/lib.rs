@@ -1,0 +1,16 @@
+//! The algorithms of sureline, free of Python.
+//!
+//! Points are `[x, y]` = `[column, row]`, with pixel centres at integers. A closed curve repeats
+//! its first point, and has positive shoelace area when it surrounds a bright region.
+//!
+//! Functions run on the rayon pool they are called from, and give the same result on any number
+//! of threads.
+
+pub mod cancel;
+pub mod curves;
+pub mod error;
+pub mod geometry;
+pub mod image;
+
+pub use cancel::Cancel;
+pub use error::{Error, Result};
