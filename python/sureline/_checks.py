@@ -2,6 +2,9 @@
 
 import math
 from numbers import Integral, Real
+from typing import Any
+
+from sureline import _core
 
 
 def positive_number(name: str, value: object) -> float:
@@ -23,3 +26,22 @@ def whole_number(name: str, value: object, least: int, most: int) -> int:
 def one_of(name: str, value: object, choices: tuple[object, ...]) -> None:
     if value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def image_size(shape: tuple[int, ...]) -> None:
+    """Refuse a height, width and maybe channels that are empty or too large to allocate."""
+    if 0 in shape:
+        raise ValueError(f"the image is empty: its height, width and channels are {shape}")
+    if shape[0] * shape[1] > _core.MAX_PIXELS:
+        raise ValueError(
+            f"the image is too large: {shape[0]} x {shape[1]} is past the limit of "
+            f"{_core.MAX_PIXELS:,} pixels; process it in tiles"
+        )
+
+
+def image_shape(shape: Any) -> tuple[int, int]:
+    if not hasattr(shape, "__len__") or len(shape) != 2:
+        raise ValueError(f"shape must be (height, width), not {shape!r}")
+    height, width = (whole_number("shape", side, 1, _core.MAX_PIXELS) for side in shape)
+    image_size((height, width))
+    return height, width

@@ -11,7 +11,7 @@ from typing import Any, Self, SupportsIndex, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sureline import _core
+from sureline import _affine, _core, _table
 from sureline._arrays import (
     Array,
     Bools,
@@ -21,7 +21,10 @@ from sureline._arrays import (
     offsets_of,
     read_only,
 )
+from sureline._atomic import PathLike
+from sureline._checks import image_shape
 from sureline._columns import PER_CURVE, PER_POINT, checked, completed, parents_among
+from sureline._export import csv, geo, microscopy, npz, plot, png, svg
 from sureline._image import Image
 
 
@@ -63,7 +66,8 @@ class Curves:
     first point, and has positive shoelace area when it surrounds a bright region.
 
     `Curves(points, offsets, shape=(H, W), level=...)` makes curves from your own arrays, which it
-    copies. Any of the attributes below may be given; `closed` is otherwise read from the points.
+    copies. Any of the attributes below may be given; `closed` and `parent` are otherwise read
+    from the points.
     """
 
     points: Floats
@@ -87,6 +91,8 @@ class Curves:
     """Per point, the standard error across the curve. NaN where it was not estimated."""
     shape: tuple[int, int] | None
     """The height and width of the image that the curves were found in."""
+    affine: Floats | None
+    """The 3×3 map from that image's pixel centres to the points. None until `transform`."""
     _backdrop: Image | Path | None
     """What to draw the curves over. A file's pixels are not kept, and no pixels are pickled."""
 
@@ -98,6 +104,7 @@ class Curves:
         shape: tuple[int, int] | None = None,
         **attributes: ArrayLike,
     ) -> None:
+        shape = None if shape is None else image_shape(shape)
         self._fill(checked(points, offsets, attributes), shape=shape, _backdrop=None)
 
     @classmethod
@@ -109,9 +116,13 @@ class Curves:
         )
         return curves
 
-    def _fill(self, columns: Mapping[str, Array | None], **frame: object) -> None:
+    def _fill(
+        self, columns: Mapping[str, Array | None], affine: Floats | None = None, **frame: object
+    ) -> None:
         arrays = {name: read_only(array) for name, array in completed(columns).items()}
-        vars(self).update(arrays, **frame)
+        vars(self).update(arrays, affine=None if affine is None else read_only(affine), **frame)
+        if columns.get("parent") is None and self.closed.any():
+            vars(self)["parent"] = read_only(_core.enclosing_curves(self))
 
     def _columns(self) -> dict[str, Array]:
         """The stored arrays by name, without the per-point ones that were never estimated."""
@@ -121,13 +132,25 @@ class Curves:
 
     def _frame(self) -> dict[str, Any]:
         """What ties the curves to their image, and is passed on to curves made from them."""
-        return {"shape": self.shape, "_backdrop": self._backdrop}
+        return {"shape": self.shape, "affine": self.affine, "_backdrop": self._backdrop}
 
     def _with(self, **columns: Array | None) -> Self:
         """These curves with some arrays replaced, unchecked and uncopied."""
         curves = self.__new__(type(self))
         curves._fill(self._columns() | columns, **self._frame())
         return curves
+
+    def _reframed(self, **frame: Any) -> Self:
+        curves = self.__new__(type(self))
+        curves._fill(self._columns(), **self._frame() | frame)
+        return curves
+
+    def _in_pixels(self) -> Self:
+        """These points before any `transform`."""
+        if self.affine is None:
+            return self
+        points = _affine.pixel_points(self.points, self.affine)
+        return self._with(points=points)._reframed(affine=None)
 
     def _pieces(self, origin: Ints, point_indices: Ints, offsets: Ints, closed: Bools) -> Self:
         """Curves through some of these points, each with the attributes of its `origin`."""
@@ -145,6 +168,11 @@ class Curves:
 
     def _check_drawn_on(self, image: Image) -> None:
         """Refuse curves whose points are not in this image's pixel coordinates."""
+        if self.affine is not None:
+            raise ValueError("the curves are no longer in pixels: call transform last")
+        self._check_shape(image)
+
+    def _check_shape(self, image: Image) -> None:
         if self.shape not in (None, image.shape):
             raise ValueError(f"the curves come from a {self.shape} image, not a {image.shape} one")
 
@@ -154,13 +182,68 @@ class Curves:
 
     @cached_property
     def signed_area(self) -> Floats:
-        """The shoelace area: positive around a bright region, and NaN for an open curve."""
+        """The shoelace area: NaN if open, and in pixels positive around a bright region."""
         return read_only(np.where(self.closed, _core.signed_areas(self), np.nan))
 
     @cached_property
     def area(self) -> Floats:
         """The area enclosed, holes included. NaN for an open curve."""
         return read_only(np.abs(self.signed_area))
+
+    @cached_property
+    def polarity(self) -> Ints:
+        """1 around a bright region, -1 around a dark one, 0 if open. `transform` keeps it."""
+        sign = np.sign(np.nan_to_num(self.signed_area)) * np.sign(_affine.determinant(self.affine))
+        return read_only(np.asarray(sign, np.int64))
+
+    @cached_property
+    def depth(self) -> Ints:
+        """How many curves of this result enclose each."""
+        return read_only(_core.depths_and_holes(self)[0])
+
+    @cached_property
+    def hole_of(self) -> Ints:
+        """The index of the curve whose region each is a hole in, or -1.
+
+        A closed curve is a hole in the innermost region around it if their polarities differ.
+        Otherwise it bounds a region of its own.
+        """
+        return read_only(_core.depths_and_holes(self)[1])
+
+    def transform(self, affine: Any, *, origin: _affine.Origin | None = None) -> Self:
+        """These curves in physical or map coordinates, with their points in the same order.
+
+        `affine` is a pixel size, a pair of them for x and y, or a 2×3 or 3×3 matrix, which act on
+        the points as they are; or a raster's `Affine`, which starts at the corner of the first
+        pixel. `origin="centre"` or `"corner"` overrides that.
+        """
+        matrix = _affine.as_matrix(affine, origin, in_pixels=self.affine is None)
+        overall = matrix if self.affine is None else matrix @ self.affine
+        return self._with(**_affine.mapped_columns(self, matrix))._reframed(affine=overall)
+
+    table = _table.table
+    plot = plot.plot
+    to_svg = svg.to_svg
+    to_png = png.to_png
+    to_csv = csv.to_csv
+    to_geojson = geo.to_geojson
+    to_shapely = geo.to_shapely
+    to_labels = microscopy.to_labels
+    to_imagej = microscopy.to_imagej
+    to_napari = microscopy.to_napari
+    save = npz.save
+    _repr_html_ = png.to_html
+
+    @property
+    def __geo_interface__(self) -> dict[str, Any]:
+        return geo.geo_interface(self)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Read what `save` wrote, in this release or an earlier one."""
+        curves = cls.__new__(cls)
+        curves.__setstate__(npz.load(path))
+        return curves
 
     def __len__(self) -> int:
         return len(self.closed)

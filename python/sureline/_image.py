@@ -10,9 +10,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sureline import _core
 from sureline._arrays import Array, Bools, read_only
-from sureline._checks import whole_number
+from sureline._checks import image_size, whole_number
 from sureline._files import read_image
 
 ChannelAxis: TypeAlias = int | Literal["auto"] | None
@@ -54,13 +53,17 @@ def as_image(
     if isinstance(source, Image):
         return Image(source.pixels, _valid_pixels(source.shape, mask, source.valid), source.path)
     path = Path(source).absolute() if isinstance(source, str | os.PathLike) else None
-    array = np.asanyarray(source) if path is None else read_image(path)
+    array, has_alpha = (np.asanyarray(source), None) if path is None else read_image(path)
+    if has_alpha is not None:  # the file says where its channels are
+        channel_axis = -1 if array.ndim == 3 else None
+    elif channel_axis != "auto":  # reading the file again would not give these pixels
+        path = None
     if array.dtype.kind not in "buif":
         found = f"an array of {array.dtype}" if array.ndim else type(source).__name__
         raise TypeError(f"an image must be a path or an array of real numbers, not {found}")
 
     pixels = _channels_last(np.asarray(array), channel_axis)
-    _check_size(pixels.shape)
+    image_size(pixels.shape)
     pixels = _in_core_dtype(pixels)
     present = np.isfinite(pixels) if pixels.dtype.kind == "f" else None
     if (hidden := getattr(array, "mask", None)) is not None and np.any(hidden):
@@ -68,7 +71,7 @@ def as_image(
         present = shown if present is None else present & shown
     with_data = None if present is None or present.all() else np.all(present, axis=2)
     valid = _valid_pixels(pixels.shape[:2], mask, with_data)
-    if pixels.shape[2] == 4:
+    if pixels.shape[2] == 4 if has_alpha is None else has_alpha:
         pixels = _without_alpha(pixels, valid)
     return Image(pixels, valid, path)
 
@@ -86,16 +89,6 @@ def _channels_last(array: Array, channel_axis: ChannelAxis) -> Array:
         f"an image must have shape (H, W), (H, W, 3) or (H, W, 4), not {array.shape}; "
         "pass the images of a stack one by one, or give the axis of its channels as channel_axis"
     )
-
-
-def _check_size(shape: tuple[int, ...]) -> None:
-    if 0 in shape:
-        raise ValueError(f"the image is empty: its height, width and channels are {shape}")
-    if shape[0] * shape[1] > _core.MAX_PIXELS:
-        raise ValueError(
-            f"the image is too large: {shape[0]} x {shape[1]} is past the limit of "
-            f"{_core.MAX_PIXELS:,} pixels; process it in tiles"
-        )
 
 
 def _in_core_dtype(pixels: Array) -> Array:
@@ -129,13 +122,13 @@ def _valid_pixels(
 
 def _without_alpha(pixels: Array, valid: Bools | None) -> Array:
     """Lay the image over black or white, whichever is further from its visible colours."""
-    known = pixels.reshape(-1, 4) if valid is None else pixels[valid]
-    if not known.size or known[:, 3].min() == known[:, 3].max():
-        return np.ascontiguousarray(pixels[..., :3])
-    alpha = known[:, 3] - min(float(known[:, 3].min()), 0.0)
+    known = pixels.reshape(-1, pixels.shape[2]) if valid is None else pixels[valid]
+    if not known.size or known[:, -1].min() == known[:, -1].max():
+        return np.ascontiguousarray(pixels[..., :-1])
+    alpha = known[:, -1] - min(float(known[:, -1].min()), 0.0)
     white = float(known.max())
-    brightness = np.average(known[:, :3].mean(axis=1), weights=alpha)
+    brightness = np.average(known[:, :-1].mean(axis=1), weights=alpha)
     background = white if brightness < white / 2 else 0.0
     with np.errstate(invalid="ignore"):  # no-data pixels may be infinite
-        opacity = pixels[..., 3:].astype(np.float64) / alpha.max()
-        return np.ascontiguousarray(opacity * pixels[..., :3] + (1 - opacity) * background)
+        opacity = pixels[..., -1:].astype(np.float64) / alpha.max()
+        return np.ascontiguousarray(opacity * pixels[..., :-1] + (1 - opacity) * background)

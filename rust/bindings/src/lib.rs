@@ -2,8 +2,10 @@
 //! the vectors out. Its types are declared in `python/sureline/_core.pyi`.
 
 mod curves;
+mod export;
 mod image;
 mod pool;
+mod regions;
 
 use pyo3::prelude::*;
 
@@ -12,5 +14,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("MAX_PIXELS", sureline_core::image::MAX_PIXELS)?;
     curves::register(module)?;
+    export::register(module)?;
+    regions::register(module)?;
     Ok(())
 }

@@ -6,11 +6,18 @@
 //! Functions run on the rayon pool they are called from, and give the same result on any number
 //! of threads.
 
+pub mod boxes;
 pub mod cancel;
 pub mod curves;
 pub mod error;
+pub mod export;
+pub mod fill;
 pub mod geometry;
 pub mod image;
+pub mod moments;
+pub mod nesting;
+pub mod regions;
+pub mod rings;
 
 pub use cancel::Cancel;
 pub use error::{Error, Result};

@@ -5,4 +5,4 @@ mod grid;
 mod raster;
 
 pub use grey::Grey;
-pub use raster::{MAX_PIXELS, Raster, Samples};
+pub use raster::{MAX_PIXELS, Raster, Samples, check_shape};

@@ -5,6 +5,14 @@ use crate::{Result, ensure};
 /// Both sides of every cell must have a 32-bit index.
 pub const MAX_PIXELS: usize = 2_000_000_000;
 
+pub fn check_shape(height: usize, width: usize) -> Result<()> {
+    ensure!(
+        (1..=MAX_PIXELS).contains(&height.saturating_mul(width)),
+        "an image must have between 1 and {MAX_PIXELS} pixels, not {height} x {width}"
+    );
+    Ok(())
+}
+
 /// Red, green and blue in thousandths (ITU-R BT.601). Whole weights keep a grid a grid.
 const LUMA_WEIGHTS: [f64; 3] = [299.0, 587.0, 114.0];
 
@@ -46,11 +54,9 @@ impl<'a> Raster<'a> {
         samples: Samples<'a>,
         valid: Option<&'a [bool]>,
     ) -> Result<Self> {
-        let pixels = height.saturating_mul(width);
-        ensure!(
-            (1..=MAX_PIXELS).contains(&pixels) && channels > 0,
-            "an image must have between 1 and {MAX_PIXELS} pixels, not {height} x {width}"
-        );
+        check_shape(height, width)?;
+        ensure!(channels > 0, "an image must have a channel");
+        let pixels = height * width;
         ensure!(
             with_samples!(samples, slice => slice.len()) == pixels.saturating_mul(channels)
                 && valid.is_none_or(|valid| valid.len() == pixels),

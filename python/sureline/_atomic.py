@@ -1,0 +1,52 @@
+"""Writing a file so that it is either whole or absent."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_DRAFT = re.compile(r"\.sureline-[0-9a-f]{16}\.part")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once the block has ended without an error."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        with open(path, "wb") as stream:  # a pipe or a device must not be replaced
+            yield stream
+        return
+    target = Path(os.path.realpath(path))
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {os.fspath(path)}: its folder does not exist")
+    draft = target.with_name(f".sureline-{os.urandom(8).hex()}.part")
+    try:
+        with draft.open("xb") as file:
+            yield file
+        draft.replace(target)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def write(path: PathLike, chunks: Iterable[bytes]) -> None:
+    with replacing(path) as file:
+        file.writelines(chunks)
+
+
+def write_or_return(path: PathLike | None, chunks: Iterable[bytes]) -> str | None:
+    """Write UTF-8 text to `path`, or return it if there is none."""
+    if path is None:
+        return b"".join(chunks).decode()
+    write(path, chunks)
+    return None
+
+
+def remove_drafts(folder: Path) -> None:
+    """Delete what a killed process was in the middle of writing."""
+    for draft in folder.glob(".sureline-*.part"):
+        if _DRAFT.fullmatch(draft.name):
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,68 @@
+//! GeoJSON features (RFC 7946), with every digit of the coordinates.
+
+use super::polygons::{Geometry, Polygon};
+use super::text::{NamedColumn, write_float, write_integer, write_list};
+use super::{Chunks, write_all};
+use crate::geometry::Point;
+use crate::regions::Regions;
+use crate::{Cancel, Result, ensure};
+
+/// One feature per shape, between commas. `properties` have a row for each curve, and names that
+/// need no escaping.
+pub fn features(regions: &Regions, properties: &[NamedColumn], cancel: &Cancel) -> Result<Chunks> {
+    ensure!(
+        properties
+            .iter()
+            .all(|(_, column)| column.len() == regions.curves.len()),
+        "properties must have one value per curve"
+    );
+    let shapes = regions.shapes();
+    write_all(shapes.len(), cancel, |out, index| {
+        let shape = shapes[index];
+        out.extend((index > 0).then_some(b','));
+        out.extend(b"\n{\"type\":\"Feature\",\"id\":");
+        write_integer(out, shape as i64);
+        out.extend(b",\"properties\":{");
+        for (index, (name, column)) in properties.iter().enumerate() {
+            out.extend((index > 0).then_some(b','));
+            out.push(b'"');
+            out.extend(name.as_bytes());
+            out.extend(b"\":");
+            column.write(out, shape, b"null");
+        }
+        out.extend(b"},\"geometry\":{\"type\":");
+        write_geometry(out, &Geometry::of(regions, shape));
+        out.extend(b"}}");
+    })
+}
+
+fn write_geometry(out: &mut Vec<u8>, geometry: &Geometry) {
+    match geometry {
+        Geometry::Point(point) => {
+            out.extend(b"\"Point\",\"coordinates\":");
+            write_point(out, point);
+        }
+        Geometry::Line(points) => {
+            out.extend(b"\"LineString\",\"coordinates\":");
+            write_list(out, *points, write_point);
+        }
+        Geometry::Polygons(polygons) if polygons.len() == 1 => {
+            out.extend(b"\"Polygon\",\"coordinates\":");
+            write_polygon(out, &polygons[0]);
+        }
+        Geometry::Polygons(polygons) => {
+            out.extend(b"\"MultiPolygon\",\"coordinates\":");
+            write_list(out, polygons, write_polygon);
+        }
+    }
+}
+
+fn write_point(out: &mut Vec<u8>, point: &Point) {
+    write_list(out, *point, write_float);
+}
+
+fn write_polygon(out: &mut Vec<u8>, polygon: &Polygon) {
+    write_list(out, polygon, |out, ring| {
+        write_list(out, ring.iter(), write_point)
+    });
+}
