@@ -122,7 +122,7 @@ class Curves:
         arrays = {name: read_only(array) for name, array in completed(columns).items()}
         vars(self).update(arrays, affine=None if affine is None else read_only(affine), **frame)
         if columns.get("parent") is None and self.closed.any():
-            vars(self)["parent"] = read_only(_core.enclosing_curves(self))
+            vars(self)["parent"] = read_only(_core.enclosing(self))
 
     def _columns(self) -> dict[str, Array]:
         """The stored arrays by name, without the per-point ones that were never estimated."""

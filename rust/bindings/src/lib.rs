@@ -2,6 +2,7 @@
 //! the vectors out. Its types are declared in `python/sureline/_core.pyi`.
 
 mod curves;
+mod edgels;
 mod export;
 mod image;
 mod pool;
@@ -16,5 +17,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     curves::register(module)?;
     export::register(module)?;
     regions::register(module)?;
+    edgels::register(module)?;
     Ok(())
 }

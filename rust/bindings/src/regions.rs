@@ -26,9 +26,9 @@ pub fn with_regions<T: Send>(
 }
 
 #[pyfunction]
-fn enclosing_curves<'py>(py: Python<'py>, curves: Geometry<'py>) -> PyResult<Indices<'py>> {
+fn enclosing<'py>(py: Python<'py>, curves: Geometry<'py>) -> PyResult<Indices<'py>> {
     let polylines = curves.polylines()?;
-    Ok(run(py, |cancel| nesting::parents(polylines, cancel))?.into_pyarray(py))
+    Ok(run(py, |cancel| nesting::enclosing(polylines, cancel))?.into_pyarray(py))
 }
 
 #[pyfunction]
@@ -62,7 +62,7 @@ fn moments_and_bounds<'py>(curves: &Bound<'py, PyAny>) -> PyResult<Bound<'py, Py
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(enclosing_curves, module)?)?;
+    module.add_function(wrap_pyfunction!(enclosing, module)?)?;
     module.add_function(wrap_pyfunction!(depths_and_holes, module)?)?;
     module.add_function(wrap_pyfunction!(moments_and_bounds, module)?)
 }

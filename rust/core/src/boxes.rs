@@ -28,6 +28,14 @@ impl Bounds {
     }
 
     #[inline]
+    pub fn grown(self, margin: f64) -> Self {
+        Self {
+            min: self.min.map(|side| side - margin),
+            max: self.max.map(|side| side + margin),
+        }
+    }
+
+    #[inline]
     pub fn meets(&self, other: &Self) -> bool {
         (self.min[0] <= other.max[0])
             & (other.min[0] <= self.max[0])

@@ -6,16 +6,20 @@
 //! Functions run on the rayon pool they are called from, and give the same result on any number
 //! of threads.
 
+pub mod box_pairs;
 pub mod boxes;
 pub mod cancel;
 pub mod curves;
+pub mod edgels;
 pub mod error;
 pub mod export;
 pub mod fill;
 pub mod geometry;
+pub mod groups;
 pub mod image;
 pub mod moments;
 pub mod nesting;
+pub mod predicates;
 pub mod regions;
 pub mod rings;
 

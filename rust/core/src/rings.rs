@@ -88,7 +88,6 @@ impl Rings {
 
 /// The sign of the shoelace area of a triangle.
 fn side(a: Point, b: Point, c: Point) -> Ordering {
-    let [a, b, c] = [a, b, c].map(|[x, y]| robust::Coord { x, y });
-    let area = robust::orient2d(a, b, c);
+    let area = crate::predicates::side([a, b], c);
     area.partial_cmp(&0.0).unwrap_or(Ordering::Equal)
 }

@@ -1,0 +1,68 @@
+"""How much of a known contour one edgel path covers, against signal-to-noise ratio and blur.
+
+Prints the two tables of docs/edgel-graphs.md: `python benchmarks/edgel_coverage.py [scenes]`.
+"""
+
+import sys
+
+import numpy as np
+import sureline as sl
+from sureline.scenes import Disc, Line, Scene, distances
+
+SNRS = (2, 3, 5, 10, 30)
+BLURS = (1, 2, 4)
+X0 = 0.75
+
+
+def scenes(snr, blur, count):
+    """Pairs of a line and a disc of radius 40, each with the generator of its noise."""
+    rng = np.random.default_rng([snr, blur])
+    for _ in range(count):
+        centre, look = tuple(rng.uniform(60, 68, 2)), {"contrast": 100, "blur": blur}
+        for contour in Line(centre, rng.uniform(0, 2 * np.pi), **look), Disc(centre, 40, **look):
+            scene = Scene((128, 128), [contour], noise=100 / snr)
+            yield scene.curves()[0].xy, scene.render(rng)
+
+
+def detection(truth, image, blur):
+    """Of the curve that covers the most: its share, squared errors, and relative errors of blur."""
+    curves = sl.EdgelContours()(image)
+    shares = [np.mean(distances(truth[::2], curve.xy) < max(1.5, blur)) for curve in curves]
+    if not any(shares):
+        return 0.0, [], []
+    best = curves[np.argmax(shares)]
+    return max(shares), distances(best.xy, truth) ** 2, np.abs(best.blur / blur - 1)
+
+
+def is_covered(truth, image):
+    """Theorem 2's event: the whole contour is within X₀ + W of one path of the cover."""
+    graph = sl.EdgelGraph.from_image(image).compress()
+    cover, bound = graph.cover(), X0 + graph.edgels.width.max(initial=0)
+    return any(distances(truth, path.xy).max() < bound for path in cover[cover.length > 100])
+
+
+def detection_cell(snr, blur, count):
+    shares, errors, blurs = zip(
+        *(detection(*s, blur) for s in scenes(snr, blur, count)), strict=True
+    )
+    if not any(shares):
+        return "nothing"
+    line, disc = (np.sqrt(np.mean(np.concatenate(errors[kind::2]))) for kind in (0, 1))
+    return (
+        f"{np.mean(shares[::2]):.2f} / {np.mean(shares[1::2]):.2f}, {line:.3f} / {disc:.3f}, "
+        f"{np.median(np.concatenate(blurs)):.1%}"
+    )
+
+
+def theorem_cell(snr, blur, count):
+    covered = [is_covered(*scene) for scene in scenes(snr, blur, count)]
+    return f"{np.mean(covered[::2]):.2f} / {np.mean(covered[1::2]):.2f}"
+
+
+if __name__ == "__main__":
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 100
+    for cell in detection_cell, theorem_cell:
+        print("\n| SNR |", " | ".join(f"blur {blur}" for blur in BLURS), "|")
+        print("|---" * (len(BLURS) + 1) + "|")
+        for snr in SNRS:
+            print(f"| {snr} |", " | ".join(cell(snr, blur, count) for blur in BLURS), "|")

@@ -1,0 +1,95 @@
+//! An edgel as it is measured in an image.
+
+use super::graph::Edgel;
+use crate::geometry::Point;
+
+/// w, the half-length of every edgel's segment τ.
+pub const WIDTH: f64 = 0.75;
+/// w_sc, the half-length of every edgel's interval of scales.
+pub const SCALE_WIDTH: f64 = 1.5;
+/// S_A, the greatest change of scale along an arc. Condition 6 keeps it below w_sc.
+pub const SCALE_CHANGE: f64 = 1.4;
+
+/// The error of position that does not show in a fit's residual, in pixels of its plane: a window
+/// is straight and its pixels are binned.
+const MODEL_ERROR: f32 = 0.02;
+
+/// A blurred step fitted to a window. Lengths are in pixels of the image.
+#[derive(Debug, Clone, Copy)]
+pub struct Fit {
+    pub at: Point,
+    /// A unit vector `[x, y]`. The brighter side is towards `[-y, x]`.
+    pub tangent: [f32; 2],
+    /// The side of the window's pixels.
+    pub bin: f32,
+    /// The deviation of the step's blur, that of the binning included.
+    pub spread: f32,
+    /// The grey midway between the two sides, and their difference.
+    pub mean: f32,
+    pub contrast: f32,
+    /// The mean squared residual, which is minus equation 34.
+    pub residual: f32,
+    /// The variance that the step explains over the variance that it leaves. Equation 34 alone
+    /// would prefer a flat area to any edge.
+    pub likelihood: f32,
+    /// Of the position across the edge, from the residual.
+    pub position_variance: f32,
+    /// Of what a linear ramp leaves unexplained, the share that the step explains.
+    pub beyond_ramp: f32,
+    /// The number of pixels in the window.
+    pub count: f32,
+}
+
+impl Fit {
+    /// How far `point` is ahead of this edgel, and to its brighter side.
+    #[inline(always)]
+    pub fn frame(&self, point: Point) -> [f32; 2] {
+        let (dx, dy) = (
+            (point[0] - self.at[0]) as f32,
+            (point[1] - self.at[1]) as f32,
+        );
+        let [tx, ty] = self.tangent;
+        [dx * tx + dy * ty, dy * tx - dx * ty]
+    }
+
+    /// The cosine of the angle between two edgels.
+    #[inline(always)]
+    pub fn alignment(&self, other: &Self) -> f32 {
+        self.tangent[0] * other.tangent[0] + self.tangent[1] * other.tangent[1]
+    }
+
+    /// The distance between edgels along a straight edge: there is one in each row or column.
+    #[inline]
+    pub fn spacing(&self) -> f32 {
+        self.bin / self.tangent[0].abs().max(self.tangent[1].abs())
+    }
+
+    /// The expected squared error of the position.
+    #[inline]
+    pub fn squared_error(&self) -> f32 {
+        self.position_variance + (MODEL_ERROR * self.bin).powi(2)
+    }
+
+    /// The variance of the edge's own blur. Noise can make it negative.
+    #[inline]
+    pub fn blur_variance(&self) -> f32 {
+        self.spread * self.spread - (self.bin * self.bin - 1.0) / 12.0
+    }
+
+    /// 4 to the power of the scale coordinate. Blurs below half a pixel are all much alike.
+    #[inline(always)]
+    pub fn scale_variance(&self) -> f32 {
+        self.spread * self.spread + 0.25
+    }
+
+    pub fn edgel(&self) -> Edgel {
+        Edgel {
+            at: self.at,
+            tangent: self.tangent.map(f64::from),
+            width: WIDTH,
+            scale: f64::from(0.5 * self.scale_variance().log2()),
+            scale_width: SCALE_WIDTH,
+            likelihood: self.likelihood.into(),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Which paths are contours: an a-contrario test, and the removal of repeated stretches.
+//!
+//! Take a window of n pixels in which the step explains a share r² of what a ramp leaves. Against
+//! Gaussian noise of unknown variance, on any ramp, its log likelihood ratio is −(n − 2)/2·ln(1 − r²).
+//! No noise level enters, so heavy tails and noisier regions gain nothing. Noise of few values
+//! fits perfectly by chance, at worst once in 2ⁿ windows; taking ¾r² for r² caps the ratio there.
+//!
+//! A path's evidence is the sum of that ratio over the disjoint windows along it, less a price for
+//! each, since the fit and the graph chose its place, direction and blur. Then
+//!
+//! ```text
+//! NFA = places · exp(−evidence).
+//! ```
+//!
+//! The price is measured, not derived: see `benchmarks/edgel_false_alarms.py`.
+
+use rayon::prelude::*;
+
+use super::Fit;
+use super::estimate::WINDOW_ROWS;
+use super::graph::Path;
+use crate::box_pairs::overlapping_pairs;
+use crate::boxes::Bounds;
+use crate::geometry::{distance, squared_distance_to_segment};
+use crate::{Cancel, Result};
+
+/// The price of one window, in nats.
+const PRICE: f32 = 3.0;
+/// The fewest edgels of a contour.
+const FEWEST_EDGELS: usize = 4;
+/// The cosine of the widest angle at which one path repeats another.
+const SAME_DIRECTION: f32 = 0.8;
+
+/// A path that passed the test.
+pub struct Contour {
+    pub path: Path,
+    /// In nats.
+    pub evidence: f64,
+}
+
+/// The test, for the edgels of one image.
+pub struct Test<'a> {
+    fits: &'a [Fit],
+    /// For each edgel, the evidence that a stretch of its own spacing adds.
+    gains: Vec<f32>,
+    ln_places: f64,
+    least_evidence: f64,
+}
+
+impl<'a> Test<'a> {
+    pub fn new(fits: &'a [Fit], places: f64, eps: f64) -> Self {
+        let gain = |fit: &Fit| {
+            let freedom = fit.count - 2.0;
+            let ratio = -0.5 * freedom * (1.0 - 0.75 * fit.beyond_ramp).ln();
+            (ratio - PRICE * (0.5 + freedom / 38.0)) / WINDOW_ROWS as f32
+        };
+        Self {
+            fits,
+            gains: fits.par_iter().with_min_len(1024).map(gain).collect(),
+            ln_places: places.ln(),
+            least_evidence: places.ln() - eps.ln(),
+        }
+    }
+
+    pub fn log10_nfa(&self, contour: &Contour) -> f64 {
+        (self.ln_places - contour.evidence) / std::f64::consts::LN_10
+    }
+
+    /// Whether any path through some of these edgels could pass.
+    pub fn could_pass(&self, edgels: &[u32]) -> bool {
+        let gains = edgels
+            .iter()
+            .map(|&edgel| f64::from(self.gains[edgel as usize].max(0.0)));
+        edgels.len() >= FEWEST_EDGELS && gains.sum::<f64>() >= self.least_evidence
+    }
+
+    /// The paths that pass, surest first, without the stretches that repeat a surer one. Cutting a
+    /// path never adds evidence, so a smaller ε gives exactly the surest of these.
+    pub fn select(&self, paths: Vec<Path>, cancel: &Cancel) -> Result<Vec<Contour>> {
+        let contours = self.passing(paths.into_par_iter());
+        let repeated = self.repeated(&contours, cancel)?;
+        let pieces = contours.into_par_iter().flat_map_iter(|contour| {
+            let Path {
+                mut vertices,
+                closed,
+            } = contour.path;
+            let is_repeated = |&vertex: &u32| repeated[vertex as usize];
+            let cut = vertices.iter().position(is_repeated);
+            vertices.rotate_left(if closed { cut.unwrap_or(0) } else { 0 });
+            let piece = |vertices: &[u32]| Path {
+                vertices: vertices.to_vec(),
+                closed: closed && cut.is_none(),
+            };
+            vertices.split(is_repeated).map(piece).collect::<Vec<_>>()
+        });
+        Ok(self.passing(pieces))
+    }
+
+    fn passing(&self, paths: impl ParallelIterator<Item = Path>) -> Vec<Contour> {
+        let judged = paths
+            .filter(|path| self.could_pass(&path.vertices))
+            .map(|p| self.judge(p));
+        let mut contours: Vec<Contour> = judged
+            .filter(|c| c.evidence > self.least_evidence && c.path.vertices.len() >= FEWEST_EDGELS)
+            .collect();
+        contours.par_sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+        contours
+    }
+
+    /// Scores a path by its best stretch, and trims the ends that look like noise.
+    fn judge(&self, mut path: Path) -> Contour {
+        let (vertices, count) = (&path.vertices, path.vertices.len());
+        let fit = |index: usize| &self.fits[vertices[index % count] as usize];
+        let (mut evidence, mut running) = (0.0f64, 0.0f64);
+        for (index, &vertex) in vertices.iter().enumerate() {
+            // An edgel close behind another has seen the same pixels.
+            let step = distance(fit(index + count - 1).at, fit(index).at) as f32;
+            let share = (step / fit(index).spacing()).min(1.0);
+            running = (running + f64::from(share * self.gains[vertex as usize])).max(0.0);
+            evidence = evidence.max(running);
+        }
+        if !path.closed {
+            let adds = |&vertex: &u32| self.gains[vertex as usize] > 0.0;
+            let first = vertices.iter().position(adds).unwrap_or(0);
+            let end = vertices
+                .iter()
+                .rposition(adds)
+                .map_or(count, |last| last + 1);
+            path.vertices.truncate(end);
+            path.vertices.drain(..first);
+        }
+        Contour { path, evidence }
+    }
+
+    /// For each edgel, whether it lies on one contour and beside an earlier one.
+    fn repeated(&self, contours: &[Contour], cancel: &Cancel) -> Result<Vec<bool>> {
+        let steps = contours.iter().zip(0u32..).flat_map(|(contour, rank)| {
+            let vertices = &contour.path.vertices;
+            let next = contour.path.walk().skip(1).chain(vertices.last().copied());
+            vertices
+                .iter()
+                .zip(next)
+                .map(move |(&vertex, next)| [rank, vertex, next])
+        });
+        let steps: Vec<[u32; 3]> = steps.collect();
+        let fit = |vertex: u32| &self.fits[vertex as usize];
+        let reach = |vertex| f64::from((0.5 * fit(vertex).spread).max(1.0));
+        let bounds = |step: usize| {
+            let [_, from, to] = steps[step];
+            Bounds::of(&[fit(from).at, fit(to).at]).grown(0.5 * reach(from))
+        };
+        let found = overlapping_pairs(
+            steps.len(),
+            cancel,
+            bounds,
+            |step| steps[step],
+            |a, b| {
+                if a[0] == b[0] {
+                    return None;
+                }
+                let ([_, from, to], [_, vertex, _]) = (*a.min(b), *a.max(b));
+                let gap = squared_distance_to_segment(fit(vertex).at, fit(from).at, fit(to).at);
+                let is_beside = gap.sqrt() < 0.5 * (reach(from) + reach(vertex));
+                (is_beside && fit(vertex).alignment(fit(from)) > SAME_DIRECTION).then_some(vertex)
+            },
+        )?;
+        let mut repeated = vec![false; self.fits.len()];
+        found
+            .into_iter()
+            .for_each(|vertex| repeated[vertex as usize] = true);
+        Ok(repeated)
+    }
+}
