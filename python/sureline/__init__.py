@@ -6,15 +6,24 @@ from sureline._detector import Detector
 from sureline._edgel_contours import EdgelContours
 from sureline._edgel_graph import EdgelGraph
 from sureline._edgels import Edgels
+from sureline._level_lines.boundaries import MeaningfulBoundaries
+from sureline._level_lines.criteria import Contrast, Criterion, CriterionProtocol, Regularity
+from sureline._level_lines.lines import level_lines
 
 __version__ = _core.VERSION
 
 __all__ = [
+    "Contrast",
+    "Criterion",
+    "CriterionProtocol",
     "Curve",
     "Curves",
     "Detector",
     "EdgelContours",
     "EdgelGraph",
     "Edgels",
+    "MeaningfulBoundaries",
+    "Regularity",
+    "level_lines",
     "scenes",
 ]

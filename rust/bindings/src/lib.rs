@@ -5,10 +5,16 @@ mod curves;
 mod edgels;
 mod export;
 mod image;
+mod level_lines;
 mod pool;
 mod regions;
 
 use pyo3::prelude::*;
+
+/// Fresh pages from the system cost more than the work done on them. This allocator reuses its
+/// pages from call to call, and asks for huge ones.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -18,5 +24,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     export::register(module)?;
     regions::register(module)?;
     edgels::register(module)?;
+    level_lines::register(module)?;
     Ok(())
 }

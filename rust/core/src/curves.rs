@@ -86,6 +86,10 @@ impl<'a> Polylines<'a> {
         self.points
     }
 
+    pub fn offsets(&self) -> &'a [i64] {
+        self.offsets
+    }
+
     /// Where a curve lies in [`Self::points`].
     pub fn span(&self, curve: usize) -> std::ops::Range<usize> {
         self.offsets[curve] as usize..self.offsets[curve + 1] as usize

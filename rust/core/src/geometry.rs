@@ -31,6 +31,19 @@ pub fn length(polyline: &[Point]) -> f64 {
     polyline.windows(2).map(|s| distance(s[0], s[1])).sum()
 }
 
+/// Writes the length up to each point, and returns the whole length.
+pub fn arc_lengths(polyline: &[Point], arc: &mut Vec<f64>) -> f64 {
+    arc.clear();
+    arc.extend(polyline.first().map(|_| 0.0));
+    arc.extend(polyline.windows(2).map(|s| distance(s[0], s[1])));
+    let mut length = 0.0;
+    for step in arc {
+        length += *step;
+        *step = length;
+    }
+    length
+}
+
 /// The shoelace area of the polyline closed by its chord.
 pub fn signed_area(polyline: &[Point]) -> f64 {
     // Measured from the first point, so that a distant origin costs no precision.

@@ -17,11 +17,14 @@ pub mod fill;
 pub mod geometry;
 pub mod groups;
 pub mod image;
+pub mod level_lines;
 pub mod moments;
 pub mod nesting;
+pub mod parallel;
 pub mod predicates;
 pub mod regions;
 pub mod rings;
+pub mod union_find;
 
 pub use cancel::Cancel;
 pub use error::{Error, Result};

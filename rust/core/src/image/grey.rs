@@ -33,6 +33,8 @@ pub struct Grey {
     pub unit: f64,
     /// Whether the stored values are whole numbers of the image's quantisation step.
     pub on_grid: bool,
+    /// How far rounding may have moved the caller's values off the grid, in steps.
+    rounding: f64,
     /// The least and greatest stored value.
     pub range: [f64; 2],
     values: Values,
@@ -64,6 +66,48 @@ impl Grey {
         Ok(grey)
     }
 
+    /// Half the size, by the unrounded mean of each 2 × 2 block, which keeps white noise white.
+    /// A last odd row or column is dropped, and a block with a no-data pixel has no data.
+    pub fn halved(&self) -> Self {
+        let (height, width) = (self.height / 2, self.width / 2);
+        let range = self.range.map(|value| 4.0 * value);
+        let values = match &self.values {
+            Values::Narrow(v) if range[1] <= f64::from(u16::MAX) => {
+                Values::Narrow(self.blocks(v, |[a, b, c, d]| a + b + c + d))
+            }
+            Values::Narrow(v) => Values::Wide(self.blocks(v, |b| b.map(f64::from).iter().sum())),
+            Values::Wide(v) => Values::Wide(self.blocks(v, |[a, b, c, d]| (a + d) + (b + c))),
+        };
+        let all_valid = |valid: &Vec<bool>| self.blocks(valid, |block| block == [true; 4]);
+        Self {
+            height,
+            width,
+            valid: self.valid.as_ref().map(all_valid),
+            unit: self.unit / 4.0,
+            range,
+            values,
+            ..*self
+        }
+    }
+
+    fn blocks<T: Copy + Sync, U: Clone + Default + Send>(
+        &self,
+        plane: &[T],
+        merge: impl Fn([T; 4]) -> U + Sync,
+    ) -> Vec<U> {
+        let mut merged = vec![U::default(); (self.height / 2) * (self.width / 2)];
+        let rows = merged.par_chunks_mut((self.width / 2).max(1));
+        let row_pairs = plane.par_chunks((2 * self.width).max(1));
+        rows.zip(row_pairs).for_each(|(row, pair)| {
+            let (upper, lower) = pair.split_at(self.width);
+            let blocks = upper.as_chunks().0.iter().zip(lower.as_chunks().0);
+            for (out, (&[a, b], &[c, d])) in row.iter_mut().zip(blocks) {
+                *out = merge([a, b, c, d]);
+            }
+        });
+        merged
+    }
+
     pub fn pixels(&self) -> usize {
         self.height * self.width
     }
@@ -93,6 +137,15 @@ impl Grey {
     /// A stored value in the caller's unit.
     pub fn to_caller(&self, stored: f64) -> f64 {
         self.origin + stored * self.unit
+    }
+
+    /// A value in the caller's unit as a stored one. Within rounding of a whole or half step it
+    /// lands on that exactly, so that it ties with the same pixels and saddles in any unit.
+    pub fn to_stored(&self, value: f64) -> f64 {
+        let stored = (value - self.origin) / self.unit;
+        let nearest = (2.0 * stored).round() / 2.0;
+        let ties = self.on_grid && (stored - nearest).abs() <= self.rounding;
+        if ties { nearest } else { stored }
     }
 }
 
@@ -163,7 +216,12 @@ impl Source<'_> {
         } else {
             Values::Wide(self.convert(range[0], |from, to| snap(grid, from, to, |n| n))?)
         };
-        Ok(self.grey(values, grid.origin, grid.step, true, [0.0, steps]))
+        Ok(Grey {
+            origin: grid.origin,
+            on_grid: true,
+            rounding: grid.tolerance / grid.step + 4.0 * f64::EPSILON * steps,
+            ..self.grey(values, grid.step, [0.0, steps])
+        })
     }
 
     fn off_grid(&self, sample: &[f64], range: [f64; 2]) -> Grey {
@@ -175,7 +233,7 @@ impl Source<'_> {
             to.iter_mut().zip(from).for_each(|(to, &v)| *to = store(v));
             None::<std::convert::Infallible>
         });
-        self.grey(Values::Wide(values), 0.0, unit, false, range.map(store))
+        self.grey(Values::Wide(values), unit, range.map(store))
     }
 
     /// Converts every chunk, or returns the first failure.
@@ -191,15 +249,16 @@ impl Source<'_> {
         failure.map_or(Ok(values), Err)
     }
 
-    fn grey(&self, values: Values, origin: f64, unit: f64, on_grid: bool, range: [f64; 2]) -> Grey {
+    fn grey(&self, values: Values, unit: f64, range: [f64; 2]) -> Grey {
         let valid = self.raster.valid.filter(|valid| valid.contains(&false));
         Grey {
             height: self.raster.height,
             width: self.raster.width,
             valid: valid.map(<[bool]>::to_vec),
-            origin,
+            origin: 0.0,
             unit,
-            on_grid,
+            on_grid: false,
+            rounding: 0.0,
             range,
             values,
         }

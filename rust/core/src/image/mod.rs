@@ -2,7 +2,10 @@
 
 mod grey;
 mod grid;
+mod histogram;
 mod raster;
 
 pub use grey::Grey;
+pub use histogram::{Bin, Histogram};
+pub use raster::{MAX_PIXELS, Raster, Samples};
 pub use raster::{MAX_PIXELS, Raster, Samples, check_shape};

@@ -1,0 +1,1 @@
+"""Cao, Musé and Sur, "Extracting Meaningful Curves from Images" (2005)."""

@@ -1,0 +1,63 @@
+"""The level-line detector."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cache
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sureline import _core
+from sureline._arrays import Floats
+from sureline._checks import one_of, positive_number
+from sureline._curves import Curves
+from sureline._detector import Detector
+from sureline._image import Image
+from sureline._level_lines.criteria import (
+    Contrast,
+    CriterionLike,
+    CriterionProtocol,
+    check_criterion,
+    spell,
+)
+from sureline._level_lines.lines import checked_levels, level_lines
+
+
+@dataclass(frozen=True)
+class MeaningfulBoundaries(Detector):
+    """The level lines whose number of false alarms under `criterion` is below `eps`.
+
+    `select` is `"all"` for every such line, `"maximal"` for the best of each bundle of parallel
+    ones, or `"local"` to judge contrast within the regions that the lines themselves mark out,
+    which drops texture. `levels` are as in `level_lines`. Colour is read as luminance.
+    """
+
+    criterion: CriterionLike = field(default_factory=Contrast)
+    _: KW_ONLY
+    select: Literal["all", "maximal", "local"] = "maximal"
+    eps: float = 1.0
+    levels: ArrayLike | None = None
+
+    def __post_init__(self) -> None:
+        check_criterion(self.criterion)
+        one_of("select", self.select, ("all", "maximal", "local"))
+        object.__setattr__(self, "eps", positive_number("eps", self.eps))
+        object.__setattr__(self, "levels", checked_levels(self.levels))
+
+    def _detect(self, image: Image) -> Curves:
+        levels = checked_levels(self.levels)
+        all_lines = cache(lambda: level_lines(image, levels))
+        criterion = spell(self.criterion, lambda part: _log10_tails(part, all_lines(), image))
+        found = _core.meaningful_boundaries(image, criterion, self.select, self.eps, levels)
+        return Curves._found_in(image, found)
+
+
+def _log10_tails(criterion: CriterionProtocol, lines: Curves, image: Image) -> Floats:
+    tails = np.asarray(criterion.log10_tail(lines, image.masked_array()), np.float64, order="C")
+    if tails.shape != (len(lines),):
+        raise ValueError(
+            f"{criterion!r} must give one value for each of {len(lines)} lines, not {tails.shape}"
+        )
+    if not (tails <= 0).all():
+        raise ValueError(f"{criterion!r} must give log10 of probabilities: at most 0, and not NaN")
+    return tails

@@ -1,0 +1,108 @@
+//! The level-line functions.
+
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use sureline_core::image::Grey;
+use sureline_core::level_lines::{
+    self as core, Criterion, MeaningfulBoundaries, RegularityLaw, Selection,
+};
+
+use crate::curves::{Geometry, to_arrays};
+use crate::image::Image;
+use crate::pool::{run, to_python_error};
+
+#[pyfunction]
+fn level_lines<'py>(
+    py: Python<'py>,
+    image: Image<'py>,
+    levels: Option<Vec<f64>>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let raster = image.raster()?;
+    let curves = run(py, |cancel| {
+        core::level_lines(&Grey::luminance(&raster)?, levels.as_deref(), cancel)
+    })?;
+    to_arrays(py, curves)
+}
+
+/// A criterion as `sureline` spells it for the core: its kind, then its parameters.
+fn criterion(spelt: &Bound<'_, PyAny>) -> PyResult<Criterion> {
+    let (kind, parameters): (String, Bound<'_, PyAny>) = spelt.extract()?;
+    let parts = || {
+        parameters
+            .try_iter()?
+            .map(|part| criterion(&part?))
+            .collect::<PyResult<_>>()
+    };
+    Ok(match kind.as_str() {
+        "contrast" => {
+            let (scales, published) = parameters.extract()?;
+            Criterion::Contrast { scales, published }
+        }
+        "regularity" => {
+            let laws: Vec<(f64, Vec<f64>)> = parameters.extract()?;
+            let laws = laws
+                .into_iter()
+                .map(|(length, table)| RegularityLaw::new(length, table));
+            Criterion::Regularity(laws.collect::<Result<_, _>>().map_err(to_python_error)?)
+        }
+        "given" => Criterion::Given(parameters.extract::<PyReadonlyArray1<f64>>()?.to_vec()?),
+        "all" => Criterion::All(parts()?),
+        "any" => Criterion::Any(parts()?),
+        _ => {
+            return Err(PyValueError::new_err(format!(
+                "no criterion is called {kind:?}"
+            )));
+        }
+    })
+}
+
+#[pyfunction]
+fn meaningful_boundaries<'py>(
+    py: Python<'py>,
+    image: Image<'py>,
+    #[pyo3(from_py_with = criterion)] criterion: Criterion,
+    select: &str,
+    eps: f64,
+    levels: Option<Vec<f64>>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let selection = match select {
+        "all" => Selection::All,
+        "maximal" => Selection::Maximal,
+        "local" => Selection::Local,
+        _ => {
+            return Err(PyValueError::new_err(format!(
+                "no selection is called {select:?}"
+            )));
+        }
+    };
+    let detector = MeaningfulBoundaries {
+        criterion,
+        selection,
+        eps,
+        levels,
+    };
+    let raster = image.raster()?;
+    let curves = run(py, |cancel| {
+        detector.detect(&Grey::luminance(&raster)?, cancel)
+    })?;
+    to_arrays(py, curves)
+}
+
+#[pyfunction]
+fn regularities<'py>(
+    py: Python<'py>,
+    curves: Geometry<'py>,
+    length: f64,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let polylines = curves.polylines()?;
+    Ok(run(py, |_| Ok(core::regularities(polylines, length)))?.into_pyarray(py))
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("MAX_SCALES", core::MAX_SCALES)?;
+    module.add_function(wrap_pyfunction!(level_lines, module)?)?;
+    module.add_function(wrap_pyfunction!(meaningful_boundaries, module)?)?;
+    module.add_function(wrap_pyfunction!(regularities, module)?)
+}

@@ -1,0 +1,134 @@
+//! Counting, measuring and nesting every level line without tracing any.
+//!
+//! A sweep down the rows carries all levels at once, in vector lanes. Inside a cell, a line either
+//! passes on to the right or downward, is *born* between the right and bottom sides, or *joins* the
+//! top side to the left one. Only joins, about a fifth of the crossings, need scalar work. A line
+//! is whole when a join meets the two ends of one fragment; its length and weakest gradient are
+//! then known, and a [`Sieve`] decides whether it is recorded or only counted.
+//!
+//! Nesting comes from *faces*, the connected parts of the image between the recorded lines. A line
+//! that closes shares its outer face with the next line to its right, which is still open. Faces
+//! also run along the border and along no-data, from one line's end to the next.
+//!
+//! Bands of rows are swept in parallel and stitched. They depend on the image alone, so the result
+//! does not depend on the number of threads.
+
+mod band;
+mod fragments;
+mod front;
+mod passage;
+mod stitch;
+mod sweep;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::line::Line;
+use super::topography::Topography;
+use crate::union_find::UnionFind;
+use crate::{Cancel, Result};
+
+/// A band's seams cost about as much as sweeping a few of its rows.
+const BAND_ROWS: usize = 128;
+/// An end makes a crossing for each row that it descends, and its tally has 15 bits for them.
+const MAX_BAND_ROWS: usize = 1 << 14;
+
+/// Which lines are worth recording.
+pub struct Sieve<'a> {
+    /// Lines with fewer crossings are only counted.
+    pub min_crossings: u32,
+    /// Takes a line without its faces, and log₁₀ of a lower bound on the number of lines.
+    pub test: &'a (dyn Fn(&Line, f64) -> bool + Sync),
+}
+
+impl Sieve<'_> {
+    pub const EVERYTHING: Sieve<'static> = Sieve {
+        min_crossings: 0,
+        test: &|_, _| true,
+    };
+
+    fn passes(&self, line: &Line, log10_total: f64) -> bool {
+        line.crossings >= self.min_crossings && (self.test)(line, log10_total)
+    }
+}
+
+/// Some of an image's level lines, and the faces between them.
+#[derive(Debug, Clone, Default)]
+pub struct Census {
+    /// The number of level lines in the image, recorded or not.
+    pub total: u64,
+    pub lines: Vec<Line>,
+    pub face_count: usize,
+    /// Pairs of faces that only no-data separates.
+    pub across_gaps: Vec<[u32; 2]>,
+}
+
+impl Census {
+    pub fn take(topography: &Topography, sieve: &Sieve, cancel: &Cancel) -> Result<Self> {
+        if topography.grey.height < 2 || topography.grey.width < 2 {
+            return Ok(Self::default());
+        }
+        let bands = band_rows(topography).into_par_iter().with_max_len(1);
+        let bands = bands.map(|rows| sweep::sweep(topography, rows, sieve, cancel));
+        stitch::stitch(bands.collect::<Result<_>>()?, sieve)
+    }
+
+    /// The census of the lines with these indices, which ascend. The others' faces merge.
+    pub fn only(&self, kept: impl IntoIterator<Item = usize>) -> Self {
+        let mut faces = UnionFind::new(self.face_count);
+        let mut lines = Vec::new();
+        let mut kept = kept.into_iter().peekable();
+        for (index, line) in self.lines.iter().enumerate() {
+            match kept.next_if_eq(&index) {
+                Some(_) => lines.push(*line),
+                None => faces.union(line.faces[0], line.faces[1]),
+            }
+        }
+        Self::with_faces(self.total, lines, self.across_gaps.clone(), faces)
+    }
+
+    fn with_faces(
+        total: u64,
+        mut lines: Vec<Line>,
+        mut across_gaps: Vec<[u32; 2]>,
+        faces: UnionFind,
+    ) -> Self {
+        let (labels, face_count) = faces.into_labels();
+        let relabel = |pair: &mut [u32; 2]| *pair = pair.map(|face| labels[face as usize]);
+        let all_lines = lines.par_iter_mut().with_min_len(1 << 14);
+        all_lines.for_each(|line| relabel(&mut line.faces));
+        across_gaps.iter_mut().for_each(relabel);
+        across_gaps.retain(|[left, right]| left != right);
+        Self {
+            total,
+            lines,
+            face_count,
+            across_gaps,
+        }
+    }
+}
+
+/// Splits the rows of cells into a power of two of bands, with about equal work in each.
+fn band_rows(topography: &Topography) -> Vec<Range<usize>> {
+    const STRIDE: usize = 4;
+    let (rows, width) = (topography.gradient.rows(), topography.grey.width);
+    let bands = rows.div_ceil(BAND_ROWS).next_power_of_two().max(2);
+    let row_work = |y: usize| {
+        let steps = topography.ranks[y * width..][..width].windows(2);
+        let crossings = steps.map(|pair| u64::from(pair[0].abs_diff(pair[1])));
+        crossings.sum::<u64>() + 3 * width as u64
+    };
+    let work: Vec<u64> = (0..rows).step_by(STRIDE).map(row_work).collect();
+    let share = work.iter().sum::<u64>().div_ceil(bands as u64);
+    let (mut ranges, mut start, mut done) = (Vec::new(), 0, 0);
+    for (index, work) in work.iter().enumerate() {
+        done += work;
+        let end = ((index + 1) * STRIDE).min(rows);
+        if end == rows || end - start >= MAX_BAND_ROWS || done >= share * (ranges.len() as u64 + 1)
+        {
+            ranges.push(std::mem::replace(&mut start, end)..end);
+        }
+    }
+    ranges
+}

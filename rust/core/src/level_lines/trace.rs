@@ -1,0 +1,265 @@
+//! Following lines through their cells, and placing their vertices.
+//!
+//! Each step of a line waits on the last, and no predictor can guess its turns. So steps are made
+//! without a branch, from a table, and on several lines in turn. The census has counted every
+//! line's steps, so there is no test for the border or for the start either.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::line::{Crossing, Heading, Line};
+use super::topography::Topography;
+use crate::geometry::Point;
+use crate::parallel::PerThread;
+use crate::{Cancel, Result, with_samples};
+
+/// How far a vertex keeps from a pixel whose value equals the level. On the pixel itself, lines
+/// would touch themselves and have segments of no length.
+const CLEARANCE: f64 = 1e-7;
+/// Lines are traced in batches of about this many vertices, which stay in cache.
+const BATCH: usize = 1 << 15;
+/// How many strands of consecutive lines are followed in turn, and the least length of each.
+const STRANDS: usize = 8;
+const STRAND_LENGTH: usize = 256;
+
+/// A vertex of a line: its side's pixel, its level's index and its heading, from high bits to low.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Step(u64);
+
+impl Step {
+    /// Tells a line's first step from a place that is still to be filled.
+    const IS_SET: u64 = 4;
+
+    pub fn first(Crossing { pixel, heading }: Crossing, level: u16) -> Self {
+        Self(u64::from(pixel) << 32 | u64::from(level) << 16 | Self::IS_SET | heading as u64)
+    }
+
+    /// The upper or left pixel of the side that is crossed.
+    #[inline(always)]
+    pub fn pixel(self) -> usize {
+        (self.0 >> 32) as usize
+    }
+
+    /// The other pixel of that side.
+    #[inline(always)]
+    pub fn other_pixel(self, width: usize) -> usize {
+        self.pixel() + std::hint::select_unpredictable(self.is_on_row(), 1, width)
+    }
+
+    #[inline(always)]
+    pub fn is_on_row(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn level(self) -> usize {
+        usize::from((self.0 >> 16) as u16)
+    }
+
+    #[inline(always)]
+    pub fn heading(self) -> usize {
+        (self.0 & 3) as usize
+    }
+}
+
+/// Splits a pixel's index into its column and row, by a multiplication.
+#[derive(Debug, Clone, Copy)]
+pub struct Coordinates {
+    width: usize,
+    reciprocal: u64,
+}
+
+impl Coordinates {
+    /// Exact for every 32-bit index, given a width of at least 2.
+    pub fn new(width: usize) -> Self {
+        let reciprocal = (u64::MAX / width as u64).wrapping_add(1);
+        Self { width, reciprocal }
+    }
+
+    #[inline(always)]
+    pub fn of(self, pixel: usize) -> [u32; 2] {
+        let y = ((u128::from(self.reciprocal) * pixel as u128) >> 64) as usize;
+        [(pixel - y * self.width) as u32, y as u32]
+    }
+}
+
+pub struct Tracer<'a> {
+    pub topography: &'a Topography<'a>,
+    /// By heading: from a side's pixel to the corners ahead on the bright and dark hands, and to
+    /// the cell.
+    ahead: [[usize; 4]; 4],
+    /// What to add to a step, by heading and by which of those corners and the saddle are above.
+    moves: [u64; 32],
+    buffers: PerThread<Vec<Step>>,
+    pub cancel: &'a Cancel,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(topography: &'a Topography, cancel: &'a Cancel) -> Self {
+        let w = topography.grey.width as i64;
+        let ahead = [
+            [w + 1, 1, 0],
+            [w, w + 1, 0],
+            [-1, w - 1, -1],
+            [1 - w, -w, -w],
+        ];
+        let exit_side = [1, w, 0, 0];
+        let moves = std::array::from_fn(|case| {
+            let heading = case / 8;
+            let turn = match (case & 4 != 0, case & 2 != 0, case & 1 != 0) {
+                (true, false, _) => 0,
+                (false, false, _) | (false, true, false) => 1,
+                (true, true, _) | (false, true, true) => Heading::COUNT - 1,
+            };
+            let next = (heading + turn) % Heading::COUNT;
+            (((ahead[heading][2] + exit_side[next]) << 32) + next as i64 - heading as i64) as u64
+        });
+        Self {
+            topography,
+            ahead: ahead.map(|[bright, dark, cell]| [bright, dark, cell, 0].map(|d| d as usize)),
+            moves,
+            buffers: PerThread::default(),
+            cancel,
+        }
+    }
+
+    /// Splits lines into batches for [`Self::with_steps`].
+    pub fn batches(lines: &[Line]) -> Vec<Range<usize>> {
+        let total: usize = lines.iter().map(Line::vertices).sum();
+        let size = BATCH.min(total / 4 + STRANDS * STRAND_LENGTH);
+        let (mut batches, mut start, mut vertices) = (Vec::new(), 0, 0);
+        for (index, line) in lines.iter().enumerate() {
+            vertices += line.vertices();
+            if vertices >= size || index + 1 == lines.len() {
+                batches.push(start..index + 1);
+                (start, vertices) = (index + 1, 0);
+            }
+        }
+        batches
+    }
+
+    /// Lends the steps of all these lines, end to end.
+    pub fn with_steps<R>(&self, lines: &[Line], read: impl FnOnce(&[Step]) -> R) -> Result<R> {
+        self.cancel.check()?;
+        Ok(self.buffers.with(|steps| {
+            self.trace(lines, steps);
+            read(steps)
+        }))
+    }
+
+    /// Calls `read` on each line's index and steps, in parallel, and gathers what it pushes.
+    pub fn gather<Scratch: Default + Send, T: Send>(
+        &self,
+        lines: &[Line],
+        read: impl Fn(usize, &[Step], &mut Scratch, &mut Vec<T>) + Sync,
+    ) -> Result<Vec<T>> {
+        let scratch = PerThread::default();
+        let read_batch = |batch: Range<usize>| {
+            self.with_steps(&lines[batch.clone()], |mut steps| {
+                let mut results = Vec::new();
+                scratch.with(|scratch| {
+                    for index in batch {
+                        let (own, rest) = steps.split_at(lines[index].vertices());
+                        read(index, own, scratch, &mut results);
+                        steps = rest;
+                    }
+                });
+                results
+            })
+        };
+        let batches = Self::batches(lines).into_par_iter().with_max_len(1);
+        let parts: Vec<Vec<T>> = batches.map(read_batch).collect::<Result<_>>()?;
+        let mut all = Vec::with_capacity(parts.iter().map(Vec::len).sum());
+        parts.into_iter().for_each(|part| all.extend(part));
+        Ok(all)
+    }
+
+    fn trace(&self, lines: &[Line], steps: &mut Vec<Step>) {
+        steps.clear();
+        steps.resize(lines.iter().map(Line::vertices).sum(), Step::default());
+        let (mut waiting, mut start, mut end) = (Vec::new(), 0, 0);
+        for line in lines {
+            steps[end] = Step::first(line.start, line.level);
+            end += line.vertices();
+            if end - start >= STRAND_LENGTH || end == steps.len() {
+                waiting.push(std::mem::replace(&mut start, end)..end - 1);
+            }
+        }
+        // Longest last, and so first to be taken: the short ones fill in beside them.
+        waiting.sort_unstable_by_key(Range::len);
+        let mut strands = waiting.split_off(waiting.len().saturating_sub(STRANDS));
+        while let Some(rounds) = strands.iter().map(Range::len).min() {
+            self.advance(&strands, rounds, steps);
+            strands.retain_mut(|strand| {
+                strand.start += rounds;
+                strand.start < strand.end || waiting.pop().map(|next| *strand = next).is_some()
+            });
+        }
+    }
+
+    fn advance(&self, strands: &[Range<usize>], rounds: usize, steps: &mut [Step]) {
+        let ranks = self.topography.ranks.as_slice();
+        let saddles = &self.topography.saddle_ranks[..ranks.len()];
+        let Some(last) = ranks.len().checked_sub(1) else {
+            return;
+        };
+        for round in 0..rounds {
+            for strand in strands {
+                let place = strand.start + round;
+                let (step, next) = (steps[place], steps[place + 1]);
+                let [bright, dark, cell, _] = self.ahead[step.heading()];
+                // Past a line's last vertex the corners may not exist, but the result is unused.
+                let at = |offset: usize| step.pixel().wrapping_add(offset).min(last);
+                let above = |rank: u16| usize::from(usize::from(rank) > step.level());
+                let corners = 4 * above(ranks[at(bright)]) + 2 * above(ranks[at(dark)]);
+                let case = 8 * step.heading() + corners + above(saddles[at(cell)]);
+                let moved = step.0.wrapping_add(self.moves[case]);
+                steps[place + 1].0 = std::hint::select_unpredictable(next.0 == 0, moved, next.0);
+            }
+        }
+    }
+
+    /// Places each step's vertex at its own level.
+    pub fn place(&self, steps: &[Step], points: &mut [Point]) {
+        let levels = self.topography.levels.stored.as_slice();
+        self.place_at(steps, |step| levels[step.level()], points);
+    }
+
+    /// Places each step's vertex by linear interpolation, at a stored level between its pixels.
+    pub fn place_at(&self, steps: &[Step], level: impl Fn(Step) -> f64, points: &mut [Point]) {
+        let grey = self.topography.grey;
+        with_samples!(grey.samples(), values => place(values, grey.width, steps, level, points));
+    }
+
+    /// The vertices of these steps, in a buffer that is reused.
+    pub fn points<'p>(&self, steps: &[Step], buffer: &'p mut Vec<Point>) -> &'p [Point] {
+        if buffer.len() < steps.len() {
+            buffer.resize(steps.len(), [0.0; 2]);
+        }
+        self.place(steps, buffer);
+        &buffer[..steps.len()]
+    }
+}
+
+#[multiversion::multiversion(targets = "simd")]
+fn place<T: Copy + Into<f64>, L: Fn(Step) -> f64>(
+    values: &[T],
+    width: usize,
+    steps: &[Step],
+    level: L,
+    points: &mut [Point],
+) {
+    const DIRECTIONS: [Point; 2] = [[0.0, 1.0], [1.0, 0.0]];
+    let coordinates = Coordinates::new(width);
+    for (point, &step) in points.iter_mut().zip(steps) {
+        let (from, to) = (
+            values[step.pixel()].into(),
+            values[step.other_pixel(width)].into(),
+        );
+        let t = ((level(step) - from) / (to - from)).clamp(CLEARANCE, 1.0 - CLEARANCE);
+        let [x, y] = coordinates.of(step.pixel());
+        let [dx, dy] = DIRECTIONS[usize::from(step.is_on_row())];
+        *point = [f64::from(x) + t * dx, f64::from(y) + t * dy];
+    }
+}
