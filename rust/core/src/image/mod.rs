@@ -7,5 +7,4 @@ mod raster;
 
 pub use grey::Grey;
 pub use histogram::{Bin, Histogram};
-pub use raster::{MAX_PIXELS, Raster, Samples};
 pub use raster::{MAX_PIXELS, Raster, Samples, check_shape};
