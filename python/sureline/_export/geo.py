@@ -39,9 +39,20 @@ def to_geojson(curves: Curves, path: PathLike | None = None, *, crs: object = No
 
 def geo_interface(curves: Curves) -> dict[str, Any]:
     """The feature collection of `to_geojson`, as GeoPandas and others ask for it."""
-    import json
-
-    features = json.loads(str(to_geojson(curves)))["features"]
+    shapes = np.flatnonzero(curves.hole_of < 0)
+    columns = (getattr(curves, name)[shapes] for name in _PROPERTIES)
+    rows = zip(*(np.where(np.isfinite(c), c, None).tolist() for c in columns), strict=True)
+    features = [
+        {
+            "type": "Feature",
+            "id": shape,
+            "properties": dict(zip(_PROPERTIES, row, strict=True)),
+            "geometry": {"type": kind, "coordinates": coordinates},
+        }
+        for shape, row, (kind, coordinates) in zip(
+            shapes.tolist(), rows, _core.geojson_geometries(curves), strict=True
+        )
+    ]
     return {"type": "FeatureCollection", "features": features}
 
 

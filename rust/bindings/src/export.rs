@@ -4,15 +4,17 @@ use numpy::{
     IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray3,
     PyUntypedArrayMethods,
 };
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use sureline_core::export::picture::{Pen, Picture};
+use sureline_core::export::pen::Pen;
+use sureline_core::export::picture::Picture;
 use sureline_core::export::text::Column;
-use sureline_core::export::{Chunks, csv, geojson, imagej, labels, svg, wkb};
+use sureline_core::export::{Chunks, csv, geojson, imagej, labels, polygons, svg, wkb};
 
 use crate::curves::Geometry;
 use crate::image::row_major;
 use crate::pool::{run, to_python_error};
-use crate::regions::with_regions;
+use crate::regions::{Nested, with_regions};
 
 #[derive(FromPyObject)]
 enum AnyColumn<'py> {
@@ -53,6 +55,26 @@ fn geojson_features(
     with_regions(curves, |regions, cancel| {
         geojson::features(regions, &properties, cancel)
     })
+}
+
+/// The GeoJSON type and coordinates of each shape.
+#[pyfunction]
+fn geojson_geometries(curves: &Bound<'_, PyAny>) -> PyResult<Vec<(&'static str, Py<PyAny>)>> {
+    let (py, nested) = (curves.py(), Nested::of(curves)?);
+    let regions = nested.regions(py)?;
+    let geometries = run(py, |cancel| polygons::geometries(&regions, cancel))?;
+    let convert = |geometry: polygons::Geometry| {
+        py.check_signals()?;
+        let name = geometry.name();
+        let coordinates = match geometry {
+            polygons::Geometry::Point(point) => point.into_py_any(py),
+            polygons::Geometry::Line(points) => points.into_py_any(py),
+            polygons::Geometry::Polygon(rings) => rings.into_py_any(py),
+            polygons::Geometry::Polygons(polygons) => polygons.into_py_any(py),
+        };
+        Ok((name, coordinates?))
+    };
+    geometries.into_iter().map(convert).collect()
 }
 
 #[pyfunction]
@@ -112,6 +134,7 @@ fn overlay_png(
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(svg_paths, module)?)?;
     module.add_function(wrap_pyfunction!(geojson_features, module)?)?;
+    module.add_function(wrap_pyfunction!(geojson_geometries, module)?)?;
     module.add_function(wrap_pyfunction!(wkb_geometries, module)?)?;
     module.add_function(wrap_pyfunction!(imagej_roi_set, module)?)?;
     module.add_function(wrap_pyfunction!(label_image, module)?)?;

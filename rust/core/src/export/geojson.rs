@@ -30,33 +30,21 @@ pub fn features(regions: &Regions, properties: &[NamedColumn], cancel: &Cancel) 
             out.extend(b"\":");
             column.write(out, shape, b"null");
         }
-        out.extend(b"},\"geometry\":{\"type\":");
-        write_geometry(out, &Geometry::of(regions, shape));
+        let geometry = Geometry::of(regions, shape);
+        out.extend(b"},\"geometry\":{\"type\":\"");
+        out.extend(geometry.name().as_bytes());
+        out.extend(b"\",\"coordinates\":");
+        match &geometry {
+            Geometry::Point(point) => write_point(out, point),
+            Geometry::Line(points) => write_list(out, *points, write_point),
+            Geometry::Polygon(polygon) => write_polygon(out, polygon),
+            Geometry::Polygons(polygons) => write_list(out, polygons, write_polygon),
+        }
         out.extend(b"}}");
     })
 }
 
-fn write_geometry(out: &mut Vec<u8>, geometry: &Geometry) {
-    match geometry {
-        Geometry::Point(point) => {
-            out.extend(b"\"Point\",\"coordinates\":");
-            write_point(out, point);
-        }
-        Geometry::Line(points) => {
-            out.extend(b"\"LineString\",\"coordinates\":");
-            write_list(out, *points, write_point);
-        }
-        Geometry::Polygons(polygons) if polygons.len() == 1 => {
-            out.extend(b"\"Polygon\",\"coordinates\":");
-            write_polygon(out, &polygons[0]);
-        }
-        Geometry::Polygons(polygons) => {
-            out.extend(b"\"MultiPolygon\",\"coordinates\":");
-            write_list(out, polygons, write_polygon);
-        }
-    }
-}
-
+#[inline]
 fn write_point(out: &mut Vec<u8>, point: &Point) {
     write_list(out, *point, write_float);
 }

@@ -57,14 +57,25 @@ fn archive(rois: &[(Vec<u8>, String)]) -> std::result::Result<Vec<u8>, rawzip::E
             .new_file(&name)
             .compression_method(rawzip::CompressionMethod::DEFLATE);
         let (mut entry, config) = file.start()?;
-        let encoder = flate2::write::DeflateEncoder::new(&mut entry, flate2::Compression::none());
-        let mut writer = config.wrap(encoder);
-        writer.write_all(roi)?;
-        let (encoder, descriptor) = writer.finish()?;
-        encoder.finish()?;
+        write_uncompressed_blocks(&mut entry, roi)?;
+        let mut checksum = config.wrap(std::io::sink());
+        checksum.write_all(roi)?;
+        let (_, descriptor) = checksum.finish()?;
         entry.finish(descriptor)?;
     }
     archive.finish()
+}
+
+/// A deflate stream that only stores (RFC 1951, 3.2.4). Setting up an encoder for each small
+/// entry would take longer than all the rest.
+fn write_uncompressed_blocks(out: &mut impl Write, bytes: &[u8]) -> std::io::Result<()> {
+    let blocks = bytes.chunks(u16::MAX.into());
+    for (left, block) in (0..blocks.len()).rev().zip(blocks) {
+        let [low, high] = (block.len() as u16).to_le_bytes();
+        out.write_all(&[u8::from(left == 0), low, high, !low, !high])?;
+        out.write_all(block)?;
+    }
+    Ok(())
 }
 
 fn roi(regions: &Regions, shape: usize, name: &str) -> Vec<u8> {

@@ -6,10 +6,12 @@ use i_overlay::core::fill_rule::FillRule;
 use i_overlay::core::overlay_rule::OverlayRule;
 use i_overlay::core::solver::Solver;
 use i_overlay::float::overlay::{FloatOverlay, OverlayOptions};
+use rayon::prelude::*;
 
 use crate::geometry::Point;
 use crate::regions::Regions;
 use crate::rings::Rings;
+use crate::{Cancel, Result};
 
 /// The exterior, with positive shoelace area, then the holes, with negative. All are closed.
 pub type Polygon<'a> = Vec<Cow<'a, [Point]>>;
@@ -17,22 +19,34 @@ pub type Polygon<'a> = Vec<Cow<'a, [Point]>>;
 pub enum Geometry<'a> {
     Point(Point),
     Line(&'a [Point]),
-    /// More than one where a region was pinched in two.
+    Polygon(Polygon<'a>),
+    /// A region that was pinched into several.
     Polygons(Vec<Polygon<'a>>),
 }
 
 impl<'a> Geometry<'a> {
+    /// Its type in GeoJSON.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Point(_) => "Point",
+            Self::Line(_) => "LineString",
+            Self::Polygon(_) => "Polygon",
+            Self::Polygons(_) => "MultiPolygon",
+        }
+    }
+
     pub fn of(regions: &Regions<'a>, shape: usize) -> Self {
         let points = regions.curves.curve(shape);
         if regions.has_inside(shape) {
             let polygon = oriented(regions, shape);
-            let polygons = if is_plainly_valid(&polygon) {
-                vec![polygon]
-            } else {
-                repaired(&polygon)
-            };
-            if !polygons.is_empty() {
-                return Self::Polygons(polygons);
+            if is_plainly_valid(&polygon) {
+                return Self::Polygon(polygon);
+            }
+            let mut pieces = repaired(&polygon);
+            match pieces.len() {
+                0 => {}
+                1 => return Self::Polygon(pieces.remove(0)),
+                _ => return Self::Polygons(pieces),
             }
         }
         if points.iter().all(|&point| point == points[0]) {
@@ -41,6 +55,12 @@ impl<'a> Geometry<'a> {
             Self::Line(points)
         }
     }
+}
+
+/// The geometry of each shape.
+pub fn geometries<'a>(regions: &Regions<'a>, cancel: &Cancel) -> Result<Vec<Geometry<'a>>> {
+    let geometry = |shape| cancel.check().map(|()| Geometry::of(regions, shape));
+    regions.shapes().into_par_iter().map(geometry).collect()
 }
 
 fn oriented<'a>(regions: &Regions<'a>, shape: usize) -> Polygon<'a> {

@@ -40,7 +40,13 @@ pub(super) fn write_integer(out: &mut Vec<u8>, value: i64) {
 /// The shortest digits that read back as the same value.
 #[inline]
 pub(super) fn write_float(out: &mut Vec<u8>, value: f64) {
-    out.extend_from_slice(zmij::Buffer::new().format(value).as_bytes());
+    // Half the coordinates of a level line are whole.
+    if f64::from(value as i32) == value {
+        write_integer(out, value as i64);
+        out.extend_from_slice(b".0");
+    } else {
+        out.extend_from_slice(zmij::Buffer::new().format(value).as_bytes());
+    }
 }
 
 /// Rounded to two decimals, without trailing zeros.

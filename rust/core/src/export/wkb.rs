@@ -34,11 +34,10 @@ fn write_geometry(out: &mut Vec<u8>, geometry: &Geometry) {
             write_kind(out, LINE_STRING);
             write_points(out, points);
         }
+        Geometry::Polygon(polygon) => write_polygon(out, polygon),
         Geometry::Polygons(polygons) => {
-            if polygons.len() > 1 {
-                write_kind(out, MULTI_POLYGON);
-                out.extend((polygons.len() as u32).to_le_bytes());
-            }
+            write_kind(out, MULTI_POLYGON);
+            out.extend((polygons.len() as u32).to_le_bytes());
             polygons
                 .iter()
                 .for_each(|polygon| write_polygon(out, polygon));
