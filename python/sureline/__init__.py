@@ -1,6 +1,7 @@
 """Sub-pixel curves in images, with nothing to tune and a bound on false alarms."""
 
 from sureline import _core, scenes
+from sureline._batch import ImageError, detect_many
 from sureline._curves import Curve, Curves
 from sureline._detector import Detector
 from sureline._edgel_contours import EdgelContours
@@ -22,8 +23,10 @@ __all__ = [
     "EdgelContours",
     "EdgelGraph",
     "Edgels",
+    "ImageError",
     "MeaningfulBoundaries",
     "Regularity",
+    "detect_many",
     "level_lines",
     "scenes",
 ]

@@ -1,5 +1,8 @@
 """Curves whose regions are known, made without a detector."""
 
+import os
+import re
+
 import contourpy
 import numpy as np
 import sureline as sl
@@ -49,3 +52,13 @@ def tangles(draw):
     lines = [np.array(line + line[:1] * closed) / 2 for line, closed in drawn[:5]]
     parent = [draw(st.integers(-1, index - 1)) for index in range(len(lines))]
     return from_lines(lines, shape=(6, 7), parent=parent)
+
+
+def disc(x, y=20, shape=(40, 100)):
+    rows, columns = np.indices(shape)
+    return (50 + 150 * np.clip(12.5 - np.hypot(columns - x, rows - y), 0, 1)).astype(np.uint8)
+
+
+def allowed(name):
+    """A file name without the characters that this system forbids."""
+    return re.sub('[<>"]', "", name) if os.name == "nt" else name

@@ -13,7 +13,7 @@ import rasterio.transform
 import roifile
 import shapely
 from affine import Affine
-from files.scenes import blobs, contours, from_lines, tangles, washer
+from files.scenes import allowed, blobs, contours, from_lines, tangles, washer
 from hypothesis import given, settings
 from PIL import Image
 from shapely.geometry import shape
@@ -62,7 +62,7 @@ def test_csv_reads_back_as_the_table_or_the_points():
 
 
 @pytest.mark.parametrize(
-    ("name", "cell"), [('é, <&">.png', 'é, <&">.png'), ("=1+1.png", "'=1+1.png")]
+    ("name", "cell"), [(allowed('é, <&">.png'),) * 2, ("=1+1.png", "'=1+1.png")]
 )
 def test_a_files_name_stays_text_in_csv(name, cell, tmp_path):
     Image.fromarray(blobs(0)).save(tmp_path / name)

@@ -6,6 +6,7 @@ import pytest
 import rasterio
 import tifffile
 from affine import Affine
+from files.scenes import allowed
 from PIL import Image, ImageOps
 from sureline._image import as_image
 
@@ -159,7 +160,7 @@ def test_npy_follows_the_rules_for_arrays(tmp_path):
         read(tmp_path / "a.npy")
 
 
-@pytest.mark.parametrize("name", ["A.PNG", "é <&'> x.png", "mislabelled.jpg", "bare"])
+@pytest.mark.parametrize("name", ["A.PNG", allowed('é <&"> x.png'), "mislabelled.jpg", "bare"])
 def test_the_name_does_not_matter(name, tmp_path):
     (tmp_path / name).write_bytes(imagecodecs.png_encode(DEEP[..., :3].copy()))
     assert_reads_as(str(tmp_path / name), DEEP[..., :3])

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sureline import _core
+from sureline._arrays import Array
 from sureline._atomic import PathLike, write_or_return
 from sureline._export.extras import needing
 
@@ -41,7 +43,7 @@ def geo_interface(curves: Curves) -> dict[str, Any]:
     """The feature collection of `to_geojson`, as GeoPandas and others ask for it."""
     shapes = np.flatnonzero(curves.hole_of < 0)
     columns = (getattr(curves, name)[shapes] for name in _PROPERTIES)
-    rows = zip(*(np.where(np.isfinite(c), c, None).tolist() for c in columns), strict=True)
+    rows = zip(*map(_with_nulls, columns), strict=True)
     features = [
         {
             "type": "Feature",
@@ -54,6 +56,10 @@ def geo_interface(curves: Curves) -> dict[str, Any]:
         )
     ]
     return {"type": "FeatureCollection", "features": features}
+
+
+def _with_nulls(column: Array) -> list[object]:
+    return [value if math.isfinite(value) else None for value in column.tolist()]
 
 
 def to_shapely(curves: Curves) -> list[Geometry]:

@@ -1,9 +1,8 @@
 //! Exact questions about closed curves: what they surround, and whether they touch.
 
-use std::cmp::Ordering;
-
 use crate::boxes::{Bounds, BoxTree};
 use crate::geometry::Point;
+use crate::predicates::{segments_meet, side};
 
 /// Some closed curves, end to end, indexed for quick searches.
 pub struct Rings {
@@ -62,10 +61,10 @@ impl Rings {
                 return;
             }
             let [a, b] = self.ends(segment);
-            let side = side(a, b, point);
-            is_on |= side.is_eq() && a[0].min(b[0]) <= point[0];
+            let side = side([a, b], point);
+            is_on |= side == 0.0 && a[0].min(b[0]) <= point[0];
             let straddles = (a[1] > point[1]) != (b[1] > point[1]);
-            is_inside ^= straddles && side.is_gt() == (b[1] > a[1]);
+            is_inside ^= straddles && (side > 0.0) == (b[1] > a[1]);
         };
         self.tree.search(|bounds| bounds.meets(&ray), cross);
         (!is_on).then_some(is_inside)
@@ -77,17 +76,9 @@ impl Rings {
             let ([a, b], [c, d]) = (self.ends(i), self.ends(j));
             if self.segments[i].next == j || self.segments[j].next == i {
                 let along = (b[0] - a[0]) * (d[0] - c[0]) + (b[1] - a[1]) * (d[1] - c[1]);
-                return along < 0.0 && side(a, b, c).is_eq() && side(a, b, d).is_eq();
+                return along < 0.0 && side([a, b], c) == 0.0 && side([a, b], d) == 0.0;
             }
-            // Collinear segments touch because their boxes do.
-            let apart = |p: Ordering, q: Ordering| p == q && p.is_ne();
-            !apart(side(a, b, c), side(a, b, d)) && !apart(side(c, d, a), side(c, d, b))
+            segments_meet([a, b], [c, d])
         })
     }
-}
-
-/// The sign of the shoelace area of a triangle.
-fn side(a: Point, b: Point, c: Point) -> Ordering {
-    let area = crate::predicates::side([a, b], c);
-    area.partial_cmp(&0.0).unwrap_or(Ordering::Equal)
 }

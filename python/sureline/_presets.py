@@ -1,0 +1,14 @@
+"""The detectors that can be chosen by name."""
+
+from collections.abc import Callable
+
+from sureline._detector import Detector
+from sureline._edgel_contours import EdgelContours
+from sureline._level_lines.boundaries import MeaningfulBoundaries
+
+DETECTORS: dict[str, Callable[[], Detector]] = {
+    "boundaries": MeaningfulBoundaries,
+    "edgels": EdgelContours,
+}
+DEFAULT = next(iter(DETECTORS))
+"""What the command and `detect_many` run unless told otherwise."""
