@@ -117,7 +117,9 @@ fn estimate_graph<'py>(
     scales: Vec<usize>,
 ) -> PyResult<(Bound<'py, PyDict>, Bound<'py, PyArray2<i64>>)> {
     let raster = image.raster()?;
-    let found = run(py, |cancel| Estimate::new(&raster, &scales, cancel))?;
+    let found = run(py, |cancel| {
+        Ok(Estimate::new(&raster, &scales, cancel)?.bridged())
+    })?;
     let grey = |fit: &Fit, side: f64| {
         found.origin + found.unit * (f64::from(fit.mean) + side * f64::from(fit.contrast))
     };
@@ -126,7 +128,7 @@ fn estimate_graph<'py>(
         arrays.set_item(
             name,
             found
-                .fits
+                .fits()
                 .iter()
                 .map(value)
                 .collect::<Vec<_>>()
@@ -135,7 +137,7 @@ fn estimate_graph<'py>(
     };
     arrays.set_item(
         "xy",
-        points_to_array(py, found.fits.iter().map(|fit| fit.at).collect())?,
+        points_to_array(py, found.fits().iter().map(|fit| fit.at).collect())?,
     )?;
     column("theta", &|fit| {
         f64::from(fit.tangent[1]).atan2(fit.tangent[0].into())

@@ -12,7 +12,9 @@ use crate::{Cancel, Result};
 /// The height of a strip, in mean heights of a box.
 const STRIP_HEIGHT: f64 = 4.0;
 /// Boxes compared in one go.
-const BLOCK: usize = 16;
+const BLOCK: usize = 32;
+/// Pairs listed before they are tested.
+const BATCH: usize = 1024;
 
 /// A closed box. Rounding to `f32` keeps order, so boxes that overlap still do once rounded.
 #[derive(Clone, Copy)]
@@ -128,40 +130,46 @@ impl Row {
     }
 
     fn sweep(&self, cancel: &Cancel, mut visit: impl FnMut(usize, usize)) -> Result<()> {
-        let mut later = Vec::new();
-        for first in 0..self.left.len() - BLOCK {
+        let (mut next, mut pairs) = (0, Vec::new());
+        while next < self.left.len() - BLOCK {
             cancel.check()?;
-            let count = later_overlaps(self, first, &mut later);
-            later[..count]
-                .iter()
-                .for_each(|&second| visit(first, second as usize));
+            next = list_overlaps(self, next, &mut pairs);
+            pairs
+                .drain(..)
+                .for_each(|[first, second]| visit(first as usize, second as usize));
         }
         Ok(())
     }
 }
 
-/// Writes the boxes after `first` that overlap it to the front of `found`, and counts them.
+/// Lists the overlaps of each box from `from` on with later ones, until there is a batch of them.
+/// Returns the box at which it stopped.
 #[multiversion::multiversion(targets = "simd")]
-fn later_overlaps(row: &Row, first: usize, found: &mut Vec<u32>) -> usize {
-    let (right, top, bottom) = (row.right[first], row.top[first], row.bottom[first]);
-    let tops = if row.own_top[first].is_nan() {
-        &row.own_top
-    } else {
-        &row.top
-    };
-    let (mut start, mut count) = (first + 1, 0);
-    while row.left[start] <= right {
-        let [lefts, tops, bottoms] = [&row.left, tops, &row.bottom].map(|c| &c[start..][..BLOCK]);
-        let mut hits = 0u32;
-        for k in 0..BLOCK {
-            hits |= u32::from((lefts[k] <= right) & (tops[k] <= bottom) & (bottoms[k] >= top)) << k;
+fn list_overlaps(row: &Row, from: usize, pairs: &mut Vec<[u32; 2]>) -> usize {
+    let mut first = from;
+    while first < (from + BATCH).min(row.left.len() - BLOCK) && pairs.len() < BATCH {
+        let (right, top, bottom) = (row.right[first], row.top[first], row.bottom[first]);
+        let tops = if row.own_top[first].is_nan() {
+            &row.own_top
+        } else {
+            &row.top
+        };
+        let mut start = first + 1;
+        while row.left[start] <= right {
+            let (lefts, tops) = (&row.left[start..][..BLOCK], &tops[start..][..BLOCK]);
+            let bottoms = &row.bottom[start..][..BLOCK];
+            let mut hits = 0u32;
+            for k in 0..BLOCK {
+                hits |=
+                    u32::from((lefts[k] <= right) & (tops[k] <= bottom) & (bottoms[k] >= top)) << k;
+            }
+            while hits != 0 {
+                pairs.push([first as u32, start as u32 + hits.trailing_zeros()]);
+                hits &= hits - 1;
+            }
+            start += BLOCK;
         }
-        found.resize(found.len().max(count + BLOCK), 0);
-        while hits != 0 {
-            found[count] = start as u32 + hits.trailing_zeros();
-            (count, hits) = (count + 1, hits & (hits - 1));
-        }
-        start += BLOCK;
+        first += 1;
     }
-    count
+    first
 }

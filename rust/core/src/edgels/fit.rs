@@ -12,7 +12,11 @@ pub const SCALE_CHANGE: f64 = 1.4;
 
 /// The error of position that does not show in a fit's residual, in pixels of its plane: a window
 /// is straight and its pixels are binned.
-const MODEL_ERROR: f32 = 0.02;
+const MODEL_ERROR: f32 = 0.017;
+/// The further error, per pixel of binning, on an edge too sharp for the bins to resolve.
+const ALIASING: f32 = 0.08;
+/// The greatest ratio of contrasts between neighbours on a contour.
+const CONTRAST_RATIO: f32 = 3.0;
 
 /// A blurred step fitted to a window. Lengths are in pixels of the image.
 #[derive(Debug, Clone, Copy)]
@@ -58,6 +62,13 @@ impl Fit {
         self.tangent[0] * other.tangent[0] + self.tangent[1] * other.tangent[1]
     }
 
+    /// The greys of a regular contour vary slowly (section 3.1).
+    #[inline(always)]
+    pub fn has_like_contrast(&self, other: &Self) -> bool {
+        (self.contrast <= CONTRAST_RATIO * other.contrast)
+            & (other.contrast <= CONTRAST_RATIO * self.contrast)
+    }
+
     /// The distance between edgels along a straight edge: there is one in each row or column.
     #[inline]
     pub fn spacing(&self) -> f32 {
@@ -67,7 +78,9 @@ impl Fit {
     /// The expected squared error of the position.
     #[inline]
     pub fn squared_error(&self) -> f32 {
-        self.position_variance + (MODEL_ERROR * self.bin).powi(2)
+        let resolved = self.blur_variance() / (0.3 * self.bin).powi(2);
+        let aliasing = ALIASING * (self.bin - 1.0) * (1.0 - resolved).clamp(0.0, 1.0);
+        self.position_variance + (MODEL_ERROR * self.bin).powi(2) + aliasing * aliasing
     }
 
     /// The variance of the edge's own blur. Noise can make it negative.

@@ -11,6 +11,7 @@
 mod estimate;
 mod fit;
 pub mod graph;
+mod join;
 mod select;
 mod trace;
 
@@ -36,8 +37,11 @@ pub fn contours(
     cancel: &Cancel,
 ) -> Result<Curves> {
     ensure!(eps > 0.0, "eps must be positive, not {eps}");
-    let estimate = Estimate::new(raster, scales, cancel)?;
-    let test = Test::new(&estimate.fits, estimate.places, eps);
+    let mut estimate = Estimate::new(raster, scales, cancel)?;
+    if space == Space::Scale {
+        estimate = estimate.bridged();
+    }
+    let test = Test::new(estimate.fits(), estimate.places);
     let paths = {
         let edgels = &estimate.edgels();
         let valid = Graph {
@@ -45,14 +49,17 @@ pub fn contours(
             arcs: &estimate.arcs,
         };
         let arcs = &valid.compress(space, Rule::Greedy, cancel)?;
-        Graph { edgels, arcs }.disjoint_paths(|members| test.could_pass(members), cancel)?
+        let regular =
+            Graph { edgels, arcs }.disjoint_paths(|all| test.is_promising(all), cancel)?;
+        let arcs = &join::joined_arcs(&estimate, &test.promising(regular));
+        Graph { edgels, arcs }.disjoint_paths(|all| test.could_pass(all, eps), cancel)?
     };
-    let contours = test.select(paths, cancel)?;
+    let contours = test.select(paths, eps, cancel)?;
 
     let corner = [raster.width - 1, raster.height - 1].map(|last| last as f64);
     let traced = contours.par_iter().map(|contour| {
         cancel.check()?;
-        Ok(trace(&estimate.fits, &contour.path, corner))
+        Ok(trace(estimate.fits(), &contour.path, corner))
     });
     let traced: Vec<Vec<Vertex>> = traced.collect::<Result<_>>()?;
     let mut curves = Curves {

@@ -17,17 +17,19 @@
 use rayon::prelude::*;
 
 use super::Fit;
-use super::estimate::WINDOW_ROWS;
+use super::estimate::{WINDOW_PIXELS, WINDOW_ROWS};
 use super::graph::Path;
 use crate::box_pairs::overlapping_pairs;
 use crate::boxes::Bounds;
 use crate::geometry::{distance, squared_distance_to_segment};
 use crate::{Cancel, Result};
 
-/// The price of one window, in nats.
-const PRICE: f32 = 3.0;
+/// The price of one whole window, in nats. One that was cut short had fewer ways to fit.
+const PRICE: f32 = 2.4;
+/// The evidence that a path needs on its own, whatever ε is, before it is joined to others.
+const PROMISE: f64 = 4.0;
 /// The fewest edgels of a contour.
-const FEWEST_EDGELS: usize = 4;
+const FEWEST_EDGELS: usize = 3;
 /// The cosine of the widest angle at which one path repeats another.
 const SAME_DIRECTION: f32 = 0.8;
 
@@ -44,21 +46,20 @@ pub struct Test<'a> {
     /// For each edgel, the evidence that a stretch of its own spacing adds.
     gains: Vec<f32>,
     ln_places: f64,
-    least_evidence: f64,
 }
 
 impl<'a> Test<'a> {
-    pub fn new(fits: &'a [Fit], places: f64, eps: f64) -> Self {
+    pub fn new(fits: &'a [Fit], places: f64) -> Self {
         let gain = |fit: &Fit| {
             let freedom = fit.count - 2.0;
             let ratio = -0.5 * freedom * (1.0 - 0.75 * fit.beyond_ramp).ln();
-            (ratio - PRICE * (0.5 + freedom / 38.0)) / WINDOW_ROWS as f32
+            (ratio - PRICE * 0.5 * (1.0 + freedom / (WINDOW_PIXELS - 2) as f32))
+                / WINDOW_ROWS as f32
         };
         Self {
             fits,
             gains: fits.par_iter().with_min_len(1024).map(gain).collect(),
             ln_places: places.ln(),
-            least_evidence: places.ln() - eps.ln(),
         }
     }
 
@@ -66,18 +67,37 @@ impl<'a> Test<'a> {
         (self.ln_places - contour.evidence) / std::f64::consts::LN_10
     }
 
-    /// Whether any path through some of these edgels could pass.
-    pub fn could_pass(&self, edgels: &[u32]) -> bool {
+    fn least_evidence(&self, eps: f64) -> f64 {
+        (self.ln_places - eps.ln()).max(0.0)
+    }
+
+    /// Whether some path through these edgels might have more than this evidence.
+    fn could_exceed(&self, edgels: &[u32], evidence: f64) -> bool {
         let gains = edgels
             .iter()
             .map(|&edgel| f64::from(self.gains[edgel as usize].max(0.0)));
-        edgels.len() >= FEWEST_EDGELS && gains.sum::<f64>() >= self.least_evidence
+        edgels.len() >= FEWEST_EDGELS && gains.sum::<f64>() >= evidence
+    }
+
+    pub fn could_pass(&self, edgels: &[u32], eps: f64) -> bool {
+        self.could_exceed(edgels, self.least_evidence(eps))
+    }
+
+    pub fn is_promising(&self, edgels: &[u32]) -> bool {
+        self.could_exceed(edgels, PROMISE)
+    }
+
+    /// The paths that are worth joining, with their ends trimmed.
+    pub fn promising(&self, paths: Vec<Path>) -> Vec<Path> {
+        self.exceeding(paths.into_par_iter(), PROMISE)
+            .map(|contour| contour.path)
+            .collect()
     }
 
     /// The paths that pass, surest first, without the stretches that repeat a surer one. Cutting a
     /// path never adds evidence, so a smaller ε gives exactly the surest of these.
-    pub fn select(&self, paths: Vec<Path>, cancel: &Cancel) -> Result<Vec<Contour>> {
-        let contours = self.passing(paths.into_par_iter());
+    pub fn select(&self, paths: Vec<Path>, eps: f64, cancel: &Cancel) -> Result<Vec<Contour>> {
+        let contours = self.passing(paths.into_par_iter(), eps);
         let repeated = self.repeated(&contours, cancel)?;
         let pieces = contours.into_par_iter().flat_map_iter(|contour| {
             let Path {
@@ -93,16 +113,22 @@ impl<'a> Test<'a> {
             };
             vertices.split(is_repeated).map(piece).collect::<Vec<_>>()
         });
-        Ok(self.passing(pieces))
+        Ok(self.passing(pieces, eps))
     }
 
-    fn passing(&self, paths: impl ParallelIterator<Item = Path>) -> Vec<Contour> {
-        let judged = paths
-            .filter(|path| self.could_pass(&path.vertices))
-            .map(|p| self.judge(p));
-        let mut contours: Vec<Contour> = judged
-            .filter(|c| c.evidence > self.least_evidence && c.path.vertices.len() >= FEWEST_EDGELS)
-            .collect();
+    fn exceeding(
+        &self,
+        paths: impl ParallelIterator<Item = Path>,
+        evidence: f64,
+    ) -> impl ParallelIterator<Item = Contour> {
+        let hopeful = paths.filter(move |path| self.could_exceed(&path.vertices, evidence));
+        hopeful.map(|path| self.judge(path)).filter(move |contour| {
+            contour.evidence > evidence && contour.path.vertices.len() >= FEWEST_EDGELS
+        })
+    }
+
+    fn passing(&self, paths: impl ParallelIterator<Item = Path>, eps: f64) -> Vec<Contour> {
+        let mut contours: Vec<Contour> = self.exceeding(paths, self.least_evidence(eps)).collect();
         contours.par_sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
         contours
     }

@@ -1,17 +1,19 @@
 //! From a path of edgels to a curve: each edgel is pooled with its neighbours on the path.
 //!
-//! A parabola is fitted to the edgels nearby, as far as the path turns little, and the edgel moves
+//! A circle is fitted to the edgels nearby, as far as the path turns little, and the edgel moves
 //! onto it. Blur and a straight window both pull an edge of curvature κ towards its centre, by
-//! κ/2 times their variance along the edge; the parabola gives κ, so that is undone too.
+//! κ/2 times their variance along the edge; the circle gives κ, so that is undone too.
 
 use super::Fit;
 use super::graph::Path;
 use crate::geometry::{Point, between, distance};
 
 /// The most neighbours pooled on each side.
-const NEIGHBOURS: usize = 9;
+const NEIGHBOURS: usize = 12;
 /// The cosine of the turn at which pooling stops, so that corners stay where they are.
-const LEAST_COSINE: f32 = 0.85;
+const LEAST_COSINE: f32 = 0.8;
+/// The cosine of the turn from one edgel to the next that makes a corner.
+const CORNER_COSINE: f32 = 0.6;
 /// How far an edgel may move, in its own standard errors.
 const GREATEST_MOVE: f32 = 2.5;
 /// Longer steps between the edgels of a coarse scale are divided.
@@ -22,6 +24,8 @@ pub struct Vertex {
     pub at: Point,
     pub blur: f32,
     pub contrast: f32,
+    /// κ/2, positive when the curve turns to its brighter side; 0 where it is not known.
+    bend: f32,
 }
 
 /// The vertices of a path's curve, all within the rectangle from the origin to `corner`.
@@ -41,22 +45,61 @@ pub fn trace(fits: &[Fit], path: &Path, corner: Point) -> Vec<Vertex> {
 
     let mut vertices: Vec<Vertex> = Vec::with_capacity(count + count / 2);
     for index in (overlap..overlap + count).chain(path.closed.then_some(overlap)) {
-        let mut next = pooled(&line, index);
-        next.at = [0, 1].map(|axis| next.at[axis].clamp(0.0, corner[axis]));
-        if let Some(&last) = vertices.last() {
-            let parts = (distance(last.at, next.at) / LONGEST_STEP) as u32 + 1;
-            vertices.extend((1..parts).map(|part| {
-                let t = part as f32 / parts as f32;
+        let next = pooled(&line, index);
+        let previous = index.checked_sub(1).filter(|_| !vertices.is_empty());
+        if let Some(at) = previous.and_then(|previous| tip(&line[previous].fit, &line[index].fit)) {
+            extend_to(
+                &mut vertices,
                 Vertex {
-                    at: between(last.at, next.at, t.into()),
-                    blur: last.blur + t * (next.blur - last.blur),
-                    contrast: last.contrast + t * (next.contrast - last.contrast),
-                }
-            }));
+                    at,
+                    bend: 0.0,
+                    ..next
+                },
+            );
         }
-        vertices.push(next);
+        extend_to(&mut vertices, next);
+    }
+    for vertex in &mut vertices {
+        vertex.at = [0, 1].map(|axis| vertex.at[axis].clamp(0.0, corner[axis]));
     }
     vertices
+}
+
+/// Adds a vertex, after as many on the arc that leads to it as keep the steps short.
+fn extend_to(vertices: &mut Vec<Vertex>, next: Vertex) {
+    if let Some(&last) = vertices.last() {
+        let length = distance(last.at, next.at);
+
+        let parts = (length / LONGEST_STEP) as u32 + 1;
+        let [dx, dy] = [0, 1].map(|axis| next.at[axis] - last.at[axis]);
+        let bend = if last.bend * next.bend > 0.0 {
+            last.bend.midpoint(next.bend)
+        } else {
+            0.0
+        };
+        // The arc's sagitta is at most a quarter of a pixel.
+        let bulge = (f64::from(bend) * length).clamp(-length.recip(), length.recip());
+        vertices.extend((1..parts).map(|part| {
+            let t = f64::from(part) / f64::from(parts);
+            let ([x, y], out) = (between(last.at, next.at, t), bulge * t * (1.0 - t));
+            Vertex {
+                at: [x + out * dy, y - out * dx],
+                blur: last.blur + t as f32 * (next.blur - last.blur),
+                contrast: last.contrast + t as f32 * (next.contrast - last.contrast),
+                bend,
+            }
+        }));
+    }
+    vertices.push(next);
+}
+
+/// Where the tangents of two edgels meet, if there is a corner between them.
+fn tip(from: &Fit, to: &Fit) -> Option<Point> {
+    let sine = from.tangent[0] * to.tangent[1] - from.tangent[1] * to.tangent[0];
+    let (ahead, behind) = (to.frame(from.at)[1] / sine, from.frame(to.at)[1] / sine);
+    let is_near = |travel: f32| (0.1..3.0 * from.bin.max(to.bin)).contains(&travel);
+    let is_corner = from.alignment(to) < CORNER_COSINE && is_near(ahead) && is_near(behind);
+    is_corner.then(|| [0, 1].map(|axis| from.at[axis] + f64::from(ahead * from.tangent[axis])))
 }
 
 struct Weighted {
@@ -90,28 +133,36 @@ fn pooled(line: &[Weighted], index: usize) -> Vertex {
         .take_while(is_aligned)
         .count();
 
-    // The sums of w·vᵏ and of w·u·vᵏ, where v is along the tangent and u across it.
-    let (mut powers, mut moments) = ([0.0f32; 5], [0.0f32; 3]);
+    // The weighted sums of 1, v, q and u, and of the products that the circle needs, where v is along
+    // the tangent, u across it, and q = v² + u².
+    let (mut sums, mut with_v, mut with_q) = ([0.0f32; 4], [0.0f32; 4], [0.0f32; 4]);
     let (mut blur_variance, mut contrast) = (0.0, 0.0);
     let taper = ((before.max(after) + 1) as f32).recip();
     for (rank, other) in line[index - before..=index + after].iter().enumerate() {
         let [v, u] = centre.frame(other.fit.at);
         let w = other.weight * (1.0 - ((rank as f32 - before as f32) * taper).powi(2));
-        let terms = [w, w * v, w * v * v, w * v * v * v, w * v * v * v * v];
-        (0..5).for_each(|k| powers[k] += terms[k]);
-        (0..3).for_each(|k| moments[k] += terms[k] * u);
+        let q = v * v + u * u;
+        for (k, term) in [w, w * v, w * q, w * u].into_iter().enumerate() {
+            sums[k] += term;
+            with_v[k] += term * v;
+            with_q[k] += term * q;
+        }
         blur_variance += w * other.blur_variance;
         contrast += w * other.fit.contrast;
     }
-    let blur_variance = (blur_variance / powers[0]).max(0.0);
+    let blur_variance = (blur_variance / sums[0]).max(0.0);
 
-    let mut shift = 0.0;
-    let [offset, half_curvature] = parabola(powers, moments);
+    let (mut shift, mut bend) = (0.0, 0.0);
+    let [offset, half_curvature] = circle([sums, with_v, with_q]);
     if before + after >= 4 && offset.is_finite() && half_curvature.is_finite() {
         let limit = GREATEST_MOVE * centre.squared_error().sqrt();
         let window_variance = 0.75 * centre.spacing().powi(2) - 1.0 / 12.0;
-        let pull = half_curvature * (blur_variance + window_variance);
-        let pull = if before.min(after) >= 3 { pull } else { 0.0 };
+        bend = if before.min(after) >= 3 {
+            half_curvature
+        } else {
+            0.0
+        };
+        let pull = bend * (blur_variance + window_variance);
         shift = offset.max(-limit).min(limit) - pull.clamp(-0.5, 0.5);
     }
     let [tx, ty] = centre.tangent;
@@ -121,17 +172,18 @@ fn pooled(line: &[Weighted], index: usize) -> Vertex {
             centre.at[1] + f64::from(shift * tx),
         ],
         blur: blur_variance.sqrt(),
-        contrast: contrast / powers[0],
+        contrast: contrast / sums[0],
+        bend,
     }
 }
 
-/// The a and c of the least-squares parabola u = a + b·v + c·v².
-fn parabola(powers: [f32; 5], moments: [f32; 3]) -> [f32; 2] {
-    let mean = |sum: f32| f64::from(sum) / f64::from(powers[0]);
-    let ([_, v, v2, v3, v4], [u, uv, uv2]) = (powers.map(mean), moments.map(mean));
-    let (linear, mixed, square) = (v2 - v * v, v3 - v * v2, v4 - v2 * v2);
-    let (on_linear, on_square) = (uv - u * v, uv2 - u * v2);
-    let c = (on_square * linear - on_linear * mixed) / (square * linear - mixed * mixed);
-    let b = (on_linear - c * mixed) / linear;
-    [(u - b * v - c * v2) as f32, c as f32]
+/// The a and c of the least-squares circle u = a + b·v + c·q.
+fn circle(sums: [[f32; 4]; 3]) -> [f32; 2] {
+    let share = f64::from(sums[0][0]).recip();
+    let [[_, v, q, u], [_, vv, vq, vu], [.., qq, qu]] =
+        sums.map(|sums| sums.map(|sum| f64::from(sum) * share));
+    let (vv, vq, qq, vu, qu) = (vv - v * v, vq - v * q, qq - q * q, vu - v * u, qu - q * u);
+    let c = (qu * vv - vu * vq) / (qq * vv - vq * vq);
+    let b = (vu - c * vq) / vv;
+    [(u - b * v - c * q) as f32, c as f32]
 }

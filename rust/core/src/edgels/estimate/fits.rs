@@ -16,7 +16,7 @@ const BAND_PIXELS: usize = 1 << 14;
 /// left by the ghosts beside a thin line.
 const LEAST_EXPLAINED: f32 = 0.5;
 /// The least share of what a ramp leaves that a step must explain.
-const LEAST_BEYOND_RAMP: f32 = 0.15;
+const LEAST_BEYOND_RAMP: f32 = 0.33;
 
 /// The edgels of a plane, band by band.
 pub fn fit_plane(

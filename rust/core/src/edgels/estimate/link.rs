@@ -10,15 +10,15 @@ use crate::image::Grey;
 use crate::{Cancel, Result};
 
 /// Arcs from one edgel. More than one lets a path skip a stray edgel.
-const SUCCESSORS: usize = 3;
+const SUCCESSORS: usize = 2;
 /// cos Θ for Θ = 60°, with room for rounding. It bounds the chord's angle to both tangents too.
 const LEAST_COSINE: f32 = 0.501;
 /// Edgels linked by one task.
 const TASK: usize = 1024;
 
-/// L_A. A soft edge needs long arcs, to pass the sharp edges that cross it.
+/// L_A, which grows with the spacing of the edgels.
 fn longest_arc(fit: &Fit) -> f32 {
-    (1.0 + 3.0 * fit.bin).max(7.0 * fit.spread.min(fit.bin) * f32::from(fit.spread > 2.0))
+    1.0 + 3.0 * fit.bin
 }
 
 pub fn link(grid: &Grid, grey: &Grey, cancel: &Cancel) -> Result<Vec<Arc>> {
@@ -81,9 +81,16 @@ fn nearest<'a>(
         let mut count = found.len();
         found.resize(count + run.len(), 0);
         for (other, index) in grid.fits[run.clone()].iter().zip(run) {
-            let cost = arc_cost(fit, other, direction, longest);
+            let [ahead, aside] = fit.frame(other.at);
+            let (ahead, aside) = (ahead * ahead, aside * aside);
+            // Sideways steps count for more.
+            let cost = ahead + 5.0 * aside;
             found[count] = u64::from(cost.to_bits()) << 32 | index as u64;
-            count += usize::from((cost > 0.0) & (other.bin <= bin));
+            count += usize::from(
+                (ahead + aside <= longest * longest)
+                    & (other.bin <= bin)
+                    & is_valid(fit, other, direction, LEAST_COSINE),
+            );
         }
         found.truncate(count);
     }
@@ -96,42 +103,36 @@ fn nearest<'a>(
     found.iter().take(SUCCESSORS).map(|&other| other as u32)
 }
 
-/// The squared length of an arc, with sideways steps counted more; zero if it is not valid.
+/// Definition 1 but for the length. The chord too must be within Θ of both tangents.
 #[inline(always)]
-fn arc_cost(fit: &Fit, other: &Fit, direction: f32, longest: f32) -> f32 {
+pub fn is_valid_arc(from: &Fit, to: &Fit, least_cosine: f32) -> bool {
+    is_valid(from, to, 1.0, least_cosine)
+}
+
+#[inline(always)]
+fn is_valid(fit: &Fit, other: &Fit, direction: f32, least_cosine: f32) -> bool {
     let [ahead, aside] = fit.frame(other.at);
-    let ahead = direction * ahead;
-    let behind = -direction * other.frame(fit.at)[0];
-    let squared_length = ahead * ahead + aside * aside;
+    let (ahead, behind) = (direction * ahead, -direction * other.frame(fit.at)[0]);
     let progress = if ahead < behind { ahead } else { behind };
     let cosine = fit.alignment(other);
     // Condition 11: the other's segment τ lies wholly ahead of this one's, and conversely.
     let sway = (WIDTH * WIDTH) as f32 * (1.0 - cosine * cosine) + 0.01;
-    // An arc longer than the usual must be straighter.
-    let usual = 1.0 + 3.0 * fit.bin;
-    let least_cosine = if squared_length > usual * usual {
-        0.95
-    } else {
-        LEAST_COSINE
-    };
     let (variance, other_variance) = (fit.scale_variance(), other.scale_variance());
     let ratio = (2.0 * SCALE_CHANGE as f32 - 0.01).exp2();
-    let is_valid = (cosine >= least_cosine)
+    (cosine >= least_cosine)
+        & fit.has_like_contrast(other)
         & (progress > 0.0)
-        & (progress * progress >= least_cosine * least_cosine * squared_length)
+        & (progress * progress >= least_cosine * least_cosine * (ahead * ahead + aside * aside))
         & (progress * progress > sway)
-        & (squared_length <= longest * longest)
         & (variance <= ratio * other_variance)
-        & (other_variance <= ratio * variance);
-    if is_valid {
-        squared_length + 4.0 * aside * aside
-    } else {
-        0.0
-    }
+        & (other_variance <= ratio * variance)
 }
 
 /// Whether a segment stays on pixels that have data.
-fn has_data(grey: &Grey, from: Point, to: Point) -> bool {
+pub fn has_data(grey: &Grey, from: Point, to: Point) -> bool {
+    if grey.valid.is_none() {
+        return true;
+    }
     let steps = (2.0 * distance(from, to)) as u32 + 1;
     (0..=steps).all(|step| {
         let [x, y] = between(from, to, f64::from(step) / f64::from(steps));

@@ -3,6 +3,7 @@
 //! A scale l is the image binned by l/2, in which the blurred step is fitted to windows of 3 × 7
 //! pixels. So all the coarse scales together cost less than the finest.
 
+mod bridge;
 mod fits;
 mod grid;
 mod lanes;
@@ -20,17 +21,19 @@ use self::noise::Noise;
 use self::plane::Plane;
 use super::Fit;
 use super::graph::{Arc, Edgel};
+use crate::geometry::Point;
 use crate::image::{Grey, Raster};
 use crate::{Cancel, Result, ensure};
 
-pub use model::ROWS as WINDOW_ROWS;
+pub use model::{ROWS as WINDOW_ROWS, SAMPLES as WINDOW_PIXELS};
 
 /// The greatest half-width of a window, in pixels.
 pub const MAX_SCALE: usize = 128;
 
 /// The edgels of an image, and the valid arcs between them.
 pub struct Estimate {
-    pub fits: Vec<Fit>,
+    grid: Grid,
+    grey: Grey,
     pub arcs: Vec<Arc>,
     /// A fit's grey `v` stands for `origin + v·unit` in the caller's image.
     pub origin: f64,
@@ -55,7 +58,7 @@ impl Estimate {
         scales::keep_best_scales(&mut grid, &bins, cancel)?;
         let arcs = link::link(&grid, &grey, cancel)?;
         Ok(Self {
-            fits: grid.fits,
+            grid,
             arcs,
             origin: grey.to_caller(noise.offset),
             unit: grey.unit,
@@ -63,11 +66,29 @@ impl Estimate {
                 .iter()
                 .map(|&bin| grey.pixels() as f64 / (bin * bin) as f64)
                 .sum(),
+            grey,
         })
     }
 
+    /// Adds the long arcs that let a soft edge cross a sharp one in scale space.
+    pub fn bridged(mut self) -> Self {
+        self.arcs
+            .extend(bridge::bridges(&self.grid, &self.grey, &self.arcs));
+        self
+    }
+
+    pub fn fits(&self) -> &[Fit] {
+        &self.grid.fits
+    }
+
+    /// The edgels within `reach` of a point, among others, with no gap in the data on the way.
+    pub fn near(&self, point: Point, reach: f32) -> impl Iterator<Item = usize> {
+        let near = self.grid.near(point, [reach; 2]).flatten();
+        near.filter(move |&index| link::has_data(&self.grey, point, self.fits()[index].at))
+    }
+
     pub fn edgels(&self) -> Vec<Edgel> {
-        self.fits
+        self.fits()
             .par_iter()
             .with_min_len(1024)
             .map(Fit::edgel)

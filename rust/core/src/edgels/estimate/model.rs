@@ -61,6 +61,7 @@ struct Sample {
 #[multiversion::multiversion(targets = "simd")]
 pub fn fit(windows: &Windows, turn_back: Option<f32>) -> Steps {
     let mut samples = [Sample::default(); SAMPLES];
+    let mut count = Lanes::default();
     for (k, sample) in samples.iter_mut().enumerate() {
         let (column, row) = (k / ROWS, k % ROWS);
         let value = windows.values[column][row];
@@ -68,18 +69,19 @@ pub fn fit(windows: &Windows, turn_back: Option<f32>) -> Steps {
             + windows.row_step * (row as f32 - 1.0);
         sample.weight = value.at_least(f32::MIN);
         sample.value = value.map(|value| if value.is_nan() { 0.0 } else { value });
+        count += sample.weight;
     }
     if let Some(least) = turn_back {
-        stop_short(&mut samples, least);
+        count = count - stop_short(&mut samples, least);
     }
 
-    let [mut count, mut sum, mut sum_u] = [Lanes::default(); 3];
+    let [mut weights, mut sum, mut sum_u] = [Lanes::default(); 3];
     for sample in &samples {
-        count += sample.weight;
+        weights += sample.weight;
         sum += sample.value;
         sum_u += sample.weight * sample.u;
     }
-    let share = Lanes::from(1.0) / count;
+    let share = Lanes::from(1.0) / weights;
     let (mean, mean_u) = (sum * share, sum_u * share);
     let [mut flat_residual, mut trend, mut spread] = [Lanes::default(); 3];
     for sample in &mut samples {
@@ -118,28 +120,47 @@ pub fn fit(windows: &Windows, turn_back: Option<f32>) -> Steps {
     }
 }
 
-/// The paper's exclusion principle, enforced: the pixels of a neighbouring edge get no weight.
+/// The paper's exclusion principle, enforced: the pixels of a neighbouring edge give way to
+/// copies of the last column before it. Returns how many pixels gave way.
 #[inline(always)]
-fn stop_short(samples: &mut [Sample; SAMPLES], least: f32) {
-    let mut profile = [Lanes::default(); COLUMNS];
-    for (mean, column) in profile.iter_mut().zip(samples.chunks_exact(ROWS)) {
-        let [a, b, c] = [&column[0], &column[1], &column[2]];
-        *mean = (a.value + b.value + c.value) / (a.weight + b.weight + c.weight);
-    }
-    let [before, middle, after] = [profile[MIDDLE - 1], profile[MIDDLE], profile[MIDDLE + 1]];
+fn stop_short(samples: &mut [Sample; SAMPLES], least: f32) -> Lanes {
+    let mut lost = Lanes::default();
+    let [before, middle, after] = [
+        column_mean(samples, MIDDLE - 1),
+        column_mean(samples, MIDDLE),
+        column_mean(samples, MIDDLE + 1),
+    ];
     let tolerance = ((after.max(middle) - before.min(middle)) * 0.25).max(least);
     for (sign, columns) in [(1.0, [4, 5, 6]), (-1.0, [2, 1, 0])] {
         let (mut furthest, mut kept) = (middle * sign, Lanes::from(1.0));
         for column in columns {
-            let reached = profile[column] * sign;
+            let reached = column_mean(samples, column) * sign;
             kept = kept - kept * (furthest - reached).at_least(tolerance);
             furthest = reached.max(furthest);
-            for sample in &mut samples[column * ROWS..][..ROWS] {
-                sample.weight = sample.weight * kept;
-                sample.value = sample.value * kept;
+            let inner = if column > MIDDLE {
+                column - 1
+            } else {
+                column + 1
+            };
+            for row in 0..ROWS {
+                let (last, sample) = (
+                    samples[inner * ROWS + row],
+                    &mut samples[column * ROWS + row],
+                );
+                let copy = (Lanes::from(1.0) - kept) * last.weight;
+                lost += sample.weight - sample.weight * kept;
+                sample.value = sample.value * kept + last.value * copy;
+                sample.weight = sample.weight * kept + copy;
             }
         }
     }
+    lost
+}
+
+#[inline(always)]
+fn column_mean(samples: &[Sample; SAMPLES], column: usize) -> Lanes {
+    let [a, b, c] = &samples.as_chunks::<ROWS>().0[column];
+    (a.value + b.value + c.value) / (a.weight + b.weight + c.weight)
 }
 
 /// One Gauss-Newton step on centred samples: the new offset and blur, and the information on the

@@ -13,7 +13,12 @@ const GAIN: f32 = 128.0;
 /// The deviation of a component of the gradient on unit white noise, over [`GAIN`].
 const NOISE_GAIN: f32 = 0.2067;
 /// The least gradient, in deviations of its noise.
-const LEAST_Z: f32 = 3.0;
+const LEAST_Z: f32 = 4.0;
+/// The least second difference of the gradient, in deviations of a pixel's noise. A flatter peak
+/// is a ramp, whose fit would be purged.
+const LEAST_BEND: f32 = 0.5;
+/// Pixels tested in one go: the bits of a `u32`.
+const RUN: usize = 32;
 /// The variance of the gradient's kernel across the edge.
 const KERNEL_VARIANCE: f32 = 1.0;
 
@@ -22,8 +27,8 @@ pub struct Peak {
     /// In the plane's values.
     pub index: usize,
     pub gradient: [f32; 2],
-    /// The squared gradient one pixel before, here, and one after, along the gradient's main axis.
-    energy: [f32; 3],
+    /// The gradient's size one pixel before, here, and one after, along the gradient's main axis.
+    magnitude: [f32; 3],
 }
 
 impl Peak {
@@ -31,7 +36,7 @@ impl Peak {
     /// along the main axis.
     #[inline(always)]
     pub fn shape(&self) -> [f32; 2] {
-        let [before, here, after] = self.energy.map(f32::sqrt);
+        let [before, here, after] = self.magnitude;
         let bend = (2.0 * here - before - after).max(1e-6 * here);
         [
             0.5 * (after - before) / bend,
@@ -46,25 +51,21 @@ pub struct PeakFinder {
     cells: [Vec<f32>; 2],
     smoothed: Vec<f32>,
     gradient: [Vec<f32>; 2],
-    energy: Vec<f32>,
+    magnitude: Vec<f32>,
     peaks: Vec<Peak>,
 }
 
 impl PeakFinder {
     /// The peaks in some rows of a plane whose noise has this `deviation`.
     pub fn find(&mut self, plane: &Plane, rows: Range<usize>, deviation: f32) -> &[Peak] {
-        find(
-            self,
-            plane,
-            rows,
-            (LEAST_Z * NOISE_GAIN * GAIN * deviation).powi(2),
-        );
+        find(self, plane, rows, GAIN * deviation);
         &self.peaks
     }
 }
 
 #[multiversion::multiversion(targets = "simd")]
-fn find(finder: &mut PeakFinder, plane: &Plane, rows: Range<usize>, least_energy: f32) {
+fn find(finder: &mut PeakFinder, plane: &Plane, rows: Range<usize>, unit: f32) {
+    let (least_magnitude, least_bend) = (LEAST_Z * NOISE_GAIN * unit, LEAST_BEND * unit);
     let stride = plane.stride();
     // The gradient is needed one row beyond the band, and reads two pixels further.
     let first = plane.index(0, rows.start) - MARGIN - stride;
@@ -81,29 +82,47 @@ fn find(finder: &mut PeakFinder, plane: &Plane, rows: Range<usize>, least_energy
     }
     for (cells, gradient) in finder.cells.iter().zip(&mut finder.gradient) {
         smooth(cells, stride, sized(&mut finder.smoothed, size + 3));
-        smooth(&finder.smoothed, 1, sized(gradient, size));
+        smooth(
+            &finder.smoothed,
+            1,
+            &mut sized(gradient, size + RUN)[..size],
+        );
     }
-    let [gx, gy] = finder.gradient.each_ref().map(|gradient| &gradient[..size]);
-    let energy = sized(&mut finder.energy, size + 64);
-    for k in 0..size {
-        energy[k] = gx[k] * gx[k] + gy[k] * gy[k];
+    let [gx, gy] = &finder.gradient;
+    let magnitude = sized(&mut finder.magnitude, size + RUN);
+    for ((magnitude, gx), gy) in magnitude.iter_mut().zip(gx).zip(gy) {
+        *magnitude = (gx * gx + gy * gy).sqrt();
     }
 
     finder.peaks.clear();
     let end = size - stride;
-    for start in (stride..end).step_by(32) {
-        let count = 32.min(end - start);
-        let around = [start - stride, start - 1, start, start + 1, start + stride];
-        let [above, left, here, right, below] = around.map(|from| &energy[from..][..count]);
-        let (gx, gy) = (&gx[start..][..count], &gy[start..][..count]);
+    for start in (stride..end).step_by(RUN) {
+        let (above, below) = (
+            &magnitude[start - stride..][..RUN],
+            &magnitude[start + stride..][..RUN],
+        );
+        let (left, right) = (
+            &magnitude[start - 1..][..RUN],
+            &magnitude[start + 1..][..RUN],
+        );
+        let (here, gx, gy) = (
+            &magnitude[start..][..RUN],
+            &gx[start..][..RUN],
+            &gy[start..][..RUN],
+        );
         let mut hits = 0u32;
-        for k in 0..count {
+        for k in 0..RUN {
+            let is_peak = |before: f32, after: f32| {
+                (here[k] > before)
+                    & (here[k] >= after)
+                    & (2.0 * here[k] - before - after > least_bend)
+            };
             let is_steep = gx[k].abs() >= gy[k].abs();
-            let before = if is_steep { left[k] } else { above[k] };
-            let after = if is_steep { right[k] } else { below[k] };
-            hits |=
-                u32::from((here[k] > least_energy) & (here[k] > before) & (here[k] >= after)) << k;
+            let peaks =
+                (is_steep & is_peak(left[k], right[k])) | (!is_steep & is_peak(above[k], below[k]));
+            hits |= u32::from(peaks & (here[k] > least_magnitude)) << k;
         }
+        hits &= u32::MAX >> (start + RUN).saturating_sub(end);
         while hits != 0 {
             let k = hits.trailing_zeros() as usize;
             hits &= hits - 1;
@@ -116,7 +135,11 @@ fn find(finder: &mut PeakFinder, plane: &Plane, rows: Range<usize>, least_energy
                 finder.peaks.push(Peak {
                     index: first + start + k,
                     gradient: [gx[k], gy[k]],
-                    energy: [energy[start + k - step], here[k], energy[start + k + step]],
+                    magnitude: [
+                        magnitude[start + k - step],
+                        here[k],
+                        magnitude[start + k + step],
+                    ],
                 });
             }
         }

@@ -35,7 +35,7 @@ pub fn keep_best_scales(grid: &mut Grid, bins: &[usize], cancel: &Cancel) -> Res
 /// stretch. A gap among the rivals counts as no precision at all.
 fn contest(grid: &Grid, dropped: &[bool], index: usize, losers: &mut Vec<u32>) {
     let coarse = &grid.fits[index];
-    let (along, across) = (0.6 * coarse.spacing(), coarse.spread.max(1.0));
+    let (along, across) = (0.6 * coarse.spacing(), coarse.spread.max(0.6 * coarse.bin));
     let [tx, ty] = coarse.tangent.map(f32::abs);
     let reach = [along * tx + across * ty, along * ty + across * tx];
     let (before, mut length, mut precision) = (losers.len(), 0.0, 0.0);

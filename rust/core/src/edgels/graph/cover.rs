@@ -97,8 +97,7 @@ impl<'a> Coverage<'a> {
     }
 
     fn add(&mut self, path: &Path, cancel: &Cancel) -> Result<()> {
-        let steps = path.walk().zip(path.walk().skip(1)).map(<[u32; 2]>::from);
-        let all: Vec<[u32; 2]> = self.arcs.iter().copied().chain(steps).collect();
+        let all: Vec<[u32; 2]> = self.arcs.iter().copied().chain(path.arcs()).collect();
         let chord = |index: usize| all[index].map(|vertex| self.component.edgel(vertex).at);
         let bounds = |index| Bounds::of(&chord(index)).grown(0.5 * self.radius);
         let mut spans = overlapping_pairs(

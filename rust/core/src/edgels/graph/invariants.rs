@@ -51,13 +51,7 @@ pub fn check_compression(
 /// `cover` is made of the graph's arcs, and keeps the covering bound for every walk. The graph must
 /// be compressible.
 pub fn check_cover(graph: Graph, cover: &[Path]) -> Result<(), String> {
-    let steps = |path: &Path| {
-        path.walk()
-            .zip(path.walk().skip(1))
-            .map(Arc::from)
-            .collect()
-    };
-    let cover: Vec<Vec<Arc>> = cover.iter().map(steps).collect();
+    let cover: Vec<Vec<Arc>> = cover.iter().map(|path| path.arcs().collect()).collect();
     if let Some(step) = cover
         .iter()
         .flatten()

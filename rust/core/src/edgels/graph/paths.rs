@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::component::Component;
-use super::{Edgel, Graph};
+use super::{Arc, Edgel, Graph};
 use crate::geometry::distance;
 use crate::{Cancel, Result};
 
@@ -22,11 +22,15 @@ pub struct Path {
 
 impl Path {
     /// The vertices as a polyline has them, with the first repeated if the path is closed.
-    pub fn walk(&self) -> impl Iterator<Item = u32> + Clone {
+    pub fn walk(&self) -> impl Iterator<Item = u32> {
         self.vertices
             .iter()
             .copied()
             .chain(self.closed.then(|| self.vertices[0]))
+    }
+
+    pub fn arcs(&self) -> impl Iterator<Item = Arc> {
+        self.walk().zip(self.walk().skip(1)).map(Arc::from)
     }
 
     /// From a component's numbering to its graph's.
@@ -90,6 +94,8 @@ pub(super) struct Routes {
     /// Vertices in the order in which the search left them.
     order: Vec<u32>,
     stack: Vec<(u32, u32)>,
+    /// Of the arcs from the vertices of `order`.
+    weights: Vec<f64>,
     /// The vertices that the arcs which close cycles lead to.
     returns: Vec<u32>,
 }
@@ -99,10 +105,13 @@ impl Routes {
         self.search(component);
         let nodes = &mut self.nodes;
         self.returns.clear();
+        self.weights.clear();
         for &from in &self.order {
             for &to in component.successors(from) {
                 let (there, here) = (nodes[to as usize], &mut nodes[from as usize]);
-                let after = there.after + measure(component.edgel(from), component.edgel(to)).1;
+                let weight = measure(component.edgel(from), component.edgel(to)).1;
+                self.weights.push(weight);
+                let after = there.after + weight;
                 if there.finish > here.finish {
                     self.returns.push(to);
                 } else if here.next == NONE || after > here.after {
@@ -110,10 +119,11 @@ impl Routes {
                 }
             }
         }
+        let mut weights = self.weights.iter().rev();
         for &from in self.order.iter().rev() {
-            for &to in component.successors(from) {
+            for (&to, weight) in component.successors(from).iter().rev().zip(&mut weights) {
                 let (here, there) = (nodes[from as usize], &mut nodes[to as usize]);
-                let before = here.before + measure(component.edgel(from), component.edgel(to)).1;
+                let before = here.before + weight;
                 if there.finish < here.finish && (there.previous == NONE || before > there.before) {
                     (there.before, there.previous) = (before, from);
                 }
