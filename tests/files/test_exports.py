@@ -40,7 +40,7 @@ def test_geojson_is_strict_json_with_an_id_and_properties_for_each_shape(tmp_pat
     collection = json.loads((tmp_path / "a.geojson").read_text(), parse_constant=pytest.fail)
     features = collection["features"]
     assert collection["crs"]["properties"]["name"] == "EPSG:32633"
-    assert features == washer().__geo_interface__["features"]
+    assert features == json.loads(json.dumps(washer().__geo_interface__))["features"]
     assert [feature["id"] for feature in features] == [0, 2, 3, 4]
     assert [feature["properties"]["log10_nfa"] for feature in features] == [-9, -7, None, -5.5]
     assert [feature["properties"]["closed"] for feature in features] == [True, True, True, False]

@@ -10,6 +10,7 @@ use sureline_core::export::pen::Pen;
 use sureline_core::export::picture::Picture;
 use sureline_core::export::text::Column;
 use sureline_core::export::{Chunks, csv, geojson, imagej, labels, polygons, svg, wkb};
+use sureline_core::geometry::Point;
 
 use crate::curves::Geometry;
 use crate::image::row_major;
@@ -63,14 +64,20 @@ fn geojson_geometries(curves: &Bound<'_, PyAny>) -> PyResult<Vec<(&'static str, 
     let (py, nested) = (curves.py(), Nested::of(curves)?);
     let regions = nested.regions(py)?;
     let geometries = run(py, |cancel| polygons::geometries(&regions, cancel))?;
+    // Tuples of numbers, unlike lists, are soon left alone by the garbage collector.
+    let pair = |&[x, y]: &Point| (x, y);
+    let line = |points: &[Point]| Vec::from_iter(points.iter().map(pair));
+    let rings = |polygon: polygons::Polygon| Vec::from_iter(polygon.iter().map(|ring| line(ring)));
     let convert = |geometry: polygons::Geometry| {
         py.check_signals()?;
         let name = geometry.name();
         let coordinates = match geometry {
-            polygons::Geometry::Point(point) => point.into_py_any(py),
-            polygons::Geometry::Line(points) => points.into_py_any(py),
-            polygons::Geometry::Polygon(rings) => rings.into_py_any(py),
-            polygons::Geometry::Polygons(polygons) => polygons.into_py_any(py),
+            polygons::Geometry::Point(point) => pair(&point).into_py_any(py),
+            polygons::Geometry::Line(points) => line(points).into_py_any(py),
+            polygons::Geometry::Polygon(polygon) => rings(polygon).into_py_any(py),
+            polygons::Geometry::Polygons(pieces) => {
+                Vec::from_iter(pieces.into_iter().map(rings)).into_py_any(py)
+            }
         };
         Ok((name, coordinates?))
     };
