@@ -124,3 +124,10 @@ def test_repair_keeps_the_area_that_is_meant():
 def test_a_valid_polygon_keeps_every_digit():
     curves = contours(ndimage.gaussian_filter(np.pad(np.ones((9, 9)), 6), 2.0), [0.3])
     np.testing.assert_array_equal(curves.to_shapely()[0].exterior.coords, curves.points)
+
+
+@pytest.mark.parametrize("stray", [box(3, 3, 4, 4), box(11, 1, 12, 2)])
+def test_a_hole_that_is_not_in_its_region_is_dropped(stray):
+    lines = [box(0, 0, 9, 9), box(1, 1, 6, 6, bright=False), stray[::-1]]
+    (polygon,) = from_lines(lines, parent=[-1, 0, 0]).to_shapely()
+    assert (polygon.is_valid, polygon.area) == (True, 56)

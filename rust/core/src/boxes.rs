@@ -66,28 +66,6 @@ impl BoxTree {
         Self { levels }
     }
 
-    /// Visits the leaves that pass `test`, which must also pass any box around one that does.
-    pub fn search(&self, test: impl Fn(&Bounds) -> bool, mut visit: impl FnMut(usize)) {
-        self.search_from(self.levels.len() - 1, 0, &test, &mut visit);
-    }
-
-    fn search_from(
-        &self,
-        level: usize,
-        node: usize,
-        test: &impl Fn(&Bounds) -> bool,
-        visit: &mut impl FnMut(usize),
-    ) {
-        if !self.levels[level].get(node).is_some_and(test) {
-            return;
-        }
-        if level == 0 {
-            return visit(node);
-        }
-        self.search_from(level - 1, 2 * node, test, visit);
-        self.search_from(level - 1, 2 * node + 1, test, visit);
-    }
-
     /// Whether `test(i, j)` holds for some leaves `i < j` whose boxes meet.
     pub fn any_pair(&self, test: impl Fn(usize, usize) -> bool) -> bool {
         self.levels.iter().enumerate().any(|(level, nodes)| {

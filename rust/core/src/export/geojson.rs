@@ -1,6 +1,6 @@
 //! GeoJSON features (RFC 7946), with every digit of the coordinates.
 
-use super::polygons::{Geometry, Polygon};
+use super::polygons::{Geometry, Polygon, geometries};
 use super::text::{NamedColumn, write_float, write_integer, write_list};
 use super::{Chunks, write_all};
 use crate::geometry::Point;
@@ -16,9 +16,9 @@ pub fn features(regions: &Regions, properties: &[NamedColumn], cancel: &Cancel) 
             .all(|(_, column)| column.len() == regions.curves.len()),
         "properties must have one value per curve"
     );
-    let shapes = regions.shapes();
+    let (shapes, geometries) = (regions.shapes(), geometries(regions, cancel)?);
     write_all(shapes.len(), cancel, |out, index| {
-        let shape = shapes[index];
+        let (shape, geometry) = (shapes[index], &geometries[index]);
         out.extend((index > 0).then_some(b','));
         out.extend(b"\n{\"type\":\"Feature\",\"id\":");
         write_integer(out, shape as i64);
@@ -30,11 +30,10 @@ pub fn features(regions: &Regions, properties: &[NamedColumn], cancel: &Cancel) 
             out.extend(b"\":");
             column.write(out, shape, b"null");
         }
-        let geometry = Geometry::of(regions, shape);
         out.extend(b"},\"geometry\":{\"type\":\"");
         out.extend(geometry.name().as_bytes());
         out.extend(b"\",\"coordinates\":");
-        match &geometry {
+        match geometry {
             Geometry::Point(point) => write_point(out, point),
             Geometry::Line(points) => write_list(out, *points, write_point),
             Geometry::Polygon(polygon) => write_polygon(out, polygon),

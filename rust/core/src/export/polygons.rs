@@ -8,10 +8,10 @@ use i_overlay::core::solver::Solver;
 use i_overlay::float::overlay::{FloatOverlay, OverlayOptions};
 use rayon::prelude::*;
 
+use crate::curves::Curves;
 use crate::geometry::Point;
 use crate::regions::Regions;
-use crate::rings::Rings;
-use crate::{Cancel, Result};
+use crate::{Cancel, Result, nesting, rings};
 
 /// The exterior, with positive shoelace area, then the holes, with negative. All are closed.
 pub type Polygon<'a> = Vec<Cow<'a, [Point]>>;
@@ -35,31 +35,29 @@ impl<'a> Geometry<'a> {
         }
     }
 
-    pub fn of(regions: &Regions<'a>, shape: usize) -> Self {
-        let points = regions.curves.curve(shape);
+    pub fn of(regions: &Regions<'a>, shape: usize, cancel: &Cancel) -> Result<Self> {
+        cancel.check()?;
+        let mut pieces = Vec::new();
         if regions.has_inside(shape) {
             let polygon = oriented(regions, shape);
-            if is_plainly_valid(&polygon) {
-                return Self::Polygon(polygon);
+            if is_plainly_valid(&polygon, cancel)? {
+                return Ok(Self::Polygon(polygon));
             }
-            let mut pieces = repaired(&polygon);
-            match pieces.len() {
-                0 => {}
-                1 => return Self::Polygon(pieces.remove(0)),
-                _ => return Self::Polygons(pieces),
-            }
+            pieces = repaired(&polygon);
         }
-        if points.iter().all(|&point| point == points[0]) {
-            Self::Point(points[0])
-        } else {
-            Self::Line(points)
-        }
+        let points = regions.curves.curve(shape);
+        Ok(match pieces.len() {
+            0 if points.iter().all(|&point| point == points[0]) => Self::Point(points[0]),
+            0 => Self::Line(points),
+            1 => Self::Polygon(pieces.remove(0)),
+            _ => Self::Polygons(pieces),
+        })
     }
 }
 
 /// The geometry of each shape.
 pub fn geometries<'a>(regions: &Regions<'a>, cancel: &Cancel) -> Result<Vec<Geometry<'a>>> {
-    let geometry = |shape| cancel.check().map(|()| Geometry::of(regions, shape));
+    let geometry = |shape| Geometry::of(regions, shape, cancel);
     regions.shapes().into_par_iter().map(geometry).collect()
 }
 
@@ -72,11 +70,25 @@ fn oriented<'a>(regions: &Regions<'a>, shape: usize) -> Polygon<'a> {
     regions.outlines(shape).map(ring).collect()
 }
 
-/// No ring touches any, and each hole is inside the exterior and outside the other holes.
-fn is_plainly_valid(polygon: &Polygon) -> bool {
-    let rings = Rings::new(polygon.iter().map(AsRef::as_ref));
-    let is_in_place = |hole: usize| rings.surround(polygon[hole][0], Some(hole)) == Some(true);
-    !rings.touch() && (1..polygon.len()).all(is_in_place)
+/// No ring touches any, and each hole lies directly inside the exterior.
+fn is_plainly_valid(polygon: &Polygon, cancel: &Cancel) -> Result<bool> {
+    let rings: Vec<&[Point]> = polygon.iter().map(AsRef::as_ref).collect();
+    if rings::touch(&rings) {
+        return Ok(false);
+    }
+    if rings.len() == 1 {
+        return Ok(true);
+    }
+    let mut curves = Curves {
+        closed: vec![true; rings.len()],
+        ..Curves::default()
+    };
+    for ring in rings {
+        curves.points.extend(ring);
+        curves.offsets.push(curves.points.len() as i64);
+    }
+    let parents = nesting::enclosing(curves.polylines(), cancel)?;
+    Ok(parents[1..].iter().all(|&parent| parent == 0))
 }
 
 /// What the exterior winds around, less what the holes do. Points move to a grid of about a

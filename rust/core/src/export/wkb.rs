@@ -16,9 +16,8 @@ const MULTI_POLYGON: u32 = 6;
 /// One geometry per shape.
 pub fn geometries(regions: &Regions, cancel: &Cancel) -> Result<Vec<Vec<u8>>> {
     let encode = |shape: usize| {
-        cancel.check()?;
         let mut out = Vec::new();
-        write_geometry(&mut out, &Geometry::of(regions, shape));
+        write_geometry(&mut out, &Geometry::of(regions, shape, cancel)?);
         Ok(out)
     };
     regions.shapes().into_par_iter().map(encode).collect()
