@@ -1,15 +1,13 @@
 """Writing a file so that it is either whole or absent."""
 
 import os
-import re
+from binascii import crc32
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
-
-_DRAFT = re.compile(r"\.sureline-[0-9a-f]{16}\.part")
 
 
 @contextmanager
@@ -22,7 +20,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {os.fspath(path)}: its folder does not exist")
-    draft = target.with_name(f".sureline-{os.urandom(8).hex()}.part")
+    draft = target.with_name(f"{_draft_stem(target)}.{os.urandom(8).hex()}.part")
     try:
         with draft.open("xb") as file:
             yield file
@@ -45,8 +43,16 @@ def write_or_return(path: PathLike | None, chunks: Iterable[bytes]) -> str | Non
     return None
 
 
-def remove_drafts(folder: Path) -> None:
-    """Delete what a killed process was in the middle of writing."""
-    for draft in folder.glob(".sureline-*.part"):
-        if _DRAFT.fullmatch(draft.name):
-            draft.unlink(missing_ok=True)
+def remove_drafts(paths: Iterable[Path]) -> None:
+    """Delete what was being written of these files. Other processes' work is left alone."""
+    stems = {target.with_name(_draft_stem(target)) for target in map(Path.resolve, paths)}
+    for folder in {stem.parent for stem in stems}:
+        for draft in folder.glob(".sureline-*.*.part"):
+            if draft.with_name(draft.name.rsplit(".", 2)[0]) in stems:
+                with suppress(OSError):
+                    draft.unlink()
+
+
+def _draft_stem(target: Path) -> str:
+    """Short, since the target's own name may be as long as a name can be."""
+    return f".sureline-{crc32(os.fsencode(target.name)):08x}"

@@ -17,6 +17,7 @@ import sureline as sl
 import tifffile
 from files.scenes import disc
 from PIL import Image
+from sureline._atomic import replacing
 from sureline._cli.formats import FORMATS
 from sureline._cli.main import main
 from sureline._presets import DETECTORS
@@ -179,6 +180,16 @@ def test_a_batch_stopped_midway_leaves_whole_files_and_resumes(stop, status):
     written = list(Path("out").glob("*.svg"))
     assert 0 < len(written) < 120
     assert {len(ElementTree.parse(path).findall(".//{*}path")) for path in written} == {18}
-    Path("out/.sureline-0123456789abcdef.part").write_text("half")
     assert run(line + " --resume") == 0
     assert files_in("out") == sorted(f"{index}.svg" for index in range(120))
+
+
+def test_resuming_clears_what_a_kill_left_of_its_own_outputs_only():
+    save("a.png")
+    os.mkdir("out")
+    die_writing = "import os, sureline._atomic as a\nwith a.replacing('out/a.svg'): os._exit(0)"
+    subprocess.run([sys.executable, "-c", die_writing], check=True)
+    assert [Path(name).suffix for name in files_in("out")] == [".part"]
+    with replacing("out/b.svg"):
+        assert run("a.png -o out --resume") == 0
+    assert files_in("out") == ["a.svg", "b.svg"]

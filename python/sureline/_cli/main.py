@@ -1,6 +1,7 @@
 """Reading the command line, and running its jobs."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -28,16 +29,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if not options.overwrite:
             check_replaceable(planned)
         jobs = unfinished(planned) if options.resume else planned
-        if options.resume:
-            for folder in {output.parent for job in planned for output in job.outputs}:
-                remove_drafts(folder)
     except (UsageError, ValueError, OSError) as error:
         parser.error(str(error))
+    outputs = [output for job in jobs for output in job.outputs]
+    if options.resume:
+        remove_drafts(outputs)
     try:
         curves, failures = _run(jobs, detector, options.jobs, options.quiet)
     except KeyboardInterrupt:
-        print("sureline: interrupted; --resume goes on from here", file=sys.stderr)
-        return _INTERRUPTED
+        print("sureline: interrupted; --resume goes on from here", file=sys.stderr, flush=True)
+        remove_drafts(outputs)
+        os._exit(_INTERRUPTED)  # an ordinary exit would wait for the detections under way
     if not options.quiet:
         counts = {"failed": failures, "already done": len(planned) - len(jobs)}
         notes = "".join(f", {count} {what}" for what, count in counts.items() if count)

@@ -39,7 +39,7 @@ def to_svg(
     left = top = 0
     if shown is None and curves.shape is None:
         left, top = np.floor(curves.points.min(axis=0, initial=0)).astype(int)
-    width = backdrop.pen_width(shape) * 0.7 if width is None else positive_number("width", width)
+    width = backdrop.pen_width(shape) if width is None else positive_number("width", width)
     size = f'width="{right - left}" height="{bottom - top}"'
 
     opening = (
