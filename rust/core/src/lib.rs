@@ -6,6 +6,7 @@
 //! Functions run on the rayon pool they are called from, and give the same result on any number
 //! of threads.
 
+pub mod blurred_step;
 pub mod box_pairs;
 pub mod boxes;
 pub mod cancel;
@@ -17,6 +18,7 @@ pub mod fill;
 pub mod geometry;
 pub mod groups;
 pub mod image;
+pub mod lanes;
 pub mod level_lines;
 pub mod moments;
 pub mod nesting;

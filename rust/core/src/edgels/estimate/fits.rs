@@ -2,12 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::lanes::LANES;
 use super::model::{self, COLUMNS, ROWS, Steps, Windows};
 use super::noise::Noise;
 use super::peaks::{Peak, PeakFinder};
 use super::plane::{MARGIN, Plane};
 use crate::edgels::Fit;
+use crate::lanes::LANES;
 use crate::{Cancel, Result};
 
 /// Pixels in a band of rows: its buffers stay in cache.

@@ -6,7 +6,6 @@
 mod bridge;
 mod fits;
 mod grid;
-mod lanes;
 mod link;
 mod model;
 mod noise;

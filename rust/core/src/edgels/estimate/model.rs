@@ -6,7 +6,8 @@
 //!
 //! All lengths are in pixels of the plane.
 
-use super::lanes::Lanes;
+use crate::blurred_step::{bell, sigmoid, within_reach};
+use crate::lanes::Lanes;
 
 /// A window has three rows along the edge, as in the paper, of seven pixels across it.
 pub const ROWS: usize = 3;
@@ -207,25 +208,4 @@ fn improve(samples: &[Sample; SAMPLES], share: Lanes, offset: Lanes, blur: Lanes
     let of_p = (py / contrast - pq * (blur / new_blur - 1.0)) / pp;
     let new_offset = offset - (of_p * new_blur).max(-0.6).min(0.6);
     [new_offset, new_blur, pp * sharpness * sharpness]
-}
-
-#[inline(always)]
-fn within_reach(t: Lanes) -> Lanes {
-    t.max(-3.5).min(3.5)
-}
-
-/// S(t), to 2·10⁻⁴ for |t| ≤ 3.5: the minimax odd polynomial of degree 11.
-#[inline(always)]
-fn sigmoid(t: Lanes) -> Lanes {
-    let x = t * t;
-    let high = (x * -8.320_503e-7 + 3.893_266_6e-5) * x - 7.740_832e-4;
-    (((high * x + 8.763_864e-3) * x - 6.489_193e-2) * x + 0.398_325_6) * t
-}
-
-/// S′(t), to 0.01. An error here slows the iteration but does not move a perfect fit.
-#[inline(always)]
-fn bell(t: Lanes) -> Lanes {
-    let root = t * t * -0.052 + 0.8915;
-    let square = root * root;
-    (square * square) * (square * square)
 }
