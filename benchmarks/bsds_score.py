@@ -1,0 +1,66 @@
+"""Precision and recall of boundary maps against the people who drew BSDS500's.
+
+A map is thinned, and its pixels are matched one to one with each person's, within 0.0075 of the
+image's diagonal. Recall sums over people; a pixel is correct if it is matched for any of them.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from scipy.io import loadmat
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import maximum_flow
+from scipy.spatial import KDTree
+from skimage.io import imread
+from skimage.morphology import thin
+
+TOLERANCE = 0.0075
+
+
+def examples(folder, split):
+    """Each image of a split, with the (row, column) pixels of each person's boundaries."""
+    for path in sorted(Path(folder, "images", split).glob("*.jpg")):
+        people = loadmat(Path(folder, "groundTruth", split, f"{path.stem}.mat"))["groundTruth"][0]
+        yield imread(path), [np.argwhere(person["Boundaries"][0, 0]) for person in people]
+
+
+def rasterised(points, offsets, shape):
+    """The pixels that polylines of (x, y) points pass through."""
+    starts = np.delete(np.arange(len(points)), np.asarray(offsets[1:]) - 1)
+    steps = points[starts + 1] - points[starts]
+    parts = np.ceil(2 * np.abs(steps).max(axis=1, initial=0)).astype(int)
+    segment = np.repeat(np.arange(len(starts)), parts)
+    share = (np.arange(len(segment)) - (np.cumsum(parts) - parts)[segment]) / parts[segment]
+    dense = np.concatenate([points, points[starts[segment]] + share[:, None] * steps[segment]])
+    x, y = np.rint(dense).astype(int).T
+    image = np.zeros(shape, bool)
+    image[y, x] = True
+    return image
+
+
+def counts(boundaries, people):
+    """The map's pixels that are correct, all its pixels, people's pixels found, and all theirs."""
+    found = KDTree(np.argwhere(thin(boundaries)))
+    reach = TOLERANCE * np.hypot(*boundaries.shape)
+    matched = [_matched(found, KDTree(person), reach) for person in people]
+    correct = len(np.unique(np.concatenate(matched)))
+    return np.array([correct, found.n, sum(map(len, matched)), sum(map(len, people))])
+
+
+def _matched(found, drawn, reach):
+    """The found pixels of a largest matching, as a flow: source, found, drawn, sink."""
+    pairs = found.sparse_distance_matrix(drawn, reach, output_type="ndarray")
+    source, sink = found.n + drawn.n, found.n + drawn.n + 1
+    near, targets = np.unique(pairs["i"]), np.arange(found.n, source)
+    tails = np.concatenate([np.full(len(near), source), pairs["i"], targets])
+    heads = np.concatenate([near, pairs["j"] + found.n, np.full(drawn.n, sink)])
+    arcs = (tails.astype(np.int32), heads.astype(np.int32))
+    network = csr_array((np.ones(len(tails), np.int32), arcs), shape=(sink + 1, sink + 1))
+    flow = maximum_flow(network, source, sink).flow
+    row = slice(*flow.indptr[source : source + 2])
+    return flow.indices[row][flow.data[row] > 0]
+
+
+def precision_recall_f(total):
+    precision, recall = total[0] / max(total[1], 1), total[2] / total[3]
+    return precision, recall, 2 * precision * recall / max(precision + recall, 1e-9)
