@@ -4,9 +4,9 @@ from sureline import _core, scenes
 from sureline._batch import ImageError, detect_many
 from sureline._curves import Curve, Curves
 from sureline._detector import Detector
-from sureline._edgel_contours import EdgelContours
-from sureline._edgel_graph import EdgelGraph
-from sureline._edgels import Edgels
+from sureline._edgels.contours import EdgelContours
+from sureline._edgels.edgels import Edgels
+from sureline._edgels.graph import EdgelGraph
 from sureline._level_lines.boundaries import MeaningfulBoundaries
 from sureline._level_lines.criteria import Contrast, Criterion, CriterionProtocol, Regularity
 from sureline._level_lines.lines import level_lines

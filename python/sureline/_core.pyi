@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 from sureline._arrays import Array, Floats, Ints
 from sureline._curves import Curves
-from sureline._edgel_graph import EdgelGraph
+from sureline._edgels.graph import EdgelGraph
 from sureline._image import Image
 
 VERSION: str

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from sureline._detector import Detector
-from sureline._edgel_contours import EdgelContours
+from sureline._edgels.contours import EdgelContours
 from sureline._level_lines.boundaries import MeaningfulBoundaries
 
 DETECTORS: dict[str, Callable[[], Detector]] = {

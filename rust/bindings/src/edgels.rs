@@ -117,28 +117,20 @@ fn estimate_graph<'py>(
     scales: Vec<usize>,
 ) -> PyResult<(Bound<'py, PyDict>, Bound<'py, PyArray2<i64>>)> {
     let raster = image.raster()?;
-    let found = run(py, |cancel| {
-        Ok(Estimate::new(&raster, &scales, cancel)?.bridged())
+    let (palette, (fits, arcs)) = run(py, |cancel| {
+        let estimate = Estimate::new(&raster, &scales, cancel)?.bridged(cancel)?;
+        Ok((estimate.palette.clone(), estimate.graph()))
     })?;
     let grey = |fit: &Fit, side: f64| {
-        found.origin + found.unit * (f64::from(fit.mean) + side * f64::from(fit.contrast))
+        palette.origin + palette.unit * (f64::from(fit.mean) + side * f64::from(fit.rise))
     };
     let arrays = PyDict::new(py);
     let column = |name: &str, value: &dyn Fn(&Fit) -> f64| {
-        arrays.set_item(
-            name,
-            found
-                .fits()
-                .iter()
-                .map(value)
-                .collect::<Vec<_>>()
-                .into_pyarray(py),
-        )
+        let values: Vec<f64> = fits.iter().map(value).collect();
+        arrays.set_item(name, values.into_pyarray(py))
     };
-    arrays.set_item(
-        "xy",
-        points_to_array(py, found.fits().iter().map(|fit| fit.at).collect())?,
-    )?;
+    let points = fits.iter().map(|fit| fit.at).collect();
+    arrays.set_item("xy", points_to_array(py, points)?)?;
     column("theta", &|fit| {
         f64::from(fit.tangent[1]).atan2(fit.tangent[0].into())
     })?;
@@ -149,12 +141,11 @@ fn estimate_graph<'py>(
     column("blur", &|fit| fit.blur_variance().max(0.0).sqrt().into())?;
     column("dark", &|fit| grey(fit, -0.5))?;
     column("bright", &|fit| grey(fit, 0.5))?;
-    column("residual", &|fit| {
-        found.unit * f64::from(fit.residual.sqrt())
-    })?;
+    column("contrast", &|fit| palette.unit * f64::from(fit.contrast))?;
+    column("residual", &|fit| palette.unit * f64::from(fit.residual))?;
     column("position_error", &|fit| fit.squared_error().sqrt().into())?;
     column("window", &|fit| (2.0 * fit.bin).into())?;
-    Ok((arrays, pairs_to_array(py, found.arcs)?))
+    Ok((arrays, pairs_to_array(py, arcs)?))
 }
 
 #[pyfunction]

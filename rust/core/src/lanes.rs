@@ -50,6 +50,64 @@ impl Lanes {
     }
 }
 
+impl Lanes {
+    pub const INDICES: Self = Self([
+        0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0, 13.0, 14.0, 15.0,
+    ]);
+
+    /// The first sixteen values.
+    #[inline(always)]
+    pub fn load(values: &[f32]) -> Self {
+        Self(*values.first_chunk().expect("sixteen values"))
+    }
+
+    /// `chosen` where `self` is not 0, else `other`.
+    #[inline(always)]
+    pub fn pick(mut self, chosen: impl Into<Self>, other: impl Into<Self>) -> Self {
+        let (chosen, other) = (chosen.into(), other.into());
+        for lane in 0..LANES {
+            let (a, b) = (chosen.0[lane], other.0[lane]);
+            self.0[lane] = if self.0[lane] != 0.0 { a } else { b };
+        }
+        self
+    }
+
+    /// Clamped to ±`limit`; −`limit` where NaN.
+    #[inline(always)]
+    pub fn within(self, limit: f32) -> Self {
+        self.max(-limit).min(limit)
+    }
+
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        self.map(f32::abs)
+    }
+
+    #[inline(always)]
+    pub fn sqrt(self) -> Self {
+        self.map(f32::sqrt)
+    }
+
+    /// The nearest whole numbers, up to ±2²². Unlike a cast, this is vectorised.
+    #[inline(always)]
+    pub fn whole(self) -> [i32; LANES] {
+        const SHIFT: f32 = 1.5 * (1 << 23) as f32;
+        let (shifted, mut whole) = (self + SHIFT, [0; LANES]);
+        for (whole, shifted) in whole.iter_mut().zip(shifted.0) {
+            *whole = shifted.to_bits().wrapping_sub(SHIFT.to_bits()) as i32;
+        }
+        whole
+    }
+
+    /// Added by halves, in the same order on every processor.
+    #[inline(always)]
+    pub fn sum(self) -> f32 {
+        let halves: [f32; 8] = std::array::from_fn(|k| self.0[k] + self.0[k + 8]);
+        let [a, b, c, d] = std::array::from_fn(|k| halves[k] + halves[k + 4]);
+        (a + c) + (b + d)
+    }
+}
+
 macro_rules! arithmetic {
     ($($name:ident $method:ident),*) => {$(
         impl<T: Into<Lanes>> $name<T> for Lanes {
@@ -69,4 +127,35 @@ impl AddAssign for Lanes {
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
+}
+
+impl Lanes {
+    #[inline(always)]
+    pub fn from_fn(value: impl Fn(usize) -> f32) -> Self {
+        let mut lanes = Self::default();
+        for lane in 0..LANES {
+            lanes.0[lane] = value(lane);
+        }
+        lanes
+    }
+
+    /// A bit for each lane, set where it is positive.
+    #[inline(always)]
+    pub fn bits(self) -> u64 {
+        let mut bits = 0u32;
+        for lane in 0..LANES {
+            bits |= u32::from(self.0[lane] > 0.0) << lane;
+        }
+        bits.into()
+    }
+}
+
+/// The places of the bits that are set, lowest first.
+#[inline(always)]
+pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    (0..bits.count_ones()).map(move |_| {
+        let place = bits.trailing_zeros();
+        bits &= bits - 1;
+        place as usize
+    })
 }

@@ -11,20 +11,32 @@ pub fn side([a, b]: [Point; 2], point: Point) -> f64 {
 
 #[inline(always)]
 pub fn segments_meet(first: [Point; 2], second: [Point; 2]) -> bool {
-    !(is_surely_aside(first, second) || is_surely_aside(second, first) || are_apart(first, second))
+    any_meet([first], [second])
 }
 
-/// A quick test that a segment lies to one side of a line, which fails when rounding leaves doubt.
+/// Whether some `first[k]` meets `second[k]`. A test without branches, which the compiler can
+/// vectorise, settles all but the cases that rounding leaves in doubt.
 #[inline(always)]
-fn is_surely_aside([a, b]: [Point; 2], [p, q]: [Point; 2]) -> bool {
+pub fn any_meet<const N: usize>(first: [[Point; 2]; N], second: [[Point; 2]; N]) -> bool {
+    let (mut all_apart, mut any_crosses) = (true, false);
+    for k in 0..N {
+        let ([aside, astride], [beside, across]) =
+            (sides(first[k], second[k]), sides(second[k], first[k]));
+        all_apart &= aside | beside;
+        any_crosses |= astride & across;
+    }
+    !all_apart && (any_crosses || (0..N).any(|k| !are_apart(first[k], second[k])))
+}
+
+/// Whether a segment surely lies to one side of a line, and whether it surely has an end on each.
+#[inline(always)]
+fn sides([a, b]: [Point; 2], [p, q]: [Point; 2]) -> [bool; 2] {
     let (dx, dy) = (b[0] - a[0], b[1] - a[1]);
-    let (left, right) = (
-        [dx * (p[1] - a[1]), dx * (q[1] - a[1])],
-        [dy * (p[0] - a[0]), dy * (q[0] - a[0])],
-    );
-    let doubt = 1e-14 * (left[0].abs() + left[1].abs());
+    let left = [dx * (p[1] - a[1]), dx * (q[1] - a[1])];
+    let right = [dy * (p[0] - a[0]), dy * (q[0] - a[0])];
     let (p, q) = (left[0] - right[0], left[1] - right[1]);
-    ((p > doubt) & (q > doubt)) | ((p < -doubt) & (q < -doubt))
+    let is_sure = (p.abs() > 1e-14 * left[0].abs()) & (q.abs() > 1e-14 * left[1].abs());
+    [is_sure & (p * q > 0.0), is_sure & (p * q < 0.0)]
 }
 
 #[inline(never)]

@@ -2,6 +2,7 @@
 
 use super::graph::Edgel;
 use crate::geometry::Point;
+use crate::lanes::Lanes;
 
 /// w, the half-length of every edgel's segment τ.
 pub const WIDTH: f64 = 0.75;
@@ -15,8 +16,6 @@ pub const SCALE_CHANGE: f64 = 1.4;
 const MODEL_ERROR: f32 = 0.017;
 /// The further error, per pixel of binning, on an edge too sharp for the bins to resolve.
 const ALIASING: f32 = 0.08;
-/// The greatest ratio of contrasts between neighbours on a contour.
-const CONTRAST_RATIO: f32 = 3.0;
 
 /// A blurred step fitted to a window. Lengths are in pixels of the image.
 #[derive(Debug, Clone, Copy)]
@@ -28,10 +27,12 @@ pub struct Fit {
     pub bin: f32,
     /// The deviation of the step's blur, that of the binning included.
     pub spread: f32,
-    /// The grey midway between the two sides, and their difference.
+    /// The luminance midway between the two sides, and how much it rises towards the brighter.
     pub mean: f32,
+    pub rise: f32,
+    /// The difference between the two sides, as a root mean square over the channels.
     pub contrast: f32,
-    /// The mean squared residual, which is minus equation 34.
+    /// The root mean square of the residual. Its square is minus equation 34.
     pub residual: f32,
     /// The variance that the step explains over the variance that it leaves. Equation 34 alone
     /// would prefer a flat area to any edge.
@@ -41,10 +42,31 @@ pub struct Fit {
     /// Of what a linear ramp leaves unexplained, the share that the step explains.
     pub beyond_ramp: f32,
     /// The number of pixels in the window.
-    pub count: f32,
+    pub count: u8,
+    /// The direction in which the planes' values rise. Those past the third are folded in.
+    pub colour: [i8; 3],
 }
 
 impl Fit {
+    pub(super) const COLOUR_LENGTH: f32 = 120.0;
+
+    /// Scales colours to the length that they are stored with.
+    #[inline(always)]
+    pub(super) fn packed_colour([a, b, c]: [Lanes; 3]) -> [Lanes; 3] {
+        let scale = Lanes::from(Self::COLOUR_LENGTH) / (a * a + b * b + c * c).sqrt();
+        [a * scale, b * scale, c * scale]
+    }
+
+    /// The same edge, followed the other way.
+    pub(super) fn reversed(self) -> Self {
+        Self {
+            tangent: self.tangent.map(|part| -part),
+            rise: -self.rise,
+            colour: self.colour.map(i8::wrapping_neg),
+            ..self
+        }
+    }
+
     /// How far `point` is ahead of this edgel, and to its brighter side.
     #[inline(always)]
     pub fn frame(&self, point: Point) -> [f32; 2] {
@@ -62,11 +84,11 @@ impl Fit {
         self.tangent[0] * other.tangent[0] + self.tangent[1] * other.tangent[1]
     }
 
-    /// The greys of a regular contour vary slowly (section 3.1).
+    /// The half-sides of the box around a rectangle that has these along the edgel and across it.
     #[inline(always)]
-    pub fn has_like_contrast(&self, other: &Self) -> bool {
-        (self.contrast <= CONTRAST_RATIO * other.contrast)
-            & (other.contrast <= CONTRAST_RATIO * self.contrast)
+    pub(super) fn reach(&self, along: f32, across: f32) -> [f32; 2] {
+        let [tx, ty] = self.tangent.map(f32::abs);
+        [along * tx + across * ty, along * ty + across * tx]
     }
 
     /// The distance between edgels along a straight edge: there is one in each row or column.

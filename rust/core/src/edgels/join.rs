@@ -4,10 +4,14 @@
 //! it runs into at a shallow one. The paths and these arcs make a small graph, whose cycles and
 //! heaviest paths are found anew.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
+use super::Estimate;
+use super::estimate::link::are_alike;
 use super::graph::{Arc, Path};
-use super::{Estimate, Fit};
+use crate::lanes::{LANES, ones};
 
 /// What running into a path costs more than meeting an end, in pixels.
 const JUNCTION_COST: f32 = 3.0;
@@ -27,10 +31,25 @@ struct Place {
 
 /// The arcs of `paths`, which share no edgel, and the arcs that join them.
 pub fn joined_arcs(estimate: &Estimate, paths: &[Path]) -> Vec<Arc> {
-    let mut places = vec![Place::default(); estimate.fits().len()];
-    let (mut arcs, mut rank) = (Vec::new(), 0);
+    let (places, mut arcs) = rayon::join(
+        || places(estimate.grid.fits.len(), paths),
+        || paths.iter().flat_map(Path::arcs).collect::<Vec<Arc>>(),
+    );
+    let open = paths.par_iter().filter(|path| !path.closed);
+    arcs.par_extend(open.flat_map_iter(|path| {
+        let (first, last) = (path.vertices[0], path.vertices[path.vertices.len() - 1]);
+        let join = |end, is_last| {
+            dispatch!(Level::new(), simd => best_join(simd, estimate, &places, end, is_last))
+        };
+        let before = join(first, false).map(|from| [from, first]);
+        before.into_iter().chain(join(last, true).map(|to| [last, to]))
+    }));
+    arcs
+}
+
+fn places(edgels: usize, paths: &[Path]) -> Vec<Place> {
+    let (mut places, mut rank) = (vec![Place::default(); edgels], 0);
     for path in paths {
-        arcs.extend(path.arcs());
         for (index, &vertex) in path.vertices.iter().enumerate() {
             rank += 1;
             let is_end = [0, path.vertices.len() - 1].map(|end| index == end && !path.closed);
@@ -38,54 +57,42 @@ pub fn joined_arcs(estimate: &Estimate, paths: &[Path]) -> Vec<Arc> {
         }
         rank += SHORTEST_LOOP;
     }
-    let joins = paths
-        .par_iter()
-        .filter(|path| !path.closed)
-        .flat_map_iter(|path| {
-            let (first, last) = (path.vertices[0], path.vertices[path.vertices.len() - 1]);
-            let before = best_join(estimate, &places, first, false).map(|from| [from, first]);
-            let after = best_join(estimate, &places, last, true).map(|to| [last, to]);
-            before.into_iter().chain(after)
-        });
-    arcs.par_extend(joins);
-    arcs
+    places
 }
 
 /// The edgel that best continues a path beyond its last edgel, or before its first.
-fn best_join(estimate: &Estimate, places: &[Place], end: u32, is_last: bool) -> Option<u32> {
-    let (fits, here) = (estimate.fits(), places[end as usize]);
-    let fit = &fits[end as usize];
-    let reach = 2.5 + 2.0 * fit.bin;
-    let costs = estimate.near(fit.at, reach).filter_map(|other| {
-        let there = places[other];
-        if there.rank == 0 || there.rank.abs_diff(here.rank) < SHORTEST_LOOP {
-            return None;
+#[inline(always)]
+fn best_join<S: Simd>(
+    simd: S,
+    estimate: &Estimate,
+    places: &[Place],
+    end: u32,
+    is_last: bool,
+) -> Option<u32> {
+    let (grid, here) = (&estimate.grid, places[end as usize]);
+    let fit = &grid.fits[end as usize];
+    let (reach, direction) = (2.5 + 2.0 * fit.bin, if is_last { 1.0 } else { -1.0 });
+    let mut best = (f32::INFINITY, None);
+    for block in grid.near(fit.at, [reach; 2]) {
+        let seen = grid.seen_from(simd, fit, block);
+        let (ahead, behind) = (seen.ahead * direction, seen.behind * direction);
+        let length = (seen.ahead * seen.ahead + seen.aside * seen.aside).sqrt();
+        let faces = length.simd_le(reach) & (ahead + behind).simd_gt(-0.5) & are_alike(fit, &seen);
+        let is_shallow =
+            seen.cosine.simd_ge(LEAST_COSINE) & ahead.min(behind).simd_ge(length * LEAST_COSINE);
+        let (costs, shallow) = (length - seen.cosine, is_shallow.to_bitmask());
+        for lane in ones(faces.to_bitmask()) {
+            let other = block * LANES + lane;
+            let there = places[other];
+            let is_end = there.is_end[usize::from(!is_last)];
+            let cost = costs[lane] + if is_end { 0.0 } else { JUNCTION_COST };
+            let can_join = (there.rank != 0)
+                & (there.rank.abs_diff(here.rank) >= SHORTEST_LOOP)
+                & (is_end | (shallow >> lane & 1 == 1));
+            if can_join && cost < best.0 && estimate.data.spans(fit.at, grid.fits[other].at) {
+                best = (cost, Some(other as u32));
+            }
         }
-        let (from, to) = if is_last {
-            (fit, &fits[other])
-        } else {
-            (&fits[other], fit)
-        };
-        Some((
-            join_cost(from, to, there.is_end[usize::from(!is_last)], reach)?,
-            other as u32,
-        ))
-    });
-    costs
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, other)| other)
-}
-
-fn join_cost(from: &Fit, to: &Fit, ends_meet: bool, reach: f32) -> Option<f32> {
-    let ([ahead, aside], behind) = (from.frame(to.at), -to.frame(from.at)[0]);
-    let (length, cosine) = ((ahead * ahead + aside * aside).sqrt(), from.alignment(to));
-    let cost = length + (1.0 - cosine);
-    if length > reach || !from.has_like_contrast(to) {
-        None
-    } else if ends_meet && ahead + behind > -0.5 {
-        Some(cost)
-    } else {
-        let is_shallow = cosine >= LEAST_COSINE && ahead.min(behind) >= LEAST_COSINE * length;
-        is_shallow.then_some(cost + JUNCTION_COST)
     }
+    best.1
 }

@@ -5,24 +5,29 @@
 //!
 //! 1. [`Estimate`]: edgels fitted to the image at several scales, and the valid arcs between them.
 //! 2. [`graph`]: compression, then paths. It knows nothing of images.
-//! 3. `select`: the a-contrario test of each path.
-//! 4. `trace`: the curve of each path that passes.
+//! 3. `join`: the arcs that carry paths round corners and into junctions.
+//! 4. `select`: the a-contrario test of each path.
+//! 5. `trace`: the curve of each path that passes.
 
 mod estimate;
 mod fit;
 pub mod graph;
 mod join;
+mod pool;
+mod repeats;
 mod select;
 mod trace;
 
 use rayon::prelude::*;
 
 use self::graph::{Graph, Rule, Space};
+use self::pool::Vertex;
 use self::select::Test;
-use self::trace::{Vertex, trace};
+use self::trace::trace;
 use crate::curves::Curves;
 use crate::image::Raster;
 use crate::nesting::enclosing;
+use crate::parallel::PerThread;
 use crate::{Cancel, Result, ensure};
 
 pub use estimate::{Estimate, MAX_SCALE};
@@ -39,9 +44,10 @@ pub fn contours(
     ensure!(eps > 0.0, "eps must be positive, not {eps}");
     let mut estimate = Estimate::new(raster, scales, cancel)?;
     if space == Space::Scale {
-        estimate = estimate.bridged();
+        estimate = estimate.bridged(cancel)?;
     }
-    let test = Test::new(estimate.fits(), estimate.places);
+    let fits = &estimate.grid.fits;
+    let test = Test::new(fits, estimate.places);
     let paths = {
         let edgels = &estimate.edgels();
         let valid = Graph {
@@ -54,40 +60,45 @@ pub fn contours(
         let arcs = &join::joined_arcs(&estimate, &test.promising(regular));
         Graph { edgels, arcs }.disjoint_paths(|all| test.could_pass(all, eps), cancel)?
     };
-    let contours = test.select(paths, eps, cancel)?;
+    let contours = test.select(&estimate.grid, paths, eps);
 
     let corner = [raster.width - 1, raster.height - 1].map(|last| last as f64);
-    let traced = contours.par_iter().map(|contour| {
+    let pools = PerThread::default();
+    let traced = contours.par_iter().with_max_len(8).map(|contour| {
         cancel.check()?;
-        Ok(trace(estimate.fits(), &contour.path, corner))
+        Ok(pools.with(|pool| trace(fits, &contour.path, corner, pool)))
     });
     let traced: Vec<Vec<Vertex>> = traced.collect::<Result<_>>()?;
     let mut curves = Curves {
         closed: contours.iter().map(|contour| contour.path.closed).collect(),
-        log10_nfa: Some(
-            contours
-                .iter()
-                .map(|contour| test.log10_nfa(contour))
-                .collect(),
-        ),
-        ..Curves::default()
+        log10_nfa: Some(contours.iter().map(|c| test.log10_nfa(c)).collect()),
+        ..flattened(&traced, estimate.palette.unit)
     };
-    let total = traced.iter().map(Vec::len).sum();
-    let (mut blur, mut contrast) = (Vec::with_capacity(total), Vec::with_capacity(total));
-    curves.points.reserve_exact(total);
-    for vertices in traced {
-        curves
-            .points
-            .extend(vertices.iter().map(|vertex| vertex.at));
-        blur.extend(vertices.iter().map(|vertex| f64::from(vertex.blur)));
-        contrast.extend(
-            vertices
-                .iter()
-                .map(|vertex| f64::from(vertex.contrast) * estimate.unit),
-        );
-        curves.offsets.push(curves.points.len() as i64);
-    }
-    (curves.blur, curves.contrast) = (Some(blur), Some(contrast));
     curves.parent = Some(enclosing(curves.polylines(), cancel)?);
     Ok(curves)
+}
+
+fn flattened(traced: &[Vec<Vertex>], unit: f64) -> Curves {
+    fn column<T>(traced: &[Vec<Vertex>], read: impl Fn(&Vertex) -> T) -> Vec<T> {
+        let mut all = Vec::with_capacity(traced.iter().map(Vec::len).sum());
+        traced
+            .iter()
+            .for_each(|curve| all.extend(curve.iter().map(&read)));
+        all
+    }
+    let mut curves = Curves::default();
+    for curve in traced {
+        curves
+            .offsets
+            .push(curves.offsets[curves.offsets.len() - 1] + curve.len() as i64);
+    }
+    (curves.points, (curves.blur, curves.contrast)) = rayon::join(
+        || column(traced, |vertex| vertex.at),
+        || {
+            let blur = column(traced, |vertex| vertex.blur.into());
+            let contrast = column(traced, |vertex| f64::from(vertex.contrast) * unit);
+            (Some(blur), Some(contrast))
+        },
+    );
+    curves
 }

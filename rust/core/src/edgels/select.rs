@@ -17,12 +17,11 @@
 use rayon::prelude::*;
 
 use super::Fit;
+use super::estimate::grid::Grid;
 use super::estimate::{WINDOW_PIXELS, WINDOW_ROWS};
 use super::graph::Path;
-use crate::box_pairs::overlapping_pairs;
-use crate::boxes::Bounds;
-use crate::geometry::{distance, squared_distance_to_segment};
-use crate::{Cancel, Result};
+use super::repeats::repeated;
+use crate::geometry::distance;
 
 /// The price of one whole window, in nats. One that was cut short had fewer ways to fit.
 const PRICE: f32 = 2.4;
@@ -30,8 +29,6 @@ const PRICE: f32 = 2.4;
 const PROMISE: f64 = 4.0;
 /// The fewest edgels of a contour.
 const FEWEST_EDGELS: usize = 3;
-/// The cosine of the widest angle at which one path repeats another.
-const SAME_DIRECTION: f32 = 0.8;
 
 /// A path that passed the test.
 pub struct Contour {
@@ -51,7 +48,7 @@ pub struct Test<'a> {
 impl<'a> Test<'a> {
     pub fn new(fits: &'a [Fit], places: f64) -> Self {
         let gain = |fit: &Fit| {
-            let freedom = fit.count - 2.0;
+            let freedom = f32::from(fit.count) - 2.0;
             let ratio = -0.5 * freedom * (1.0 - 0.75 * fit.beyond_ramp).ln();
             (ratio - PRICE * 0.5 * (1.0 + freedom / (WINDOW_PIXELS - 2) as f32))
                 / WINDOW_ROWS as f32
@@ -96,9 +93,10 @@ impl<'a> Test<'a> {
 
     /// The paths that pass, surest first, without the stretches that repeat a surer one. Cutting a
     /// path never adds evidence, so a smaller ε gives exactly the surest of these.
-    pub fn select(&self, paths: Vec<Path>, eps: f64, cancel: &Cancel) -> Result<Vec<Contour>> {
+    pub fn select(&self, grid: &Grid, paths: Vec<Path>, eps: f64) -> Vec<Contour> {
         let contours = self.passing(paths.into_par_iter(), eps);
-        let repeated = self.repeated(&contours, cancel)?;
+        let paths: Vec<&Path> = contours.iter().map(|contour| &contour.path).collect();
+        let repeated = repeated(grid, &paths);
         let pieces = contours.into_par_iter().flat_map_iter(|contour| {
             let Path {
                 mut vertices,
@@ -113,7 +111,7 @@ impl<'a> Test<'a> {
             };
             vertices.split(is_repeated).map(piece).collect::<Vec<_>>()
         });
-        Ok(self.passing(pieces, eps))
+        self.passing(pieces, eps)
     }
 
     fn exceeding(
@@ -156,44 +154,5 @@ impl<'a> Test<'a> {
             path.vertices.drain(..first);
         }
         Contour { path, evidence }
-    }
-
-    /// For each edgel, whether it lies on one contour and beside an earlier one.
-    fn repeated(&self, contours: &[Contour], cancel: &Cancel) -> Result<Vec<bool>> {
-        let steps = contours.iter().zip(0u32..).flat_map(|(contour, rank)| {
-            let vertices = &contour.path.vertices;
-            let next = contour.path.walk().skip(1).chain(vertices.last().copied());
-            vertices
-                .iter()
-                .zip(next)
-                .map(move |(&vertex, next)| [rank, vertex, next])
-        });
-        let steps: Vec<[u32; 3]> = steps.collect();
-        let fit = |vertex: u32| &self.fits[vertex as usize];
-        let reach = |vertex| f64::from((0.5 * fit(vertex).spread).max(1.0));
-        let bounds = |step: usize| {
-            let [_, from, to] = steps[step];
-            Bounds::of(&[fit(from).at, fit(to).at]).grown(0.5 * reach(from))
-        };
-        let found = overlapping_pairs(
-            steps.len(),
-            cancel,
-            bounds,
-            |step| steps[step],
-            |a, b| {
-                if a[0] == b[0] {
-                    return None;
-                }
-                let ([_, from, to], [_, vertex, _]) = (*a.min(b), *a.max(b));
-                let gap = squared_distance_to_segment(fit(vertex).at, fit(from).at, fit(to).at);
-                let is_beside = gap.sqrt() < 0.5 * (reach(from) + reach(vertex));
-                (is_beside && fit(vertex).alignment(fit(from)) > SAME_DIRECTION).then_some(vertex)
-            },
-        )?;
-        let mut repeated = vec![false; self.fits.len()];
-        found
-            .into_iter()
-            .for_each(|vertex| repeated[vertex as usize] = true);
-        Ok(repeated)
     }
 }

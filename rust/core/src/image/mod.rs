@@ -3,8 +3,13 @@
 mod grey;
 mod grid;
 mod histogram;
+mod plane;
+mod planes;
 mod raster;
+pub mod statistics;
 
 pub use grey::Grey;
 pub use histogram::{Bin, Histogram};
+pub use plane::Plane;
+pub use planes::{Axis, Palette, planes};
 pub use raster::{MAX_PIXELS, Raster, Samples, check_shape};

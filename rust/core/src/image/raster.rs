@@ -14,7 +14,7 @@ pub fn check_shape(height: usize, width: usize) -> Result<()> {
 }
 
 /// Red, green and blue in thousandths (ITU-R BT.601). Whole weights keep a grid a grid.
-const LUMA_WEIGHTS: [f64; 3] = [299.0, 587.0, 114.0];
+pub(super) const LUMA_WEIGHTS: [f64; 3] = [299.0, 587.0, 114.0];
 
 /// Row-major samples with interleaved channels.
 #[derive(Debug, Clone, Copy)]

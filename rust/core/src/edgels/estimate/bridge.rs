@@ -4,13 +4,16 @@
 //! blurs around the crossing, and bent ones next to that gap. The paper lets L_A grow with the
 //! scale. Here it does so only at a gap, since elsewhere a long arc would cut the corners of a curve.
 
-use rayon::prelude::*;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
 
+use super::Data;
 use super::grid::Grid;
-use super::link::{has_data, is_valid_arc};
+use super::link::are_valid;
 use crate::edgels::Fit;
 use crate::edgels::graph::Arc;
-use crate::image::Grey;
+use crate::lanes::{LANES, ones};
+use crate::{Cancel, Result};
 
 /// The least blur of a soft edge, in pixels.
 const SOFT: f32 = 2.0;
@@ -21,53 +24,63 @@ const SPOILT: f32 = 4.0;
 const LEAST_COSINE: f32 = 0.97;
 
 /// For each soft edgel that leads to no other, the best arc across the gap ahead of it.
-pub fn bridges(grid: &Grid, grey: &Grey, arcs: &[Arc]) -> Vec<Arc> {
-    let fits = &grid.fits;
-    let is_soft = |index: usize| fits[index].spread >= SOFT;
-    let mut links = vec![[false; 2]; fits.len()];
-    for &[from, to] in arcs
-        .iter()
-        .filter(|arc| arc.iter().all(|&end| is_soft(end as usize)))
-    {
+pub fn bridges(grid: &Grid, data: Data, arcs: &[Arc], cancel: &Cancel) -> Result<Vec<Arc>> {
+    let is_soft = |&end: &u32| grid.fits[end as usize].spread >= SOFT;
+    // Whether a soft arc leads to each edgel, and from it.
+    let mut links = vec![[false; 2]; grid.fits.len()];
+    for &[from, to] in arcs.iter().filter(|arc| arc.iter().all(is_soft)) {
         (links[from as usize][1], links[to as usize][0]) = (true, true);
     }
-    let ends = (0..fits.len())
-        .into_par_iter()
-        .filter(|&index| links[index] == [true, false]);
-    let found = ends.filter_map(|end| {
-        let last = &fits[end];
-        let near = grid.near(last.at, [LONGEST * last.spread; 2]).flatten();
-        let near: Vec<usize> = near
-            .filter(|&index| links[index] != [false; 2] && is_alike(last, &fits[index]))
-            .collect();
-        let lies = |index: usize, from: f32, to: f32| {
-            let [ahead, aside] = last.frame(fits[index].at);
-            (from..=to).contains(&(ahead / last.spread))
-                && aside.abs() <= last.spread + 0.5 * ahead.abs()
-        };
-        let before = near.iter().filter(|&&index| lies(index, -SPOILT, 0.0));
-        let beyond: Vec<usize> = near
-            .iter()
-            .copied()
-            .filter(|&i| lies(i, 0.1, LONGEST))
-            .collect();
-        let pairs = before.flat_map(|&from| beyond.iter().map(move |&to| [from, to]));
-        let valid = pairs.filter(|&[from, to]| {
-            is_valid_arc(&fits[from], &fits[to], LEAST_COSINE)
-                && has_data(grey, fits[from].at, fits[to].at)
-        });
-        let costs =
-            valid.map(|[from, to]| (cost(&fits[from], &fits[to]), [from as u32, to as u32]));
-        costs.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, arc)| arc)
-    });
-    let mut found: Vec<Arc> = found.collect();
+    let mut found = grid.in_tasks(cancel, |blocks, found| {
+        let all = blocks.flat_map(|block| grid.of_bin(block, |bin| bin > 0.0));
+        for end in all.filter(|&index| links[index] == [true, false]) {
+            let best = dispatch!(Level::new(), simd => bridge(simd, grid, data, &links, end));
+            found.extend(best);
+        }
+    })?;
     found.sort_unstable();
     found.dedup();
-    found
+    Ok(found)
 }
 
-fn is_alike(fit: &Fit, other: &Fit) -> bool {
-    fit.alignment(other) > 0.7 && (0.5..2.0).contains(&(other.spread / fit.spread))
+#[inline(always)]
+fn bridge<S: Simd>(
+    simd: S,
+    grid: &Grid,
+    data: Data,
+    links: &[[bool; 2]],
+    end: usize,
+) -> Option<Arc> {
+    let (fits, last) = (&grid.fits, &grid.fits[end]);
+    let lies = |index: usize, from: f32, to: f32| {
+        let (fit, [ahead, aside]) = (&fits[index], last.frame(fits[index].at));
+        links[index] != [false; 2]
+            && last.alignment(fit) > 0.7
+            && (0.5..2.0).contains(&(fit.spread / last.spread))
+            && (from..=to).contains(&(ahead / last.spread))
+            && aside.abs() <= last.spread + 0.5 * ahead.abs()
+    };
+    let around = |blurs: f32| grid.near(last.at, [blurs * last.spread; 2]);
+    let before = around(SPOILT).flat_map(|block| grid.of_bin(block, |bin| bin > 0.0));
+    let mut best = (f32::INFINITY, None);
+    for from in before.filter(|&index| lies(index, -SPOILT, 0.0)) {
+        let first = &fits[from];
+        for block in around(LONGEST) {
+            let valid = are_valid(
+                first,
+                &grid.seen_from(simd, first, block),
+                1.0,
+                LEAST_COSINE,
+            );
+            for to in ones(valid.to_bitmask()).map(|lane| block * LANES + lane) {
+                let cost = cost(first, &fits[to]);
+                if cost < best.0 && lies(to, 0.1, LONGEST) && data.spans(first.at, fits[to].at) {
+                    best = (cost, Some([from as u32, to as u32]));
+                }
+            }
+        }
+    }
+    best.1
 }
 
 /// A bridge should be short, and rest on edgels that the sharp edge has not spoilt.

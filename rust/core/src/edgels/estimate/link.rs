@@ -1,141 +1,147 @@
-//! The valid arcs of Definition 1, from each edgel to the nearest few that continue it.
+//! The valid arcs of Definition 1, from each edgel to the nearest two that continue it.
 
-use rayon::prelude::*;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16, mask32x16, u32x16};
 
-use super::grid::Grid;
+use super::Data;
+use super::grid::{Grid, Seen};
 use crate::edgels::graph::Arc;
 use crate::edgels::{Fit, SCALE_CHANGE, WIDTH};
-use crate::geometry::{Point, between, distance};
-use crate::image::Grey;
+use crate::lanes::LANES;
 use crate::{Cancel, Result};
 
-/// Arcs from one edgel. More than one lets a path skip a stray edgel.
-const SUCCESSORS: usize = 2;
 /// cos Θ for Θ = 60°, with room for rounding. It bounds the chord's angle to both tangents too.
-const LEAST_COSINE: f32 = 0.501;
-/// Edgels linked by one task.
-const TASK: usize = 1024;
+const LEAST_COSINE: f32 = 0.502;
+/// The greatest ratio of contrasts between neighbours on a contour.
+const CONTRAST_RATIO: f32 = 3.0;
+/// The cosine of the widest angle between the colours of neighbours.
+const LEAST_LIKENESS: f32 = 0.3;
+/// An edgel this near to an arc that would skip it is no stray.
+const IN_LINE: f32 = 0.3;
+/// The low bits of a cost, which hold its edgel's place among the blocks searched.
+const PLACE: u32 = 0xFFFF;
 
 /// L_A, which grows with the spacing of the edgels.
 fn longest_arc(fit: &Fit) -> f32 {
     1.0 + 3.0 * fit.bin
 }
 
-pub fn link(grid: &Grid, grey: &Grey, cancel: &Cancel) -> Result<Vec<Arc>> {
-    let fits = &grid.fits;
-    let finest = fits
-        .iter()
-        .fold(f32::MAX, |finest, fit| finest.min(fit.bin));
-    let tasks = (0..fits.len().div_ceil(TASK)).into_par_iter().map(|task| {
-        cancel.check()?;
-        let mut arcs = Vec::with_capacity(SUCCESSORS * TASK);
-        let mut found = Vec::new();
-        for index in task * TASK..fits.len().min((task + 1) * TASK) {
-            // An arc is found from its coarser end, whose reach is the longer.
-            let (here, bin) = (index as u32, fits[index].bin);
-            let ahead = nearest(grid, grey, index, 1.0, bin, &mut found);
-            arcs.extend(ahead.map(|next| [here, next]));
-            if bin > finest {
-                let behind = nearest(grid, grey, index, -1.0, bin, &mut found);
-                let finer = behind.filter(|&other| fits[other as usize].bin < bin);
-                arcs.extend(finer.map(|previous| [previous, here]));
+pub fn link(grid: &Grid, data: Data, finest: f32, cancel: &Cancel) -> Result<Vec<Arc>> {
+    grid.in_tasks(cancel, |blocks, arcs| {
+        let mut searched = Vec::new();
+        dispatch!(Level::new(), simd => for block in blocks {
+            for index in grid.of_bin(block, |bin| bin >= finest) {
+                // An arc is found from its coarser end, whose reach is the longer.
+                let (here, fit) = (index as u32, &grid.fits[index]);
+                let is_clear = |&other: &u32| data.spans(fit.at, grid.fits[other as usize].at);
+                let ahead = nearest(simd, grid, fit, 1.0, &mut searched);
+                for next in ahead.into_iter().flatten().filter(is_clear) {
+                    arcs.push([here, next]);
+                }
+                if fit.bin > finest {
+                    let behind = nearest(simd, grid, fit, -1.0, &mut searched);
+                    let behind = behind.into_iter().flatten().filter(is_clear);
+                    let finer = behind.filter(|&other| grid.fits[other as usize].bin < fit.bin);
+                    arcs.extend(finer.map(|previous| [previous, here]));
+                }
             }
-        }
-        Ok(arcs)
-    });
-    Ok(tasks.collect::<Result<Vec<_>>>()?.concat())
+        })
+    })
 }
 
-/// The nearest edgels, no coarser than `bin`, that make a valid arc with an edgel: ahead of it if
-/// `direction` is 1, behind it if -1.
-#[inline]
-fn nearest<'a>(
+/// The nearest edgel, no coarser than `fit`, that makes a valid arc with it: ahead if `direction`
+/// is 1, behind if -1. The second nearest too, if that would let a path skip a stray.
+#[inline(always)]
+fn nearest<S: Simd>(
+    simd: S,
     grid: &Grid,
-    grey: &Grey,
-    index: usize,
+    fit: &Fit,
     direction: f32,
-    bin: f32,
-    found: &'a mut Vec<u64>,
-) -> impl Iterator<Item = u32> + 'a {
-    let fit = &grid.fits[index];
+    searched: &mut Vec<usize>,
+) -> [Option<u32>; 2] {
     let longest = longest_arc(fit);
     // The box around the sector in which the other edgel can lie.
-    let sector = |axis: usize| {
+    let (mut centre, mut reach) = (fit.at, [0.0; 2]);
+    for axis in 0..2 {
         let (main, other) = (direction * fit.tangent[axis], fit.tangent[1 - axis].abs());
-        let extent = |main: f32| {
-            if main >= 0.5 {
-                1.0
-            } else {
-                (0.5 * main + 0.87 * other).max(0.0)
-            }
-        };
-        let (low, high) = (-longest * extent(-main), longest * extent(main));
-        (
-            fit.at[axis] + f64::from(0.5 * (low + high)),
-            0.5 * (high - low),
-        )
+        let extent =
+            |main: f32| longest * (0.5 * main + 0.87 * other + 0.5 * main.max(0.0)).clamp(0.0, 1.0);
+        centre[axis] += f64::from(0.5 * (extent(main) - extent(-main)));
+        reach[axis] = 0.5 * (extent(main) + extent(-main));
+    }
+    let none = u32x16::splat(simd, u32::MAX);
+    let (mut least, mut second) = (none, none);
+    let mut places = u32x16::load_array(simd, std::array::from_fn(|lane| lane as u32));
+    searched.clear();
+    for block in grid.near(centre, reach).take(PLACE as usize / LANES) {
+        let seen = grid.seen_from(simd, fit, block);
+        let (ahead, aside) = (seen.ahead * seen.ahead, seen.aside * seen.aside);
+        let is_near = (ahead + aside).simd_le(longest * longest) & seen.bin.simd_le(fit.bin);
+        let is_arc = is_near & are_valid(fit, &seen, direction, LEAST_COSINE);
+        // Sideways steps count for more.
+        let cost: f32x16<S> = ahead + aside * 5.0;
+        let key = is_arc.select((cost.to_bits() & !PLACE) | places, none);
+        (least, second) = (least.min(key), second.min(least.max(key)));
+        places += LANES as u32;
+        searched.push(block);
+    }
+    let best = least.reduce_min();
+    let next_best = least.simd_eq(best).select(second, least).reduce_min();
+    let edgel = |key: u32| {
+        let place = (key & PLACE) as usize;
+        (key != u32::MAX).then(|| (searched[place / LANES] * LANES + place % LANES) as u32)
     };
-    let ((x, reach_x), (y, reach_y)) = (sector(0), sector(1));
-    found.clear();
-    for run in grid.near([x, y], [reach_x, reach_y]) {
-        let mut count = found.len();
-        found.resize(count + run.len(), 0);
-        for (other, index) in grid.fits[run.clone()].iter().zip(run) {
-            let [ahead, aside] = fit.frame(other.at);
-            let (ahead, aside) = (ahead * ahead, aside * aside);
-            // Sideways steps count for more.
-            let cost = ahead + 5.0 * aside;
-            found[count] = u64::from(cost.to_bits()) << 32 | index as u64;
-            count += usize::from(
-                (ahead + aside <= longest * longest)
-                    & (other.bin <= bin)
-                    & is_valid(fit, other, direction, LEAST_COSINE),
-            );
-        }
-        found.truncate(count);
-    }
-    if grey.valid.is_some() {
-        found.retain(|&other| has_data(grey, fit.at, grid.fits[other as u32 as usize].at));
-    }
-    if found.len() > SUCCESSORS {
-        found.sort_unstable();
-    }
-    found.iter().take(SUCCESSORS).map(|&other| other as u32)
+    let best = edgel(best);
+    let skips = |&far: &u32| {
+        best.is_some_and(|near| {
+            !are_in_line([fit, &grid.fits[near as usize], &grid.fits[far as usize]])
+        })
+    };
+    [best, edgel(next_best).filter(skips)]
+}
+
+/// Whether three edgels follow one another so closely that no path would skip the second.
+#[inline(always)]
+fn are_in_line([first, second, third]: [&Fit; 3]) -> bool {
+    let ([a, b], [c, d]) = (first.frame(second.at), first.frame(third.at));
+    ((a * d - b * c).abs() < IN_LINE * c.abs())
+        & (c.abs() - a.abs() > 0.5)
+        & (second.alignment(third) > 0.9)
+        & (second.bin >= third.bin)
 }
 
 /// Definition 1 but for the length. The chord too must be within Θ of both tangents.
 #[inline(always)]
-pub fn is_valid_arc(from: &Fit, to: &Fit, least_cosine: f32) -> bool {
-    is_valid(from, to, 1.0, least_cosine)
-}
-
-#[inline(always)]
-fn is_valid(fit: &Fit, other: &Fit, direction: f32, least_cosine: f32) -> bool {
-    let [ahead, aside] = fit.frame(other.at);
-    let (ahead, behind) = (direction * ahead, -direction * other.frame(fit.at)[0]);
-    let progress = if ahead < behind { ahead } else { behind };
-    let cosine = fit.alignment(other);
+pub fn are_valid<S: Simd>(
+    fit: &Fit,
+    seen: &Seen<S>,
+    direction: f32,
+    least_cosine: f32,
+) -> mask32x16<S> {
+    let progress = (seen.ahead * direction).min(seen.behind * direction);
+    let (square, length) = (
+        progress * progress,
+        seen.ahead * seen.ahead + seen.aside * seen.aside,
+    );
     // Condition 11: the other's segment τ lies wholly ahead of this one's, and conversely.
-    let sway = (WIDTH * WIDTH) as f32 * (1.0 - cosine * cosine) + 0.01;
-    let (variance, other_variance) = (fit.scale_variance(), other.scale_variance());
-    let ratio = (2.0 * SCALE_CHANGE as f32 - 0.01).exp2();
-    (cosine >= least_cosine)
-        & fit.has_like_contrast(other)
-        & (progress > 0.0)
-        & (progress * progress >= least_cosine * least_cosine * (ahead * ahead + aside * aside))
-        & (progress * progress > sway)
-        & (variance <= ratio * other_variance)
-        & (other_variance <= ratio * variance)
+    let sway = (seen.cosine * seen.cosine - 1.0) * -(WIDTH * WIDTH) as f32 + 0.01;
+    let (variance, ratio) = (
+        fit.scale_variance(),
+        (2.0 * SCALE_CHANGE as f32 - 0.01).exp2(),
+    );
+    seen.cosine.simd_ge(least_cosine)
+        & progress.simd_gt(0.0)
+        & square.simd_ge(length * (least_cosine * least_cosine))
+        & square.simd_gt(sway)
+        & seen.scale_variance.simd_le(variance * ratio)
+        & seen.scale_variance.simd_ge(variance * ratio.recip())
+        & are_alike(fit, seen)
 }
 
-/// Whether a segment stays on pixels that have data.
-pub fn has_data(grey: &Grey, from: Point, to: Point) -> bool {
-    if grey.valid.is_none() {
-        return true;
-    }
-    let steps = (2.0 * distance(from, to)) as u32 + 1;
-    (0..=steps).all(|step| {
-        let [x, y] = between(from, to, f64::from(step) / f64::from(steps));
-        grey.is_valid((y + 0.5) as usize * grey.width + (x + 0.5) as usize)
-    })
+/// The greys, or the colours, of a regular contour vary slowly (section 3.1).
+#[inline(always)]
+pub fn are_alike<S: Simd>(fit: &Fit, seen: &Seen<S>) -> mask32x16<S> {
+    seen.contrast.simd_le(fit.contrast * CONTRAST_RATIO)
+        & seen.contrast.simd_ge(fit.contrast * CONTRAST_RATIO.recip())
+        & seen.likeness.simd_ge(LEAST_LIKENESS)
 }

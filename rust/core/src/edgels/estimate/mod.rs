@@ -3,25 +3,24 @@
 //! A scale l is the image binned by l/2, in which the blurred step is fitted to windows of 3 × 7
 //! pixels. So all the coarse scales together cost less than the finest.
 
+mod border;
 mod bridge;
+mod channels;
 mod fits;
-mod grid;
-mod link;
+pub(super) mod grid;
+pub(super) mod link;
 mod model;
-mod noise;
 mod peaks;
-mod plane;
 mod scales;
 
 use rayon::prelude::*;
 
 use self::grid::Grid;
-use self::noise::Noise;
-use self::plane::Plane;
 use super::Fit;
 use super::graph::{Arc, Edgel};
-use crate::geometry::Point;
-use crate::image::{Grey, Raster};
+use crate::geometry::{Point, between, distance};
+use crate::image::{Palette, Plane, Raster, planes};
+use crate::parallel::PerThread;
 use crate::{Cancel, Result, ensure};
 
 pub use model::{ROWS as WINDOW_ROWS, SAMPLES as WINDOW_PIXELS};
@@ -30,20 +29,19 @@ pub use model::{ROWS as WINDOW_ROWS, SAMPLES as WINDOW_PIXELS};
 pub const MAX_SCALE: usize = 128;
 
 /// The edgels of an image, and the valid arcs between them.
-pub struct Estimate {
-    grid: Grid,
-    grey: Grey,
-    pub arcs: Vec<Arc>,
-    /// A fit's grey `v` stands for `origin + v·unit` in the caller's image.
-    pub origin: f64,
-    pub unit: f64,
+pub struct Estimate<'a> {
+    pub(super) grid: Grid,
+    pub(super) data: Data<'a>,
+    pub(super) arcs: Vec<Arc>,
+    /// What the fits' greys mean.
+    pub palette: Palette,
     /// The number of places at which an edgel was looked for.
-    pub places: f64,
+    pub(super) places: f64,
 }
 
-impl Estimate {
+impl<'a> Estimate<'a> {
     /// `scales` are the windows' half-widths in pixels. An odd one is rounded up.
-    pub fn new(raster: &Raster, scales: &[usize], cancel: &Cancel) -> Result<Self> {
+    pub fn new(raster: &Raster<'a>, scales: &[usize], cancel: &Cancel) -> Result<Self> {
         ensure!(
             !scales.is_empty() && scales.iter().all(|scale| (1..=MAX_SCALE).contains(scale)),
             "scales must be one or more whole numbers from 1 to {MAX_SCALE}"
@@ -52,114 +50,98 @@ impl Estimate {
         bins.sort_unstable();
         bins.dedup();
 
-        let grey = Grey::luminance(raster)?;
-        let (noise, mut grid) = fit_scales(raster, &grey, &bins, cancel)?;
+        let (planes, palette) = planes(raster)?;
+        let mut grid = fit_scales(planes, &palette, &bins, cancel)?;
         scales::keep_best_scales(&mut grid, &bins, cancel)?;
-        let arcs = link::link(&grid, &grey, cancel)?;
+        let data = Data {
+            valid: raster.valid,
+            width: raster.width,
+        };
+        let places = |&bin: &usize| raster.pixels() as f64 / (bin * bin) as f64;
         Ok(Self {
+            arcs: link::link(&grid, data, bins[0] as f32, cancel)?,
             grid,
-            arcs,
-            origin: grey.to_caller(noise.offset),
-            unit: grey.unit,
-            places: bins
-                .iter()
-                .map(|&bin| grey.pixels() as f64 / (bin * bin) as f64)
-                .sum(),
-            grey,
+            data,
+            palette,
+            places: bins.iter().map(places).sum(),
         })
     }
 
     /// Adds the long arcs that let a soft edge cross a sharp one in scale space.
-    pub fn bridged(mut self) -> Self {
-        self.arcs
-            .extend(bridge::bridges(&self.grid, &self.grey, &self.arcs));
-        self
+    pub fn bridged(mut self, cancel: &Cancel) -> Result<Self> {
+        let bridges = bridge::bridges(&self.grid, self.data, &self.arcs, cancel)?;
+        self.arcs.extend(bridges);
+        Ok(self)
     }
 
-    pub fn fits(&self) -> &[Fit] {
-        &self.grid.fits
+    /// The edgels that were not withdrawn for those of another scale, and the arcs between them.
+    pub fn graph(&self) -> (Vec<Fit>, Vec<Arc>) {
+        let (mut fits, mut numbers) = (Vec::new(), vec![0; self.grid.fits.len()]);
+        for block in 0..self.grid.blocks() {
+            for index in self.grid.of_bin(block, |bin| bin > 0.0) {
+                numbers[index] = fits.len() as u32;
+                fits.push(self.grid.fits[index]);
+            }
+        }
+        let renumbered = |arc: &Arc| arc.map(|end| numbers[end as usize]);
+        (fits, self.arcs.iter().map(renumbered).collect())
     }
 
-    /// The edgels within `reach` of a point, among others, with no gap in the data on the way.
-    pub fn near(&self, point: Point, reach: f32) -> impl Iterator<Item = usize> {
-        let near = self.grid.near(point, [reach; 2]).flatten();
-        near.filter(move |&index| link::has_data(&self.grey, point, self.fits()[index].at))
-    }
-
-    pub fn edgels(&self) -> Vec<Edgel> {
-        self.fits()
-            .par_iter()
-            .with_min_len(1024)
-            .map(Fit::edgel)
-            .collect()
+    pub(super) fn edgels(&self) -> Vec<Edgel> {
+        let fits = self.grid.fits.par_iter().with_min_len(1024);
+        fits.map(Fit::edgel).collect()
     }
 }
 
 fn fit_scales(
-    raster: &Raster,
-    grey: &Grey,
+    planes: Vec<Plane>,
+    palette: &Palette,
     bins: &[usize],
     cancel: &Cancel,
-) -> Result<(Noise, Grid)> {
-    let noise = Noise::estimate(raster, grey)?;
-    let mut planes = vec![Plane::new(grey, noise.offset)];
+) -> Result<Grid> {
+    let shape = [planes[0].height, planes[0].width];
+    let mut pyramid = vec![planes];
     for &bin in bins.iter().filter(|&&bin| bin > 1) {
         cancel.check()?;
-        let source = planes
-            .iter()
-            .rfind(|plane| bin % plane.bin == 0)
-            .unwrap_or(&planes[0]);
-        planes.push(source.binned(bin / source.bin));
+        let divides = |planes: &&Vec<Plane>| bin % planes[0].bin == 0;
+        let source = pyramid.iter().rfind(divides).unwrap_or(&pyramid[0]);
+        let binned = source.par_iter().map(|plane| plane.binned(bin / plane.bin));
+        pyramid.push(binned.collect());
     }
-    let wanted = planes
+    let (corner, scratch) = (
+        [shape[1], shape[0]].map(|side| (side - 1) as f64),
+        PerThread::default(),
+    );
+    let wanted = pyramid
         .into_par_iter()
-        .filter(|plane| bins.contains(&plane.bin));
-    let bands = wanted.map(|plane| fits::fit_plane(&plane, noise, plane.bin == bins[0], cancel));
-    let mut bands: Vec<Vec<Fit>> = bands
-        .collect::<Result<Vec<_>>>()?
-        .into_iter()
-        .flatten()
-        .collect();
-    let corner = [grey.width - 1, grey.height - 1].map(|last| last as f64);
-    bands
-        .par_iter_mut()
-        .for_each(|band| reach_border(band, corner));
-    let fits: Vec<&Fit> = bands.iter().flatten().collect();
+        .filter(|planes| bins.contains(&planes[0].bin));
+    let bands = wanted.map(|planes| fits::fit_planes(&planes, palette, corner, &scratch, cancel));
+    let bands: Vec<Vec<Vec<Fit>>> = bands.collect::<Result<_>>()?;
+    let bands: Vec<Vec<Fit>> = bands.into_iter().flatten().collect();
     ensure!(
-        fits.len() < 1 << 29,
+        bands.iter().map(Vec::len).sum::<usize>() < 1 << 29,
         "the image has too many edgels; process it in tiles"
     );
-    Ok((noise, Grid::new(&fits, [grey.height, grey.width])))
+    Ok(Grid::new(&bands, shape))
 }
 
-/// Slides the edgels that lie outside the image back along their tangent. A coarse one that heads
-/// for the border from nearby is copied onto it, for its plane has no pixel there.
-fn reach_border(fits: &mut Vec<Fit>, corner: [f64; 2]) {
-    let mut copies = Vec::new();
-    fits.retain_mut(|fit| {
-        let margin = 1.5 * f64::from(fit.bin - 1.0);
-        for (axis, last) in corner.into_iter().enumerate() {
-            let border = if 2.0 * fit.at[axis] < last { 0.0 } else { last };
-            let is_outside = !(0.0..=last).contains(&fit.at[axis]);
-            if !is_outside && (border - fit.at[axis]).abs() >= margin {
-                continue;
-            }
-            let travel = (border - fit.at[axis]) / f64::from(fit.tangent[axis]);
-            if travel.abs() <= 2.0 * f64::from(fit.bin) {
-                let mut moved = *fit;
-                moved.at[1 - axis] += travel * f64::from(fit.tangent[1 - axis]);
-                moved.at[axis] = border;
-                match is_outside {
-                    true => *fit = moved,
-                    false => copies.push(moved),
-                }
-            }
-        }
-        is_inside(fit, corner)
-    });
-    fits.extend(copies.into_iter().filter(|fit| is_inside(fit, corner)));
+/// Which pixels have data.
+#[derive(Clone, Copy)]
+pub(super) struct Data<'a> {
+    valid: Option<&'a [bool]>,
+    width: usize,
 }
 
-fn is_inside(fit: &Fit, corner: [f64; 2]) -> bool {
-    (0..2).all(|axis| (0.0..=corner[axis]).contains(&fit.at[axis]))
+impl Data<'_> {
+    /// Whether a segment stays on pixels that have data.
+    #[inline]
+    pub fn spans(&self, from: Point, to: Point) -> bool {
+        self.valid.is_none_or(|valid| {
+            let steps = (1.5 * distance(from, to)) as u32 + 1;
+            (0..=steps).all(|step| {
+                let [x, y] = between(from, to, f64::from(step) / f64::from(steps));
+                valid[(y + 0.5) as u32 as usize * self.width + (x + 0.5) as u32 as usize]
+            })
+        })
+    }
 }

@@ -13,13 +13,12 @@ use crate::lanes::Lanes;
 pub const ROWS: usize = 3;
 pub const COLUMNS: usize = 7;
 pub const SAMPLES: usize = ROWS * COLUMNS;
-const MIDDLE: usize = COLUMNS / 2;
+pub const MIDDLE: usize = COLUMNS / 2;
 
 /// A sharper step cannot be told from this one.
 pub const LEAST_BLUR: f32 = 0.3;
 /// A softer step cannot be told from a ramp.
 pub const MOST_BLUR: f32 = 2.0;
-const ITERATIONS: usize = 2;
 
 /// Pixels around sixteen peaks. The grey rises with the column.
 #[derive(Default)]
@@ -93,11 +92,8 @@ pub fn fit(windows: &Windows, turn_back: Option<f32>) -> Steps {
         spread += u * u;
     }
 
-    let (mut offset, mut blur) = (windows.offset, windows.blur);
-    let mut information = Lanes::default();
-    for _ in 0..ITERATIONS {
-        [offset, blur, information] = improve(&samples, share, offset, blur);
-    }
+    let [offset, blur] = first_step(&samples, windows);
+    let [offset, blur, information] = improve(&samples, share, offset, blur);
 
     let sharpness = Lanes::from(1.0) / blur;
     let [mut s, mut ss, mut sy] = [Lanes::default(); 3];
@@ -164,10 +160,44 @@ fn column_mean(samples: &[Sample; SAMPLES], column: usize) -> Lanes {
     (a.value + b.value + c.value) / (a.weight + b.weight + c.weight)
 }
 
+/// A Gauss-Newton step on the means of the columns, for a third of the cost of a whole one.
+#[inline(always)]
+fn first_step(samples: &[Sample; SAMPLES], windows: &Windows) -> [Lanes; 2] {
+    let mut columns = [Sample::default(); COLUMNS];
+    let (mut weights, mut sum) = (Lanes::default(), Lanes::default());
+    for (column, [a, b, c]) in columns.iter_mut().zip(samples.as_chunks().0) {
+        let count = a.weight + b.weight + c.weight;
+        let share = Lanes::from(1.0) / count.max(1.0);
+        *column = Sample {
+            u: (a.u * a.weight + b.u * b.weight + c.u * c.weight) * share,
+            value: (a.value + b.value + c.value) * share,
+            weight: count.min(1.0),
+        };
+        (weights, sum) = (weights + column.weight, sum + column.value);
+    }
+    let share = Lanes::from(1.0) / weights;
+    for column in &mut columns {
+        column.value = (column.value - sum * share) * column.weight;
+    }
+    // The rows of a column are not quite level with each other, which blurs their mean.
+    let smear = windows.row_step * windows.row_step * (2.0 / 3.0);
+    let blur = (windows.blur * windows.blur + smear).sqrt();
+    let [offset, blur, _] = improve(&columns, share, windows.offset, blur);
+    [
+        offset,
+        (blur * blur - smear).max(LEAST_BLUR * LEAST_BLUR).sqrt(),
+    ]
+}
+
 /// One Gauss-Newton step on centred samples: the new offset and blur, and the information on the
 /// offset at unit contrast.
 #[inline(always)]
-fn improve(samples: &[Sample; SAMPLES], share: Lanes, offset: Lanes, blur: Lanes) -> [Lanes; 3] {
+fn improve<const N: usize>(
+    samples: &[Sample; N],
+    share: Lanes,
+    offset: Lanes,
+    blur: Lanes,
+) -> [Lanes; 3] {
     // The regressors are s = S(t), p = S′(t) and q = t·S′(t); y is the pixel.
     let sharpness = Lanes::from(1.0) / blur;
     let [mut s1, mut p1, mut q1, mut sy, mut py, mut qy] = [Lanes::default(); 6];

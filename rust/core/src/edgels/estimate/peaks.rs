@@ -2,147 +2,182 @@
 //!
 //! The gradient of each cell of 2 × 2 pixels is smoothed by [1, 3, 3, 1] ⊗ [1, 3, 3, 1], which is
 //! close to a Gaussian derivative of deviation 1. A cell that lacks a pixel counts as flat, so the
-//! border and the rim of a mask neither make an edge nor turn one.
+//! border and the rim of a mask neither make an edge nor turn one. Over several planes, the
+//! gradient's square is the sum of theirs, and its direction is that of their structure tensor.
 
 use std::ops::Range;
 
-use super::plane::{MARGIN, Plane};
+use super::channels::Channel;
+use crate::image::Plane;
+use crate::lanes::{LANES, Lanes, ones};
 
-/// The gradient on a ramp of unit slope.
+/// The filters' response to a ramp of unit slope.
 const GAIN: f32 = 128.0;
-/// The deviation of a component of the gradient on unit white noise, over [`GAIN`].
-const NOISE_GAIN: f32 = 0.2067;
-/// The least gradient, in deviations of its noise.
-const LEAST_Z: f32 = 4.0;
+/// The variance of a component of the gradient on unit white noise.
+const NOISE_VARIANCE: f32 = 0.0427;
+/// The least squared gradient in variances of its noise, and what each further plane adds to it.
+const LEAST_SQUARE: [f32; 2] = [16.0, 2.5];
+/// A plane whose squared gradient is fewer variances of its noise takes no part in an edge.
+const LEAST_PART: f32 = 4.0;
 /// The least second difference of the gradient, in deviations of a pixel's noise. A flatter peak
 /// is a ramp, whose fit would be purged.
 const LEAST_BEND: f32 = 0.5;
-/// Pixels tested in one go: the bits of a `u32`.
-const RUN: usize = 32;
-/// The variance of the gradient's kernel across the edge.
-const KERNEL_VARIANCE: f32 = 1.0;
+/// Pixels tested in one go: the bits of a `u64`.
+const RUN: usize = 64;
 
-#[derive(Debug, Clone, Copy)]
-pub struct Peak {
-    /// In the plane's values.
-    pub index: usize,
-    pub gradient: [f32; 2],
-    /// The gradient's size one pixel before, here, and one after, along the gradient's main axis.
-    magnitude: [f32; 3],
-}
-
-impl Peak {
-    /// From the parabola through the peak: its offset and its variance less the kernel's, both
-    /// along the main axis.
-    #[inline(always)]
-    pub fn shape(&self) -> [f32; 2] {
-        let [before, here, after] = self.magnitude;
-        let bend = (2.0 * here - before - after).max(1e-6 * here);
-        [
-            0.5 * (after - before) / bend,
-            here / bend - 0.5 - KERNEL_VARIANCE,
-        ]
-    }
-}
-
-/// Buffers for one band of rows, laid out like the plane.
+/// The gradient in one band of rows, laid out like the planes, and its peaks.
 #[derive(Default)]
-pub struct PeakFinder {
+pub struct Band {
+    /// Where the buffers start in the planes' values.
+    pub first: usize,
+    stride: usize,
     cells: [Vec<f32>; 2],
     smoothed: Vec<f32>,
-    gradient: [Vec<f32>; 2],
+    gradients: Vec<[Vec<f32>; 2]>,
+    /// The sums over the planes of gx² + gy², later its root, and of gx² − gy².
     magnitude: Vec<f32>,
-    peaks: Vec<Peak>,
+    steepness: Vec<f32>,
+    /// Places in the buffers.
+    pub peaks: Vec<usize>,
 }
 
-impl PeakFinder {
-    /// The peaks in some rows of a plane whose noise has this `deviation`.
-    pub fn find(&mut self, plane: &Plane, rows: Range<usize>, deviation: f32) -> &[Peak] {
-        find(self, plane, rows, GAIN * deviation);
-        &self.peaks
+/// What the gradient says of the edges at sixteen peaks.
+pub struct Guess {
+    /// Towards the brighter side.
+    pub normal: [Lanes; 2],
+    /// 1 where the normal's main axis is x, and 0 where it is y.
+    pub is_steep: Lanes,
+    /// The edge's distance from the pixel, and the variance of the gradient's profile, both along
+    /// the main axis.
+    pub offset: Lanes,
+    pub variance: Lanes,
+}
+
+impl Band {
+    pub fn find_peaks(&mut self, channels: &[Channel], rows: Range<usize>) {
+        let plane = channels[0].plane;
+        // The gradient is needed one row beyond the band.
+        self.stride = plane.stride();
+        self.first = plane.index(0, rows.start) - Plane::MARGIN - self.stride;
+        let size = (rows.len() + 2) * self.stride;
+        self.gradients.resize_with(channels.len(), Default::default);
+        for (index, channel) in channels.iter().enumerate() {
+            add_gradient(self, channel, index, size);
+        }
+        let others: f32 = channels[1..].iter().map(|other| other.variance).sum();
+        let least = (NOISE_VARIANCE * (LEAST_SQUARE[0] + LEAST_SQUARE[1] * others)).sqrt();
+        list_peaks(self, size, least);
+    }
+
+    /// Also writes `colour`, the unit vector over the planes along which each edge rises.
+    #[inline(always)]
+    pub fn guess(&self, channels: &[Channel], at: &[usize; LANES], colour: &mut [Lanes]) -> Guess {
+        let read = |buffer: &[f32]| Lanes::from_fn(|lane| buffer[at[lane]]);
+        let (here, steepness) = (read(&self.magnitude), read(&self.steepness));
+        let (is_steep, scale) = (steepness.at_least(0.0), Lanes::from(1.0) / here);
+        let mut cross = Lanes::default();
+        for [gx, gy] in &self.gradients {
+            cross += read(gx) * read(gy);
+        }
+        let (cosine, sine) = (steepness * scale * scale, cross * scale * scale * 2.0);
+        let main = (cosine * cosine + sine * sine).sqrt() + cosine.abs() + 1e-9;
+        let length = (main * main + sine * sine).sqrt();
+        let (main, other) = (main / length, sine / length);
+        let normal = [is_steep.pick(main, other), is_steep.pick(other, main)];
+
+        let mut greatest = Lanes::default();
+        for (part, [gx, gy]) in colour.iter_mut().zip(&self.gradients) {
+            *part = read(gx) * normal[0] + read(gy) * normal[1];
+            greatest = greatest.max(*part * *part);
+        }
+        let (mut square, mut rise) = (Lanes::default(), Lanes::default());
+        for (part, channel) in colour.iter_mut().zip(channels) {
+            let noise = (greatest * 0.5).min(LEAST_PART * NOISE_VARIANCE * channel.variance);
+            *part = *part * (Lanes::from(1.0) - noise / (*part * *part)).max(0.0);
+            square += *part * *part;
+            rise += *part * channel.brightness;
+        }
+        let sign = rise.at_least(0.0) * 2.0 - 1.0;
+        for part in colour {
+            *part = *part * sign / square.sqrt();
+        }
+
+        let step = |lane: usize| {
+            if is_steep.0[lane] > 0.0 {
+                1
+            } else {
+                self.stride
+            }
+        };
+        let before = Lanes::from_fn(|lane| self.magnitude[at[lane] - step(lane)]);
+        let after = Lanes::from_fn(|lane| self.magnitude[at[lane] + step(lane)]);
+        let bend = (here * 2.0 - before - after).max(here * 1e-6);
+        Guess {
+            normal: [normal[0] * sign, normal[1] * sign],
+            is_steep,
+            offset: (after - before) * 0.5 / bend,
+            variance: here / bend - 0.5,
+        }
     }
 }
 
 #[multiversion::multiversion(targets = "simd")]
-fn find(finder: &mut PeakFinder, plane: &Plane, rows: Range<usize>, unit: f32) {
-    let (least_magnitude, least_bend) = (LEAST_Z * NOISE_GAIN * unit, LEAST_BEND * unit);
-    let stride = plane.stride();
-    // The gradient is needed one row beyond the band, and reads two pixels further.
-    let first = plane.index(0, rows.start) - MARGIN - stride;
-    let size = (rows.len() + 2) * stride;
+fn add_gradient(band: &mut Band, channel: &Channel, index: usize, size: usize) {
+    let (stride, gain) = (band.stride, channel.gain / GAIN);
     let cells = size + 3 * stride + 3;
-    let pixels = &plane.values[first - 2 * stride - 2..];
+    let pixels = &channel.plane.values[band.first - 2 * stride - 2..];
     let [a, b, c, d] = [0, 1, stride, stride + 1].map(|shift| &pixels[shift..][..cells]);
-    let [dx, dy] = finder.cells.each_mut().map(|buffer| sized(buffer, cells));
+    let [dx, dy] = &mut band.cells;
+    let (dx, dy) = (sized(dx, cells), sized(dy, cells));
     for k in 0..cells {
         let (falling, rising) = (d[k] - a[k], b[k] - c[k]);
         let is_whole = !(falling + rising).is_nan();
         dx[k] = if is_whole { falling + rising } else { 0.0 };
         dy[k] = if is_whole { falling - rising } else { 0.0 };
     }
-    for (cells, gradient) in finder.cells.iter().zip(&mut finder.gradient) {
-        smooth(cells, stride, sized(&mut finder.smoothed, size + 3));
-        smooth(
-            &finder.smoothed,
-            1,
-            &mut sized(gradient, size + RUN)[..size],
-        );
+    for (cells, gradient) in band.cells.iter().zip(&mut band.gradients[index]) {
+        smooth(cells, stride, 1.0, sized(&mut band.smoothed, size + 3));
+        smooth(&band.smoothed, 1, gain, sized(gradient, size));
     }
-    let [gx, gy] = &finder.gradient;
-    let magnitude = sized(&mut finder.magnitude, size + RUN);
-    for ((magnitude, gx), gy) in magnitude.iter_mut().zip(gx).zip(gy) {
-        *magnitude = (gx * gx + gy * gy).sqrt();
+    let (gx, gy) = (
+        &band.gradients[index][0][..size],
+        &band.gradients[index][1][..size],
+    );
+    let sum = &mut sized(&mut band.magnitude, size + RUN)[..size];
+    let difference = &mut sized(&mut band.steepness, size + RUN)[..size];
+    for k in 0..size {
+        let (xx, yy) = (gx[k] * gx[k], gy[k] * gy[k]);
+        sum[k] = (xx + yy) + if index == 0 { 0.0 } else { sum[k] };
+        difference[k] = (xx - yy) + if index == 0 { 0.0 } else { difference[k] };
     }
+}
 
-    finder.peaks.clear();
-    let end = size - stride;
+#[multiversion::multiversion(targets = "simd")]
+fn list_peaks(band: &mut Band, size: usize, least: f32) {
+    for square in &mut band.magnitude[..size] {
+        *square = square.sqrt();
+    }
+    band.peaks.clear();
+    let (stride, end) = (band.stride, size - band.stride);
     for start in (stride..end).step_by(RUN) {
-        let (above, below) = (
-            &magnitude[start - stride..][..RUN],
-            &magnitude[start + stride..][..RUN],
-        );
-        let (left, right) = (
-            &magnitude[start - 1..][..RUN],
-            &magnitude[start + 1..][..RUN],
-        );
-        let (here, gx, gy) = (
-            &magnitude[start..][..RUN],
-            &gx[start..][..RUN],
-            &gy[start..][..RUN],
-        );
-        let mut hits = 0u32;
+        let run = |start: usize| &band.magnitude[start..][..RUN];
+        let (above, below) = (run(start - stride), run(start + stride));
+        let (left, here, right) = (run(start - 1), run(start), run(start + 1));
+        let steepness = &band.steepness[start..][..RUN];
+        let mut hits = 0u64;
         for k in 0..RUN {
             let is_peak = |before: f32, after: f32| {
                 (here[k] > before)
                     & (here[k] >= after)
-                    & (2.0 * here[k] - before - after > least_bend)
+                    & (2.0 * here[k] - before - after > LEAST_BEND)
             };
-            let is_steep = gx[k].abs() >= gy[k].abs();
+            let is_steep = steepness[k] >= 0.0;
             let peaks =
                 (is_steep & is_peak(left[k], right[k])) | (!is_steep & is_peak(above[k], below[k]));
-            hits |= u32::from(peaks & (here[k] > least_magnitude)) << k;
+            hits |= u64::from(peaks & (here[k] > least)) << k;
         }
-        hits &= u32::MAX >> (start + RUN).saturating_sub(end);
-        while hits != 0 {
-            let k = hits.trailing_zeros() as usize;
-            hits &= hits - 1;
-            let step = if gx[k].abs() >= gy[k].abs() {
-                1
-            } else {
-                stride
-            };
-            if !plane.values[first + start + k].is_nan() {
-                finder.peaks.push(Peak {
-                    index: first + start + k,
-                    gradient: [gx[k], gy[k]],
-                    magnitude: [
-                        magnitude[start + k - step],
-                        here[k],
-                        magnitude[start + k + step],
-                    ],
-                });
-            }
-        }
+        hits &= u64::MAX >> (start + RUN).saturating_sub(end);
+        band.peaks.extend(ones(hits).map(|k| start + k));
     }
 }
 
@@ -152,11 +187,11 @@ fn sized(buffer: &mut Vec<f32>, size: usize) -> &mut [f32] {
     &mut buffer[..size]
 }
 
-/// Filters by [1, 3, 3, 1] with taps `step` apart.
+/// Filters by `gain`·[1, 3, 3, 1] with taps `step` apart.
 #[inline(always)]
-fn smooth(from: &[f32], step: usize, to: &mut [f32]) {
+fn smooth(from: &[f32], step: usize, gain: f32, to: &mut [f32]) {
     let [a, b, c, d] = [0, 1, 2, 3].map(|tap| &from[tap * step..][..to.len()]);
     for (k, to) in to.iter_mut().enumerate() {
-        *to = (a[k] + d[k]) + 3.0 * (b[k] + c[k]);
+        *to = gain * ((a[k] + d[k]) + 3.0 * (b[k] + c[k]));
     }
 }

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::{Edgel, Graph};
 use crate::groups::Groups;
+use crate::union_find::UnionFind;
 use crate::{Cancel, Result};
 
 /// A weakly connected component. Its vertices are numbered from zero.
@@ -84,30 +85,10 @@ impl Graph<'_> {
         Ok(found.into_iter().flatten().collect())
     }
 
-    /// Each edgel's component, and their number: union-find, in which the least index is the root.
+    /// Each edgel's component, and their number.
     fn label_components(&self) -> (Vec<u32>, usize) {
-        let mut parent: Vec<u32> = (0..self.edgels.len() as u32).collect();
-        for &[mut a, mut b] in self.arcs {
-            // Rem's algorithm: climb from both ends, splicing the higher branch onto the lower.
-            while parent[a as usize] != parent[b as usize] {
-                if parent[a as usize] < parent[b as usize] {
-                    (a, b) = (b, a);
-                }
-                let above = parent[a as usize];
-                parent[a as usize] = parent[b as usize];
-                a = above;
-            }
-        }
-        let mut count = 0;
-        for vertex in 0..parent.len() {
-            let is_root = parent[vertex] as usize == vertex;
-            parent[vertex] = if is_root {
-                count
-            } else {
-                parent[parent[vertex] as usize]
-            };
-            count += u32::from(is_root);
-        }
-        (parent, count as usize)
+        let mut sets = UnionFind::new(self.edgels.len());
+        self.arcs.iter().for_each(|&[a, b]| sets.union(a, b));
+        sets.into_labels()
     }
 }

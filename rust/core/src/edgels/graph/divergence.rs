@@ -6,7 +6,7 @@ use super::{Edgel, Graph};
 use crate::box_pairs::overlapping_pairs;
 use crate::boxes::Bounds;
 use crate::geometry::Point;
-use crate::predicates::{polygon_contains, segments_meet};
+use crate::predicates::{any_meet, polygon_contains, segments_meet};
 use crate::{Cancel, Result};
 
 /// Where arcs must not diverge.
@@ -37,12 +37,19 @@ impl Graph<'_> {
 #[inline]
 pub(super) fn conflict(a: &Strip, b: &Strip, space: Space) -> bool {
     match space {
-        Space::Plane => a.diverges_in_space(b) || b.diverges_in_space(a),
+        Space::Plane => diverge_in_space(a, b),
         Space::Scale => [(a, b), (b, a)].into_iter().any(|(a, b)| {
             (a.diverges_in_space(b) && a.overlaps_in_scale(b))
                 || (a.diverges_in_scale(b) && a.overlaps_in_space(b))
         }),
     }
+}
+
+/// Equation 38, denied one way round or the other.
+#[multiversion::multiversion(targets = "simd")]
+fn diverge_in_space(a: &Strip, b: &Strip) -> bool {
+    let sides = [a.sides[0], a.sides[1], b.sides[0], b.sides[1]];
+    any_meet(sides, [b.chord, b.chord, a.chord, a.chord])
 }
 
 /// An arc with its region R.
@@ -77,7 +84,7 @@ impl<'a> Strip<'a> {
     /// Equation 38, denied.
     #[inline]
     fn diverges_in_space(&self, from: &Self) -> bool {
-        segments_meet(from.sides[0], self.chord) || segments_meet(from.sides[1], self.chord)
+        any_meet(from.sides, [self.chord; 2])
     }
 
     /// Equation 40.

@@ -6,7 +6,7 @@ from sureline import _core
 from sureline._checks import one_of, positive_number
 from sureline._curves import Curves
 from sureline._detector import Detector
-from sureline._edgels import DEFAULT_SCALES, checked_scales
+from sureline._edgels.edgels import DEFAULT_SCALES, checked_scales
 from sureline._image import Image
 
 

@@ -43,7 +43,10 @@ class Edgels:
     """The deviation of the edge's Gaussian blur. This and the rest are NaN unless measured."""
     dark: Floats
     bright: Floats
-    """The greys on the two sides."""
+    """The luminance on the two sides. An edge of colour alone has no sure brighter side, so it has
+    an edgel each way round, and in one of them `bright` may be the lesser."""
+    contrast: Floats
+    """The difference between the two sides, as a root mean square over the channels."""
     residual: Floats
     """The root mean square of what the fit leaves, in the image's unit."""
     position_error: Floats
@@ -68,10 +71,6 @@ class Edgels:
                     f"{name} must be a number, or one for each of {len(points)} edgels"
                 )
             vars(self)[name] = read_only(values if values.ndim else np.full(len(points), values))
-
-    @property
-    def contrast(self) -> Floats:
-        return self.bright - self.dark
 
     def __len__(self) -> int:
         return len(self.xy)

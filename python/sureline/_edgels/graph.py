@@ -13,7 +13,7 @@ from sureline import _core
 from sureline._arrays import Ints, read_only
 from sureline._checks import one_of
 from sureline._curves import Curves
-from sureline._edgels import DEFAULT_SCALES, Edgels, checked_scales
+from sureline._edgels.edgels import DEFAULT_SCALES, Edgels, checked_scales
 from sureline._image import ChannelAxis, Image, ImageLike, as_image
 
 if TYPE_CHECKING:

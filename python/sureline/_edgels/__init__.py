@@ -1,0 +1,1 @@
+"""Compressible edgel graphs, after Casadei and Mitter."""

@@ -1,0 +1,80 @@
+//! What is too small to matter in an image, judged from a sample: its quantisation step and noise.
+
+use super::{Grey, Plane};
+
+/// Pixels from which each statistic is taken.
+const SAMPLE_SIZE: usize = 2048;
+/// The median of |X| for a standard normal X.
+const MEDIAN_DEVIATION: f64 = 0.6745;
+/// An image that spans no more steps than this is a drawing, whose every step is a contour.
+const FEW_STEPS: f64 = 8.0;
+
+/// How a channel's values are laid out.
+pub struct Levels {
+    /// In the stored unit of its [`Grey`].
+    pub median: f64,
+    pub step: f64,
+    /// The median and the stored unit as the caller has them. The unit of a constant is 0.
+    pub origin: f64,
+    pub unit: f64,
+}
+
+impl Levels {
+    pub fn of(grey: &Grey) -> Self {
+        let mut values = sample(grey.pixels(), |pixel| {
+            grey.is_valid(pixel).then(|| grey.at(pixel))
+        });
+        let range = grey.range[1] - grey.range[0];
+        let step = match grey.on_grid {
+            true if range > FEW_STEPS => 1.0,
+            true => range.max(1.0) / 255.0,
+            // Stored values are about 1, so a wider range is that of outliers.
+            false => {
+                let bulk = quantile(&mut values, 0.95) - quantile(&mut values, 0.05);
+                (bulk / 4096.0).max(1e-5 * range.min(4.0)).max(1e-13)
+            }
+        };
+        let median = quantile(&mut values, 0.5);
+        Self {
+            median,
+            step,
+            origin: grey.to_caller(median),
+            unit: if range > 0.0 { grey.unit } else { 0.0 },
+        }
+    }
+}
+
+/// From the median response to [1, −2, 1] ⊗ [1, −2, 1] / 6, which has unit gain on white noise and
+/// none on a ramp or on an edge along an axis.
+pub fn noise_deviation(plane: &Plane) -> f32 {
+    let stride = plane.stride();
+    let bend = |[a, b, c]: [f32; 3]| (a + c) - 2.0 * b;
+    let mut ripples = sample(plane.values.len() - 2 * stride - 2, |corner| {
+        let row = |y: usize| bend([0, 1, 2].map(|x| plane.values[corner + y * stride + x]));
+        let ripple = bend([0, 1, 2].map(row));
+        (!ripple.is_nan()).then(|| f64::from(ripple.abs()) / 6.0)
+    });
+    (quantile(&mut ripples, 0.5) / MEDIAN_DEVIATION) as f32
+}
+
+/// What `read` finds at places spread over `0..count` by the golden ratio, which no pattern
+/// resonates with. Where it finds little, the search goes on for longer.
+pub fn sample<T>(count: usize, read: impl Fn(usize) -> Option<T>) -> Vec<T> {
+    let spread = |k: usize| match count <= SAMPLE_SIZE {
+        true => k,
+        false => {
+            ((u128::from((k as u32).wrapping_mul(0x9E37_79B9)) * count as u128) >> 32) as usize
+        }
+    };
+    let tries = (0..count.min(64 * SAMPLE_SIZE)).map(spread);
+    tries.filter_map(read).take(SAMPLE_SIZE).collect()
+}
+
+/// 0 if there are no values.
+pub fn quantile(values: &mut [f64], share: f64) -> f64 {
+    if values.is_empty() {
+        return 0.0;
+    }
+    let rank = (share * values.len() as f64) as usize;
+    *values.select_nth_unstable_by(rank, f64::total_cmp).1
+}
