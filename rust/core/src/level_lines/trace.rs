@@ -4,6 +4,8 @@
 //! without a branch, from a table, and on several lines in turn. The census has counted every
 //! line's steps, so there is no test for the border or for the start either.
 
+use std::array::from_fn;
+use std::cell::Cell;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -88,7 +90,7 @@ pub struct Tracer<'a> {
     pub topography: &'a Topography<'a>,
     /// By heading: from a side's pixel to the corners ahead on the bright and dark hands, and to
     /// the cell.
-    ahead: [[usize; 4]; 4],
+    ahead: [[usize; 4]; 3],
     /// What to add to a step, by heading and by which of those corners and the saddle are above.
     moves: [u64; 32],
     buffers: PerThread<Vec<Step>>,
@@ -105,7 +107,7 @@ impl<'a> Tracer<'a> {
             [1 - w, -w, -w],
         ];
         let exit_side = [1, w, 0, 0];
-        let moves = std::array::from_fn(|case| {
+        let moves = from_fn(|case| {
             let heading = case / 8;
             let turn = match (case & 4 != 0, case & 2 != 0, case & 1 != 0) {
                 (true, false, _) => 0,
@@ -117,7 +119,7 @@ impl<'a> Tracer<'a> {
         });
         Self {
             topography,
-            ahead: ahead.map(|[bright, dark, cell]| [bright, dark, cell, 0].map(|d| d as usize)),
+            ahead: from_fn(|to| ahead.map(|offsets| offsets[to] as usize)),
             moves,
             buffers: PerThread::default(),
             cancel,
@@ -188,36 +190,54 @@ impl<'a> Tracer<'a> {
         }
         // Longest last, and so first to be taken: the short ones fill in beside them.
         waiting.sort_unstable_by_key(Range::len);
-        let mut strands = waiting.split_off(waiting.len().saturating_sub(STRANDS));
-        while let Some(rounds) = strands.iter().map(Range::len).min() {
-            self.advance(&strands, rounds, steps);
-            strands.retain_mut(|strand| {
-                strand.start += rounds;
-                strand.start < strand.end || waiting.pop().map(|next| *strand = next).is_some()
-            });
+        let mut strands = Vec::with_capacity(STRANDS);
+        loop {
+            strands.retain(|strand: &Range<usize>| !strand.is_empty());
+            strands.extend(waiting.drain(waiting.len().saturating_sub(STRANDS - strands.len())..));
+            match strands.len() {
+                0 => return,
+                1 => self.advance::<1>(&mut strands, steps),
+                2..4 => self.advance::<2>(&mut strands, steps),
+                4..STRANDS => self.advance::<4>(&mut strands, steps),
+                _ => self.advance::<STRANDS>(&mut strands, steps),
+            }
         }
     }
 
-    fn advance(&self, strands: &[Range<usize>], rounds: usize, steps: &mut [Step]) {
+    /// Follows the first `N` strands until one of them ends.
+    fn advance<const N: usize>(&self, strands: &mut [Range<usize>], steps: &mut [Step]) {
         let ranks = self.topography.ranks.as_slice();
         let saddles = &self.topography.saddle_ranks[..ranks.len()];
-        let Some(last) = ranks.len().checked_sub(1) else {
-            return;
-        };
+        let rounds = strands[..N].iter().map(Range::len).min().unwrap_or(0);
+        let mut current: [Step; N] = from_fn(|strand| steps[strands[strand].start]);
+        let steps = Cell::from_mut(steps).as_slice_of_cells();
+        let outputs: [_; N] = from_fn(|strand| &steps[strands[strand].start + 1..][..rounds]);
         for round in 0..rounds {
-            for strand in strands {
-                let place = strand.start + round;
-                let (step, next) = (steps[place], steps[place + 1]);
-                let [bright, dark, cell, _] = self.ahead[step.heading()];
-                // Past a line's last vertex the corners may not exist, but the result is unused.
-                let at = |offset: usize| step.pixel().wrapping_add(offset).min(last);
-                let above = |rank: u16| usize::from(usize::from(rank) > step.level());
-                let corners = 4 * above(ranks[at(bright)]) + 2 * above(ranks[at(dark)]);
-                let case = 8 * step.heading() + corners + above(saddles[at(cell)]);
-                let moved = step.0.wrapping_add(self.moves[case]);
-                steps[place + 1].0 = std::hint::select_unpredictable(next.0 == 0, moved, next.0);
+            // Unrolled by hand: as a loop the steps stay in memory, and each waits on the others.
+            macro_rules! step {
+                ($($strand:literal)*) => {$(
+                    if let (Some(step), Some(output)) = (current.get_mut($strand), outputs.get($strand)) {
+                        let (moved, preset) = (self.after(*step, ranks, saddles), output[round].get());
+                        step.0 = std::hint::select_unpredictable(preset.0 == 0, moved.0, preset.0);
+                        output[round].set(*step);
+                    }
+                )*};
             }
+            step!(0 1 2 3 4 5 6 7);
         }
+        strands[..N].iter_mut().for_each(|strand| strand.start += rounds);
+    }
+
+    /// Past a line's last vertex this is garbage, since the corners ahead may not exist.
+    #[inline(always)]
+    fn after(&self, step: Step, ranks: &[u16], saddles: &[u16]) -> Step {
+        let [bright, dark, cell] = &self.ahead;
+        let above = |plane: &[u16], offsets: &[usize; 4]| {
+            let rank = plane.get(step.pixel().wrapping_add(offsets[step.heading()])).unwrap_or(&0);
+            usize::from(*rank > step.level() as u16)
+        };
+        let corners = 2 * (2 * step.heading() + above(ranks, bright)) + above(ranks, dark);
+        Step(step.0.wrapping_add(self.moves[2 * corners + above(saddles, cell)]))
     }
 
     /// Places each step's vertex at its own level.
