@@ -9,24 +9,36 @@ from sureline._edgels.edgels import Edgels
 from sureline._edgels.graph import EdgelGraph
 from sureline._level_lines.boundaries import MeaningfulBoundaries
 from sureline._level_lines.criteria import Contrast, Criterion, CriterionProtocol, Regularity
+from sureline._level_lines.dimension import hausdorff_dimension
 from sureline._level_lines.lines import level_lines
+from sureline._level_lines.reconstruct import reconstruct
+from sureline._level_lines.steps import CleanUp, Close
+from sureline._steps import Distinct, Simplify
+from sureline._union import any_of
 
 __version__ = _core.VERSION
 
 __all__ = [
+    "CleanUp",
+    "Close",
     "Contrast",
     "Criterion",
     "CriterionProtocol",
     "Curve",
     "Curves",
     "Detector",
+    "Distinct",
     "EdgelContours",
     "EdgelGraph",
     "Edgels",
     "ImageError",
     "MeaningfulBoundaries",
     "Regularity",
+    "Simplify",
+    "any_of",
     "detect_many",
+    "hausdorff_dimension",
     "level_lines",
+    "reconstruct",
     "scenes",
 ]

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
+from typing import TypeAlias
 
-from sureline._arrays import Array, Floats, Ints
+from sureline._arrays import Array, Bools, Floats, Ints
 from sureline._curves import Curves
 from sureline._edgels.graph import EdgelGraph
 from sureline._image import Image
@@ -53,4 +54,23 @@ def meaningful_boundaries(
     eps: float,
     levels: Sequence[float] | None,
 ) -> dict[str, Array | None]: ...
+def innermost(curves: Curves, shape: tuple[int, int]) -> Array: ...
+def values_inside(curves: Curves, levels: Floats, image: Image) -> Floats: ...
+def luminance_weights(image: Image) -> list[float]: ...
 def regularities(curves: Curves, length: float) -> Floats: ...
+
+# steps.rs
+_Pieces: TypeAlias = tuple[Ints, Ints, Ints, Bools]
+
+def simplify(curves: Curves, tolerance: float) -> _Pieces: ...
+def distinct(
+    curves: Curves, log10_nfa: Floats, shape: tuple[int, int], tolerance: float
+) -> _Pieces: ...
+def clean_up(
+    curves: Curves,
+    image: Image,
+    min_gradient: float | None,
+    eps: float,
+    line_counts: Sequence[float],
+) -> tuple[_Pieces, float]: ...
+def close_along_boundary(curves: Curves, levels: Floats, image: Image) -> dict[str, Array]: ...

@@ -17,6 +17,12 @@ from sureline._image import ChannelAxis, Image, ImageLike, as_image
 StepFunction: TypeAlias = Callable[[Curves, "np.ma.MaskedArray[Any, Any]"], Curves]
 
 
+def checked_curves(curves: object) -> Curves:
+    if not isinstance(curves, Curves):
+        raise TypeError(f"curves must be Curves, as detectors return, not {type(curves).__name__}")
+    return curves
+
+
 class Detector(ABC):
     """A frozen, picklable value that finds curves in an image."""
 
@@ -57,10 +63,8 @@ class Step(ABC):
     """A built-in step. None of them adds a detection, so all keep the detector's bound."""
 
     def __call__(self, curves: Curves, image: ImageLike) -> Curves:
-        if not isinstance(curves, Curves):
-            raise TypeError(f"a step takes Curves and their image, not {type(curves).__name__}")
         checked = as_image(image)
-        curves._check_drawn_on(checked)
+        checked_curves(curves)._check_drawn_on(checked)
         return self._apply(curves, checked)
 
     @abstractmethod

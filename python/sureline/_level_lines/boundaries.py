@@ -2,7 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cache
-from typing import Literal
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,6 +22,8 @@ from sureline._level_lines.criteria import (
 )
 from sureline._level_lines.lines import checked_levels, level_lines
 
+Selection: TypeAlias = Literal["all", "maximal", "local", "regions"]
+
 
 @dataclass(frozen=True)
 class MeaningfulBoundaries(Detector):
@@ -29,18 +31,21 @@ class MeaningfulBoundaries(Detector):
 
     `select` is `"all"` for every such line, `"maximal"` for the best of each bundle of parallel
     ones, or `"local"` to judge contrast within the regions that the lines themselves mark out,
-    which drops texture. `levels` are as in `level_lines`. Colour is read as luminance.
+    which drops texture. `"regions"` keeps the maximal lines that also pass that local test, and
+    tells apart concentric edges of one polarity.
+
+    `levels` are as in `level_lines`. Colour is read as luminance.
     """
 
     criterion: CriterionLike = field(default_factory=Contrast)
     _: KW_ONLY
-    select: Literal["all", "maximal", "local"] = "maximal"
+    select: Selection = "maximal"
     eps: float = 1.0
     levels: ArrayLike | None = None
 
     def __post_init__(self) -> None:
         check_criterion(self.criterion)
-        one_of("select", self.select, ("all", "maximal", "local"))
+        one_of("select", self.select, get_args(Selection))
         object.__setattr__(self, "eps", positive_number("eps", self.eps))
         object.__setattr__(self, "levels", checked_levels(self.levels))
 

@@ -1,6 +1,6 @@
 //! The level-line functions.
 
-use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -10,7 +10,7 @@ use sureline_core::level_lines::{
 };
 
 use crate::curves::{Geometry, to_arrays};
-use crate::image::Image;
+use crate::image::{Image, row_major};
 use crate::pool::{run, to_python_error};
 
 #[pyfunction]
@@ -71,6 +71,7 @@ fn meaningful_boundaries<'py>(
         "all" => Selection::All,
         "maximal" => Selection::Maximal,
         "local" => Selection::Local,
+        "regions" => Selection::Regions,
         _ => {
             return Err(PyValueError::new_err(format!(
                 "no selection is called {select:?}"
@@ -100,9 +101,46 @@ fn regularities<'py>(
     Ok(run(py, |_| Ok(core::regularities(polylines, length)))?.into_pyarray(py))
 }
 
+#[pyfunction]
+fn innermost<'py>(
+    py: Python<'py>,
+    curves: Geometry<'py>,
+    shape: [usize; 2],
+) -> PyResult<Bound<'py, PyArray2<i32>>> {
+    let polylines = curves.polylines()?;
+    let labels = run(py, |cancel| core::innermost(polylines, shape, cancel))?;
+    labels.into_pyarray(py).reshape(shape)
+}
+
+#[pyfunction]
+fn values_inside<'py>(
+    py: Python<'py>,
+    curves: Geometry<'py>,
+    levels: PyReadonlyArray1<'py, f64>,
+    image: Image<'py>,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let (polylines, levels, raster) = (curves.polylines()?, row_major(&levels)?, image.raster()?);
+    let values = run(py, |_| {
+        Ok(core::values_inside(
+            polylines,
+            levels,
+            &Grey::luminance(&raster)?,
+        ))
+    })?;
+    Ok(values.into_pyarray(py))
+}
+
+#[pyfunction]
+fn luminance_weights(image: Image<'_>) -> PyResult<Vec<f64>> {
+    Ok(image.raster()?.luminance_weights())
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_SCALES", core::MAX_SCALES)?;
     module.add_function(wrap_pyfunction!(level_lines, module)?)?;
     module.add_function(wrap_pyfunction!(meaningful_boundaries, module)?)?;
+    module.add_function(wrap_pyfunction!(innermost, module)?)?;
+    module.add_function(wrap_pyfunction!(values_inside, module)?)?;
+    module.add_function(wrap_pyfunction!(luminance_weights, module)?)?;
     module.add_function(wrap_pyfunction!(regularities, module)?)
 }

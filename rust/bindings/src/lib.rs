@@ -8,6 +8,7 @@ mod image;
 mod level_lines;
 mod pool;
 mod regions;
+mod steps;
 
 use pyo3::prelude::*;
 
@@ -25,5 +26,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     regions::register(module)?;
     edgels::register(module)?;
     level_lines::register(module)?;
+    steps::register(module)?;
     Ok(())
 }

@@ -23,9 +23,11 @@ pub mod level_lines;
 pub mod moments;
 pub mod nesting;
 pub mod parallel;
+pub mod pieces;
 pub mod predicates;
 pub mod regions;
 pub mod rings;
+pub mod steps;
 pub mod union_find;
 
 pub use cancel::Cancel;

@@ -1,12 +1,13 @@
 //! The detector: score the lines, select among the meaningful ones, and draw those.
 
-use super::census::Census;
-use super::criteria::{Criterion, Scorer, Shortlist};
+use super::criteria::{Candidates, Criterion, Scorer, Threshold};
 use super::draw::{Verdict, draw};
-use super::maximal;
-use super::nesting::{self, Stance};
+use super::line::Line;
+use super::local::{Bundles, Classes, LEAST_CHARGE, Search};
+use super::maximal::{Chosen, Judge};
 use super::topography::Topography;
 use super::trace::Tracer;
+use super::{nesting, sections};
 use crate::curves::Curves;
 use crate::image::Grey;
 use crate::{Cancel, Result, ensure};
@@ -19,6 +20,9 @@ pub enum Selection {
     Maximal,
     /// The best against the contrast of the region that each lies in (section 4).
     Local,
+    /// The maximal lines that the local search confirms. Sections also end where their lines part,
+    /// so that an object is found inside another of the same polarity.
+    Regions,
 }
 
 #[derive(Debug, Clone)]
@@ -35,54 +39,76 @@ impl MeaningfulBoundaries {
         ensure!(self.eps > 0.0, "eps must be positive, not {}", self.eps);
         let topography = Topography::new(grey, self.levels.as_deref())?;
         let tracer = Tracer::new(&topography, cancel);
-        let mut scorer = Scorer::new(&topography, &self.criterion)?;
-        let (census, stances, mut chosen) = match self.selection {
-            _ => self.select_globally(&tracer, &mut scorer)?,
+        let scorer = Scorer::new(&topography, &self.criterion)?;
+        let (candidates, chosen) = match self.selection {
+            Selection::Local => self.select_locally(&tracer, &scorer)?,
+            _ => self.select_globally(&tracer, &scorer)?,
         };
-        chosen.sort_unstable_by_key(|&(index, _)| index);
-        let (indices, mut verdicts): (Vec<usize>, Vec<Verdict>) = chosen.into_iter().unzip();
-        let stances: Vec<Stance> = indices.iter().map(|&index| stances[index]).collect();
-        let census = census.only(indices);
-        maximal::confirm_moves(&tracer, &census.lines, &mut verdicts)?;
-        draw(&tracer, &census, &stances, Some(&verdicts))
+        let (lines, mut verdicts): (Vec<u32>, Vec<Verdict>) = chosen.into_iter().unzip();
+        let census = candidates.census.only(&lines);
+        drop(candidates);
+        sections::confirm_moves(&tracer, &census, &mut verdicts)?;
+        let insides = nesting::insides(&tracer, &census.lines)?;
+        draw(&tracer, &census, &insides, Some(&verdicts))
     }
 
-    fn select_globally(&self, tracer: &Tracer, scorer: &mut Scorer) -> Result<Selected> {
+    fn select_globally(&self, tracer: &Tracer, scorer: &Scorer) -> Result<Chosen> {
         let surprise = scorer.whole_image();
-        let margin = scorer.log10_tests() - self.eps.log10();
-        let Shortlist { census, readings } = scorer.shortlist(tracer, &surprise, margin)?;
-        let log10_tests = (census.total as f64).log10() + scorer.log10_tests();
-        let rows = readings.chunks(scorer.terms());
-        let log10_nfa: Vec<f64> = rows
-            .map(|row| log10_tests - scorer.evidence(row, &surprise))
-            .collect();
+        let (candidates, threshold) = scorer.candidates(tracer, &surprise, self.eps)?;
+        let judge = Judge {
+            tracer,
+            scorer,
+            surprise: &surprise,
+            threshold,
+        };
+        match self.selection {
+            Selection::All => judge.all(candidates),
+            Selection::Regions => {
+                let maximal = judge.maximal(candidates, are_apart)?;
+                confirm_locally(tracer, scorer, maximal, threshold)
+            }
+            _ => judge.maximal(candidates, |_, _| false),
+        }
+    }
 
-        let stances = nesting::stances(tracer, &census.lines)?;
-        let verdict = |(index, moved_to): (usize, Option<f64>)| {
-            let log10_nfa = log10_nfa[index];
-            (
-                index,
-                Verdict {
-                    log10_nfa,
-                    moved_to,
-                },
-            )
-        };
-        let chosen = if self.selection == Selection::All {
-            (0..census.lines.len())
-                .map(|index| verdict((index, None)))
-                .collect()
-        } else {
-            let sections = maximal::sections(&census, &stances);
-            let runs = sections
-                .iter()
-                .map(|s| maximal::best_run(s, &census.lines, &log10_nfa));
-            runs.map(|run| verdict(maximal::representative(tracer, run, &census.lines)))
-                .collect()
-        };
-        Ok((census, stances, chosen))
+    fn select_locally(&self, tracer: &Tracer, scorer: &Scorer) -> Result<Chosen> {
+        let classes = Classes::of(scorer);
+        let eps = self.eps / LEAST_CHARGE;
+        let (candidates, threshold) = scorer.candidates(tracer, &classes.at_best(), eps)?;
+        let search = Search::new(tracer, scorer, &classes, candidates, Bundles::Sections)?;
+        let (candidates, _, verdicts) = search.run(threshold.with_eps(self.eps))?;
+        Ok((candidates, verdicts))
     }
 }
 
-/// Some lines with their stances, and the indices of those to return.
-pub type Selected = (Census, Vec<Stance>, Vec<(usize, Verdict)>);
+/// Moving a closed line outward by two pixels adds 16 crossings. Noise adds a share.
+fn are_apart(line: &Line, other: &Line) -> bool {
+    line.crossings.abs_diff(other.crossings) > 16.max(line.crossings.min(other.crossings) / 5)
+}
+
+/// Keeps the chosen lines that are also meaningful in their regions, with the worse of the two NFAs.
+fn confirm_locally(
+    tracer: &Tracer,
+    scorer: &Scorer,
+    (candidates, chosen): (Candidates, Vec<(u32, Verdict)>),
+    threshold: Threshold,
+) -> Result<Chosen> {
+    let (lines, global): (Vec<u32>, Vec<Verdict>) = chosen.into_iter().unzip();
+    let classes = Classes::of(scorer);
+    let search = Search::new(
+        tracer,
+        scorer,
+        &classes,
+        candidates.only(&lines),
+        Bundles::None,
+    )?;
+    let (candidates, origins, mut verdicts) = search.run(threshold)?;
+    for (line, verdict) in &mut verdicts {
+        let global = global[origins[*line as usize] as usize];
+        *verdict = Verdict {
+            log10_nfa: verdict.log10_nfa.max(global.log10_nfa),
+            ..global
+        };
+    }
+    Ok((candidates, verdicts))
+}

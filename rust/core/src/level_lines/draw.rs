@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::census::Census;
-use super::line::Line;
-use super::nesting::{self, Stance};
+use super::line::{Line, Side};
+use super::nesting;
 use super::trace::Tracer;
 use crate::curves::{Curves, split_at_offsets};
 use crate::{Result, ensure};
@@ -33,18 +33,13 @@ pub fn check_points(points: u64) -> Result<()> {
 pub fn draw(
     tracer: &Tracer,
     census: &Census,
-    stances: &[Stance],
+    insides: &[Side],
     verdicts: Option<&[Verdict]>,
 ) -> Result<Curves> {
-    let (order, parent) = nesting::outside_in(&nesting::parents(census, stances));
-    let in_order = || {
-        order
-            .par_iter()
-            .with_min_len(1 << 13)
-            .map(|&index| index as usize)
-    };
-    let lines: Vec<Line> = in_order().map(|index| census.lines[index]).collect();
-    let verdicts: Option<Vec<Verdict>> = verdicts.map(|all| in_order().map(|i| all[i]).collect());
+    let (order, parent) = nesting::outside_in(&nesting::parents(census, insides));
+    let lines: Vec<Line> = census.lines_at(&order);
+    let verdicts: Option<Vec<Verdict>> =
+        verdicts.map(|all| order.iter().map(|&i| all[i as usize]).collect());
     let moved_to = |place: usize| verdicts.as_ref().and_then(|all| all[place].moved_to);
 
     let ends = lines.iter().scan(0, |end, line| {

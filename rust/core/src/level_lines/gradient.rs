@@ -3,6 +3,9 @@
 //! With corners `a b` over `c d`, 2·|Du|² = (a − d)² + (b − c)². Keys are exact for 8-bit values
 //! and for small images. Otherwise they keep 11 significant bits of that sum, which merges
 //! gradients within 0.05% of each other and can only raise a tail probability.
+//!
+//! That is the gradient at the cell's centre, which is zero where two shapes touch at a corner.
+//! Halved images use its root mean square over the cell, which adds (a + d − b − c)²/3 to the sum.
 
 use std::sync::LazyLock;
 
@@ -40,14 +43,33 @@ pub struct Gradient {
 
 impl Gradient {
     /// `range` is the image's robust range of stored values.
-    pub fn of(grey: &Grey, range: f64) -> Self {
+    pub fn at_centres(grey: &Grey, range: f64) -> Self {
+        let is_bytes = grey.range[1] < 256.0 && matches!(grey.samples(), Samples::U16(_));
+        match is_bytes {
+            true => Self::by(&KeyRule::Bytes, grey, doubled_square),
+            false => Self::of(grey, range, doubled_square),
+        }
+    }
+
+    pub fn over_cells(grey: &Grey, range: f64) -> Self {
+        // Three times the sum, which is whole on a grid.
+        let norm = |[a, b, c, d]: [f64; 4]| {
+            3.0 * doubled_square([a, b, c, d]) + ((a + d) - (b + c)).powi(2)
+        };
+        Self::of(grey, range, norm)
+    }
+
+    fn of(grey: &Grey, range: f64, norm: impl Norm) -> Self {
+        Self::by(&KeyRule::for_image(grey, range, norm), grey, norm)
+    }
+
+    fn by(rule: &KeyRule, grey: &Grey, norm: impl Norm) -> Self {
         let width = grey.width.max(1);
         let mut keys = vec![ABSENT; grey.pixels().saturating_sub(width)];
-        let rule = KeyRule::for_image(grey, range);
         let rows = keys.par_chunks_mut(width).enumerate();
         let greatest = rows.map(|(y, row)| {
             let pixels = y * width..(y + 2) * width;
-            rule.write(grey.samples(), pixels.clone(), &mut row[..width - 1]);
+            rule.write(grey.samples(), pixels.clone(), norm, &mut row[..width - 1]);
             if let Some(valid) = &grey.valid {
                 for (key, [a, b, c, d]) in row.iter_mut().zip(cells_in(&valid[pixels])) {
                     *key = if a & b & c & d { *key } else { ABSENT };
@@ -96,7 +118,7 @@ impl Gradient {
             a.iter_mut().zip(b).for_each(|(a, b)| *a += b);
             a
         });
-        merged.unwrap_or_default()
+        merged.unwrap_or_else(|| vec![0; self.key_count])
     }
 }
 
@@ -119,10 +141,19 @@ pub fn cells_in<T: Copy>(two_rows: &[T]) -> impl Iterator<Item = [T; 4]> {
 
 /// 2·|Du|² in a cell.
 #[inline(always)]
-pub fn doubled_square<T: Into<f64>>(corners: [T; 4]) -> f64 {
-    let [a, b, c, d] = corners.map(Into::into);
+pub fn doubled_square([a, b, c, d]: [f64; 4]) -> f64 {
     (a - d) * (a - d) + (b - c) * (b - c)
 }
+
+/// A sum of squares of a cell's corners that grows with its gradient.
+trait Norm: Fn([f64; 4]) -> f64 + Copy + Sync {
+    #[inline(always)]
+    fn along<T: Copy + Into<f64>>(self, two_rows: &[T]) -> impl Iterator<Item = f64> {
+        cells_in(two_rows).map(move |[a, b, c, d]| self([a.into(), b.into(), c.into(), d.into()]))
+    }
+}
+
+impl<F: Fn([f64; 4]) -> f64 + Copy + Sync> Norm for F {}
 
 enum KeyRule {
     Bytes,
@@ -133,14 +164,12 @@ enum KeyRule {
 }
 
 impl KeyRule {
-    fn for_image(grey: &Grey, range: f64) -> Self {
-        if grey.on_grid && grey.range[1] < 256.0 && matches!(grey.samples(), Samples::U16(_)) {
-            Self::Bytes
-        } else if grey.pixels() <= SMALL_IMAGE {
+    fn for_image(grey: &Grey, range: f64, norm: impl Norm) -> Self {
+        if grey.pixels() <= SMALL_IMAGE {
             let mut sums = vec![0.0];
-            for start in (1..grey.height).map(|y| (y - 1) * grey.width) {
+            for start in (0..grey.pixels().saturating_sub(grey.width)).step_by(grey.width.max(1)) {
                 with_samples!(grey.samples(), values => {
-                    sums.extend(cells_in(&values[start..][..2 * grey.width]).map(doubled_square));
+                    sums.extend(norm.along(&values[start..][..2 * grey.width]));
                 });
             }
             sums.sort_unstable_by(f64::total_cmp);
@@ -154,17 +183,23 @@ impl KeyRule {
         }
     }
 
-    fn write(&self, samples: Samples, two_rows: std::ops::Range<usize>, keys: &mut [u16]) {
+    fn write(
+        &self,
+        samples: Samples,
+        two_rows: std::ops::Range<usize>,
+        norm: impl Norm,
+        keys: &mut [u16],
+    ) {
         match (self, samples) {
             (Self::Bytes, Samples::U16(values)) => byte_keys(&values[two_rows], keys),
             (Self::Bytes, _) => unreachable!("8-bit values are stored in 16 bits"),
             (Self::Ranked(sums), _) => with_samples!(samples, values => {
-                for (key, sum) in keys.iter_mut().zip(cells_in(&values[two_rows]).map(doubled_square)) {
+                for (key, sum) in keys.iter_mut().zip(norm.along(&values[two_rows])) {
                     *key = FLAT + sums.partition_point(|&other| other < sum) as u16;
                 }
             }),
             (&Self::Rounded(factor), _) => {
-                with_samples!(samples, values => rounded_keys(&values[two_rows], factor, keys));
+                with_samples!(samples, values => rounded_keys(&values[two_rows], norm, factor, keys));
             }
         }
     }
@@ -181,10 +216,15 @@ fn byte_keys(two_rows: &[u16], keys: &mut [u16]) {
 }
 
 #[multiversion::multiversion(targets = "simd")]
-fn rounded_keys<T: Copy + Into<f64>>(two_rows: &[T], factor: f64, keys: &mut [u16]) {
+fn rounded_keys<T: Copy + Into<f64>, N: Norm>(
+    two_rows: &[T],
+    norm: N,
+    factor: f64,
+    keys: &mut [u16],
+) {
     let leading_bits = |value: f64| (value.to_bits() >> DROPPED_BITS) as i32;
-    for (key, sum) in keys.iter_mut().zip(cells_in(two_rows).map(doubled_square)) {
-        let above_one = (leading_bits(sum * factor) - leading_bits(1.0)).clamp(0, 0xfffd) as u16;
+    for (key, sum) in keys.iter_mut().zip(norm.along(two_rows)) {
+        let above_one = (leading_bits(sum * factor) - leading_bits(1.0)).clamp(0, 0xfffc) as u16;
         *key = FLAT + u16::from(sum > 0.0) + above_one;
     }
 }

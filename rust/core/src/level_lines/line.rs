@@ -1,5 +1,7 @@
 //! A level line without its geometry: enough to trace it on demand.
 
+use crate::geometry::Point;
+
 /// The way that a line crosses a side of a cell. The next heading points to its bright hand, which
 /// gives a bright region positive area.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,10 +18,22 @@ impl Heading {
 
 /// A side of a cell with one pixel above the level and one not.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(Rust, packed)]
 pub struct Crossing {
     /// The upper or left pixel of the side.
     pub pixel: u32,
     pub heading: Heading,
+}
+
+impl Crossing {
+    /// The middle of the side.
+    pub fn middle(self, width: usize) -> Point {
+        let (x, y) = (self.pixel as usize % width, self.pixel as usize / width);
+        match self.heading {
+            Heading::Down | Heading::Up => [x as f64 + 0.5, y as f64],
+            Heading::Right | Heading::Left => [x as f64, y as f64 + 0.5],
+        }
+    }
 }
 
 /// One of a line's two sides, and an index into pairs of them.
@@ -54,6 +68,8 @@ pub enum Kind {
 #[derive(Debug, Clone, Copy)]
 pub struct Line {
     pub start: Crossing,
+    /// The start again, if the line is closed.
+    pub end: Crossing,
     /// How many sides of cells the line crosses.
     pub crossings: u32,
     /// The index of its level.

@@ -1,120 +1,120 @@
-//! Maximal boundaries (Definitions 2 and 3): the best line of each monotone section.
+//! Selection against the whole image: every meaningful line, or the maximal ones (Definition 3).
 //!
-//! A section goes on from a line to its only child of the same polarity. Put in terms of faces,
-//! those two lines alone bound a face, which is on the dark side of one and the bright side of the
-//! other. That also makes sense where the tree has no say: for the parallel lines of an edge through
-//! the middle of the image, which lie on two branches of the root, and for lines cut by no-data.
+//! Most meaningful lines are not maximal, and need not be traced to show it. Lines that already
+//! form a section among the candidates still do among the meaningful ones. So the most promising
+//! of each such *chain* is read first, and the others only if their bounds reach what it scored.
 
-use super::census::Census;
+use super::criteria::{Candidates, Scorer, Threshold, WholeImage};
 use super::draw::Verdict;
-use super::line::{Line, Side};
-use super::nesting::Stance;
+use super::line::Line;
+use super::nesting;
+use super::sections::{self, Sections};
 use super::trace::Tracer;
 use crate::Result;
 
-/// Open lines run side by side if their ends are closer than this share of their crossings.
-const SIDE_BY_SIDE: f32 = 0.25;
+/// Some candidates, and the verdict on each of those that are chosen.
+pub type Chosen = (Candidates, Vec<(u32, Verdict)>);
 
-/// The lines of each monotone section, from its darkest level to its brightest.
-pub fn sections(census: &Census, stances: &[Stance]) -> Vec<Vec<usize>> {
-    #[derive(Clone, Copy, Default)]
-    struct Face {
-        lines: usize,
-        /// A line that has this face on its dark side.
-        brighter: Option<usize>,
+pub struct Judge<'a> {
+    pub tracer: &'a Tracer<'a>,
+    pub scorer: &'a Scorer<'a>,
+    pub surprise: &'a WholeImage,
+    pub threshold: Threshold,
+}
+
+impl Judge<'_> {
+    pub fn all(&self, mut candidates: Candidates) -> Result<Chosen> {
+        let lines: Vec<u32> = candidates.indices().collect();
+        self.read(&mut candidates, &lines, |_| self.threshold.floor())?;
+        let verdicts = lines.into_iter().filter_map(|line| {
+            let log10_nfa = self.threshold.passed(self.evidence(&candidates, line))?;
+            let moved_to = None;
+            Some((
+                line,
+                Verdict {
+                    log10_nfa,
+                    moved_to,
+                },
+            ))
+        });
+        let verdicts = verdicts.collect();
+        Ok((candidates, verdicts))
     }
-    let lines = &census.lines;
-    let mut faces = vec![Face::default(); census.face_count];
-    for (index, line) in lines.iter().enumerate() {
-        faces[line.face(Side::Dark)].lines += 1;
-        faces[line.face(Side::Dark)].brighter = Some(index);
-        faces[line.face(Side::Bright)].lines += 1;
+
+    /// The best line of each section. Sections also end between lines that `are_apart`.
+    pub fn maximal(
+        &self,
+        candidates: Candidates,
+        are_apart: impl Fn(&Line, &Line) -> bool,
+    ) -> Result<Chosen> {
+        let topography = self.tracer.topography;
+        let width = topography.grey.width;
+        let lines = &candidates.census.lines;
+        let chains = Sections::new(&candidates.census, |a, b| {
+            sections::are_parallel(&lines[a], &lines[b], width) && !are_apart(&lines[a], &lines[b])
+        });
+        let leaders = self.leaders(candidates, &chains)?;
+
+        let lines = &leaders.census.lines;
+        let insides = nesting::insides(self.tracer, lines)?;
+        let sections = Sections::new(&leaders.census, |a, b| {
+            (insides[a] == insides[b] || sections::run_side_by_side(&lines[a], &lines[b], width))
+                && !are_apart(&lines[a], &lines[b])
+        });
+        let log10_nfa: Vec<f64> = (leaders.indices())
+            .map(|line| self.threshold.log10_nfa(self.evidence(&leaders, line)))
+            .collect();
+        let best = |section| sections::best(topography, lines, section, |i| log10_nfa[i as usize]);
+        let verdicts = sections.iter().filter_map(best).collect();
+        Ok((leaders, verdicts))
     }
-    let next = |index: usize| {
-        let face = faces[lines[index].face(Side::Bright)];
-        let next = face
-            .brighter
-            .filter(|&next| face.lines == 2 && lines[next].level > lines[index].level)?;
-        let is_nested = stances[index].inside == stances[next].inside;
-        let pair = [index, next].map(|index| (&lines[index], &stances[index]));
-        (is_nested || run_side_by_side(pair)).then_some(next)
-    };
-    let next: Vec<Option<usize>> = (0..lines.len()).map(next).collect();
-    let mut is_first = vec![true; lines.len()];
-    next.iter()
-        .flatten()
-        .for_each(|&index| is_first[index] = false);
-    let firsts = (0..lines.len()).filter(|&index| is_first[index]);
-    firsts
-        .map(|first| std::iter::successors(Some(first), |&i| next[i]).collect())
-        .collect()
-}
 
-/// Tells the lines of one edge from those of a bright and a dark object on the same ground.
-fn run_side_by_side([(line, stance), (other, other_stance)]: [(&Line, &Stance); 2]) -> bool {
-    let reach = 1.0 + SIDE_BY_SIDE * line.crossings.min(other.crossings) as f32;
-    let mut ends = stance.ends.iter().zip(other_stance.ends);
-    let is_open = !line.is_closed() && !other.is_closed();
-    is_open && ends.all(|(a, b)| (a[0] - b[0]).hypot(a[1] - b[1]) <= reach)
-}
+    /// The meaningful lines that are best in their chains.
+    fn leaders(&self, mut candidates: Candidates, chains: &Sections) -> Result<Candidates> {
+        let bounds = self.scorer.evidences(&candidates, self.surprise);
+        let by_bound = |a: &u32, b: &u32| bounds[*a as usize].total_cmp(&bounds[*b as usize]);
+        let favourites: Vec<u32> = (chains.iter())
+            .filter_map(|chain| chain.iter().copied().max_by(by_bound))
+            .collect();
+        self.read(&mut candidates, &favourites, |_| self.threshold.floor())?;
 
-/// The longest run of lines at consecutive levels that tie for the least NFA of a section.
-pub fn best_run<'a>(section: &'a [usize], lines: &[Line], log10_nfa: &[f64]) -> &'a [usize] {
-    let is_run = |&a: &usize, &b: &usize| {
-        log10_nfa[a] == log10_nfa[b] && lines[a].level + 1 == lines[b].level
-    };
-    let order = |a: &&[usize], b: &&[usize]| {
-        log10_nfa[a[0]]
-            .total_cmp(&log10_nfa[b[0]])
-            .then(b.len().cmp(&a.len()))
-    };
-    section.chunk_by(is_run).min_by(order).unwrap_or_default()
-}
+        let (mut rivals, mut floors) = (Vec::new(), Vec::new());
+        for (chain, &favourite) in chains.iter().zip(&favourites) {
+            let floor = self
+                .evidence(&candidates, favourite)
+                .max(self.threshold.floor());
+            let is_rival = |&&line: &&u32| line != favourite && bounds[line as usize] >= floor;
+            rivals.extend(chain.iter().filter(is_rival));
+            floors.resize(rivals.len(), floor);
+        }
+        self.read(&mut candidates, &rivals, |number| floors[number])?;
 
-/// The member that stands for a run of ties, and the level to draw it at: midway between the values
-/// just below and just above the run, so that a hard edge lands midway between its two sides.
-pub fn representative(tracer: &Tracer, run: &[usize], lines: &[Line]) -> (usize, Option<f64>) {
-    let topography = tracer.topography;
-    let level = |index: usize| topography.levels.stored[usize::from(lines[index].level)];
-    let [first, .., last] = *run else {
-        return (run[0], None);
-    };
-    let [below, _] = topography.histogram.neighbours(level(first));
-    let [_, above] = topography.histogram.neighbours(level(last));
-    let midway = below.midpoint(above);
-    let distance = |index: usize| {
-        // A member that parts the same pixels as the midway level comes before any nearer one.
-        let [below, above] = topography.histogram.neighbours(level(index));
-        (
-            !(below..above).contains(&midway),
-            (level(index) - midway).abs(),
-        )
-    };
-    let nearest = run
-        .iter()
-        .copied()
-        .reduce(|a, b| if distance(b) < distance(a) { b } else { a });
-    (nearest.unwrap_or(first), Some(midway))
-}
+        let evidences = self.scorer.evidences(&candidates, self.surprise);
+        let evidence = |line: &u32| evidences[*line as usize];
+        let mut leaders: Vec<u32> = Vec::new();
+        for chain in chains.iter() {
+            let best = chain.iter().map(evidence).fold(0.0, f64::max);
+            if self.threshold.passed(best).is_some() {
+                leaders.extend(chain.iter().filter(|line| evidence(line) == best));
+            }
+        }
+        Ok(candidates.only(&leaders))
+    }
 
-/// Keeps each line at its own level if the one that it was moved to parts other pixels.
-pub fn confirm_moves(tracer: &Tracer, lines: &[Line], verdicts: &mut [Verdict]) -> Result<()> {
-    let moved: Vec<usize> = (0..lines.len())
-        .filter(|&i| verdicts[i].moved_to.is_some())
-        .collect();
-    let moved_lines: Vec<Line> = moved.iter().map(|&index| lines[index]).collect();
-    let grey = tracer.topography.grey;
-    let confirmed = tracer.gather(&moved_lines, |number, steps, (), confirmed| {
-        confirmed.push(verdicts[moved[number]].moved_to.filter(|&level| {
-            let is_above = |pixel: usize| grey.at(pixel) > level;
-            steps
-                .iter()
-                .all(|s| is_above(s.pixel()) != is_above(s.other_pixel(grey.width)))
-        }));
-    })?;
-    moved
-        .iter()
-        .zip(confirmed)
-        .for_each(|(&index, level)| verdicts[index].moved_to = level);
-    Ok(())
+    fn evidence(&self, candidates: &Candidates, line: u32) -> f64 {
+        self.scorer.evidence(candidates.row(line), self.surprise)
+    }
+
+    fn read(
+        &self,
+        candidates: &mut Candidates,
+        lines: &[u32],
+        floor: impl Fn(usize) -> f64 + Sync,
+    ) -> Result<()> {
+        let rows = self
+            .scorer
+            .read(self.tracer, candidates, lines, self.surprise, floor)?;
+        candidates.update(lines, &rows);
+        Ok(())
+    }
 }

@@ -4,21 +4,31 @@
 //! The [`census`] counts and nests its lines, without geometry. Lines that may be meaningful are
 //! [`trace`]d and scored by the [`criteria`], and only the selected ones are [`draw`]n.
 
+mod border;
 mod boundaries;
 mod census;
+mod cleanup;
+mod close;
 mod criteria;
 mod draw;
 mod gradient;
+pub mod invariants;
 mod levels;
 mod line;
+mod local;
 mod maximal;
 mod nesting;
+mod reconstruct;
+mod sections;
 mod topography;
 mod trace;
 
 pub use self::boundaries::{MeaningfulBoundaries, Selection};
 use self::census::{Census, Sieve};
+pub use self::cleanup::CleanUp;
+pub use self::close::close_along_boundary;
 pub use self::criteria::{Criterion, MAX_SCALES, RegularityLaw, regularities};
+pub use self::reconstruct::{innermost, values_inside};
 use self::topography::Topography;
 use self::trace::Tracer;
 use crate::curves::Curves;
@@ -33,6 +43,6 @@ pub fn level_lines(grey: &Grey, levels: Option<&[f64]>, cancel: &Cancel) -> Resu
     }
     let census = Census::take(&topography, &Sieve::EVERYTHING, cancel)?;
     let tracer = Tracer::new(&topography, cancel);
-    let stances = nesting::stances(&tracer, &census.lines)?;
-    draw::draw(&tracer, &census, &stances, None)
+    let insides = nesting::insides(&tracer, &census.lines)?;
+    draw::draw(&tracer, &census, &insides, None)
 }

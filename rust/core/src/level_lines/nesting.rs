@@ -2,75 +2,37 @@
 
 use rayon::prelude::*;
 
+use super::border::Border;
 use super::census::Census;
 use super::line::{Kind, Line, Side};
 use super::trace::Tracer;
 use crate::Result;
-use crate::geometry::Point;
+use crate::geometry::signed_area;
 use crate::union_find::UnionFind;
 
-/// Two sides whose areas differ by less than this share of the image are equal.
-const AREA_TOLERANCE: f64 = 1e-12;
-
-/// How a line lies in the image.
-#[derive(Debug, Clone, Copy)]
-pub struct Stance {
-    /// The side that it encloses. That of a spanning line is its smaller one, or its brighter one
-    /// if they are equal. That of a cut line, which encloses nothing, is the one it bends toward.
-    pub inside: Side,
-    /// Its first and last point, if it is open.
-    pub ends: [[f32; 2]; 2],
-}
-
-pub fn stances(tracer: &Tracer, lines: &[Line]) -> Result<Vec<Stance>> {
+/// The side that each line encloses. That of a cut line, which encloses nothing, is the one it
+/// bends toward.
+pub fn insides(tracer: &Tracer, lines: &[Line]) -> Result<Vec<Side>> {
     let grey = tracer.topography.grey;
-    let corner = [grey.width - 1, grey.height - 1].map(|last| last as f64);
-    let open: Vec<Line> = lines
-        .iter()
-        .filter(|line| !line.is_closed())
-        .copied()
-        .collect();
-    let traced = tracer.gather(&open, |index, steps, buffer, stances| {
+    let open: Vec<Line> = lines.iter().filter(|l| !l.is_closed()).copied().collect();
+    let traced = tracer.gather(&open, |index, steps, buffer, insides| {
         let points = tracer.points(steps, buffer);
-        stances.push(Stance {
-            inside: Side::bright_if(match open[index].kind {
-                Kind::Spanning => bright_share(points, corner) <= 0.5 + AREA_TOLERANCE,
-                _ => crate::geometry::signed_area(points) >= 0.0,
-            }),
-            ends: [points[0], points[points.len() - 1]].map(|end| end.map(|c| c as f32)),
+        insides.push(match open[index].kind {
+            Kind::Spanning => Border::of(grey.height, grey.width).inside(points),
+            _ => Side::bright_if(signed_area(points) >= 0.0),
         });
     })?;
     let mut traced = traced.into_iter();
-    let stance = |line: &Line| match line.kind {
-        Kind::Closed(inside) => Some(Stance {
-            inside,
-            ends: Default::default(),
-        }),
+    let mut insides = Vec::with_capacity(lines.len());
+    insides.extend(lines.iter().filter_map(|line| match line.kind {
+        Kind::Closed(inside) => Some(inside),
         _ => traced.next(),
-    };
-    let mut stances = Vec::with_capacity(lines.len());
-    stances.extend(lines.iter().filter_map(stance));
-    Ok(stances)
-}
-
-/// The share of the image on the bright side of a spanning line: ∮ x dy along the line, and on
-/// along the border back to its start.
-fn bright_share(points: &[Point], [width, height]: Point) -> f64 {
-    let strips = points
-        .windows(2)
-        .map(|s| (s[0][0] + s[1][0]) * (s[1][1] - s[0][1]));
-    // How far round the border a point is from the origin, and ∫ x dy up to there.
-    let on_border = |[x, y]: Point| match y == 0.0 || x == width {
-        true => (x + y, width * y),
-        false => (2.0 * (width + height) - x - y, width * height),
-    };
-    let (start, end) = (on_border(points[0]), on_border(points[points.len() - 1]));
-    let whole_turns = f64::from(start.0 < end.0);
-    (strips.sum::<f64>() / 2.0 + start.1 - end.1) / (width * height) + whole_turns
+    }));
+    Ok(insides)
 }
 
 /// The nearest line of the census that encloses each of its lines.
-pub fn parents(census: &Census, stances: &[Stance]) -> Vec<Option<u32>> {
+pub fn parents(census: &Census, insides: &[Side]) -> Vec<Option<u32>> {
     // Neither a cut line nor a gap in the data separates anything.
     let mut regions = UnionFind::new(census.face_count);
     let cut = census.lines.iter().filter(|line| line.kind == Kind::Cut);
@@ -79,13 +41,13 @@ pub fn parents(census: &Census, stances: &[Stance]) -> Vec<Option<u32>> {
     }
     let (region_of, region_count) = regions.into_labels();
     let mut owners = vec![None; region_count];
-    for (index, (line, stance)) in (0..).zip(census.lines.iter().zip(stances)) {
+    for (index, (line, &inside)) in (0..).zip(census.lines.iter().zip(insides)) {
         if line.kind != Kind::Cut {
-            owners[region_of[line.face(stance.inside)] as usize] = Some(index);
+            owners[region_of[line.face(inside)] as usize] = Some(index);
         }
     }
-    let lines = census.lines.par_iter().zip(stances).with_min_len(1 << 14);
-    let outer_faces = lines.map(|(line, stance)| line.face(stance.inside.other()));
+    let lines = census.lines.par_iter().zip(insides).with_min_len(1 << 14);
+    let outer_faces = lines.map(|(line, inside)| line.face(inside.other()));
     outer_faces
         .map(|face| owners[region_of[face] as usize])
         .collect()
@@ -112,4 +74,27 @@ pub fn outside_in(parents: &[Option<u32>]) -> (Vec<u32>, Vec<i64>) {
         }
     }
     (order, new_parents)
+}
+
+/// An order in which each line is followed at once by those it encloses; and for each place in
+/// that order, the place after the last of them.
+pub fn depth_first(parents: &[Option<u32>]) -> (Vec<u32>, Vec<u32>) {
+    let (outside_in, parents) = outside_in(parents);
+    let count = parents.len();
+    // Slot 0 is the root's, so that a parent of -1 needs no branch.
+    let slot = |line: usize| (parents[line] + 1) as usize;
+    let mut sizes = vec![1; count + 1];
+    (0..count)
+        .rev()
+        .for_each(|line| sizes[slot(line)] += sizes[line + 1]);
+    let mut next_free = vec![0; count + 1];
+    let (mut order, mut ends) = (vec![0; count], vec![0; count]);
+    for line in 0..count {
+        let place = next_free[slot(line)];
+        next_free[slot(line)] += sizes[line + 1];
+        next_free[line + 1] = place + 1;
+        order[place as usize] = outside_in[line];
+        ends[place as usize] = place + sizes[line + 1];
+    }
+    (order, ends)
 }

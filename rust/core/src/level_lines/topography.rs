@@ -37,7 +37,7 @@ impl<'a> Topography<'a> {
                 let saddle_ranks = saddle_ranks(grey, &levels, &ranks);
                 (ranks, saddle_ranks)
             },
-            || Gradient::of(grey, histogram.robust_range()),
+            || Gradient::at_centres(grey, histogram.robust_range()),
         );
         Ok(Self {
             grey,
@@ -137,7 +137,7 @@ fn flag_saddles(two_rows: &[u16], flags: &mut [u16]) {
 /// On a grid only the division rounds, so a saddle that ties with a level does so exactly. The
 /// expression is the same for all flips of the cell.
 #[inline]
-fn saddle_value([a, b, c, d]: [f64; 4]) -> f64 {
+pub fn saddle_value([a, b, c, d]: [f64; 4]) -> f64 {
     let ([high, other_high], lows) = if a > b {
         ([a, d], [b, c])
     } else {

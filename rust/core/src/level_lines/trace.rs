@@ -18,7 +18,7 @@ use crate::{Cancel, Result, with_samples};
 
 /// How far a vertex keeps from a pixel whose value equals the level. On the pixel itself, lines
 /// would touch themselves and have segments of no length.
-const CLEARANCE: f64 = 1e-7;
+pub const CLEARANCE: f64 = 1e-7;
 /// Lines are traced in batches of about this many vertices, which stay in cache.
 const BATCH: usize = 1 << 15;
 /// How many strands of consecutive lines are followed in turn, and the least length of each.
@@ -156,7 +156,16 @@ impl<'a> Tracer<'a> {
         lines: &[Line],
         read: impl Fn(usize, &[Step], &mut Scratch, &mut Vec<T>) + Sync,
     ) -> Result<Vec<T>> {
-        let scratch = PerThread::default();
+        self.gather_with(lines, &PerThread::default(), read)
+    }
+
+    /// The same, with scratch memory that outlives the call.
+    pub fn gather_with<Scratch: Default + Send, T: Send>(
+        &self,
+        lines: &[Line],
+        scratch: &PerThread<Scratch>,
+        read: impl Fn(usize, &[Step], &mut Scratch, &mut Vec<T>) + Sync,
+    ) -> Result<Vec<T>> {
         let read_batch = |batch: Range<usize>| {
             self.with_steps(&lines[batch.clone()], |mut steps| {
                 let mut results = Vec::new();
@@ -225,7 +234,9 @@ impl<'a> Tracer<'a> {
             }
             step!(0 1 2 3 4 5 6 7);
         }
-        strands[..N].iter_mut().for_each(|strand| strand.start += rounds);
+        strands[..N]
+            .iter_mut()
+            .for_each(|strand| strand.start += rounds);
     }
 
     /// Past a line's last vertex this is garbage, since the corners ahead may not exist.
@@ -233,11 +244,16 @@ impl<'a> Tracer<'a> {
     fn after(&self, step: Step, ranks: &[u16], saddles: &[u16]) -> Step {
         let [bright, dark, cell] = &self.ahead;
         let above = |plane: &[u16], offsets: &[usize; 4]| {
-            let rank = plane.get(step.pixel().wrapping_add(offsets[step.heading()])).unwrap_or(&0);
+            let rank = plane
+                .get(step.pixel().wrapping_add(offsets[step.heading()]))
+                .unwrap_or(&0);
             usize::from(*rank > step.level() as u16)
         };
         let corners = 2 * (2 * step.heading() + above(ranks, bright)) + above(ranks, dark);
-        Step(step.0.wrapping_add(self.moves[2 * corners + above(saddles, cell)]))
+        Step(
+            step.0
+                .wrapping_add(self.moves[2 * corners + above(saddles, cell)]),
+        )
     }
 
     /// Places each step's vertex at its own level.

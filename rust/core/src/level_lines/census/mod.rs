@@ -74,18 +74,22 @@ impl Census {
         stitch::stitch(bands.collect::<Result<_>>()?, sieve)
     }
 
-    /// The census of the lines with these indices, which ascend. The others' faces merge.
-    pub fn only(&self, kept: impl IntoIterator<Item = usize>) -> Self {
+    /// The census of the lines with these distinct indices. The others' faces merge.
+    pub fn only(&self, kept: &[u32]) -> Self {
+        let mut is_kept = vec![false; self.lines.len()];
+        kept.iter()
+            .for_each(|&index| is_kept[index as usize] = true);
         let mut faces = UnionFind::new(self.face_count);
-        let mut lines = Vec::new();
-        let mut kept = kept.into_iter().peekable();
-        for (index, line) in self.lines.iter().enumerate() {
-            match kept.next_if_eq(&index) {
-                Some(_) => lines.push(*line),
-                None => faces.union(line.faces[0], line.faces[1]),
-            }
+        for (line, _) in self.lines.iter().zip(is_kept).filter(|(_, kept)| !kept) {
+            faces.union(line.faces[0], line.faces[1]);
         }
+        let lines = self.lines_at(kept);
         Self::with_faces(self.total, lines, self.across_gaps.clone(), faces)
+    }
+
+    pub fn lines_at(&self, indices: &[u32]) -> Vec<Line> {
+        let indices = indices.par_iter().with_min_len(1 << 13);
+        indices.map(|&index| self.lines[index as usize]).collect()
     }
 
     fn with_faces(

@@ -57,13 +57,14 @@ pub fn stitch(bands: Vec<Band>, sieve: &Sieve) -> Result<Census> {
     });
     let most: usize = bands.iter().map(|band| band.lines.len()).sum();
     let mut lines = Vec::with_capacity(most + stitched.len());
-    stitched.iter().copied().chain(within).for_each(|line| {
+    for line in stitched {
         if sieve.passes(&line, log10_total) {
             lines.push(line);
         } else {
             faces.union(line.faces[0], line.faces[1]);
         }
-    });
+    }
+    lines.extend(within);
     let across_gaps = placed().flat_map(|(band, first)| {
         band.across_gaps
             .iter()
@@ -135,6 +136,7 @@ impl Seams {
         let start = self.ports[first_port];
         let mut line = Line {
             start: start.crossing,
+            end: start.crossing,
             crossings: 0,
             level: start.level,
             weakest: u16::MAX,
@@ -162,9 +164,10 @@ impl Seams {
                     if port != first_port {
                         continue;
                     }
-                    line.kind
+                    return line;
                 }
             };
+            line.end = self.ports[exit].crossing;
             return line;
         }
     }

@@ -5,62 +5,43 @@
 //!
 //! log₁₀ NFA = log₁₀ (number of lines × number of tests) − evidence.
 //!
-//! A line is read at up to three depths, each dearer than the last: from its census entry, from a
-//! few of its vertices, and in full. The first two give upper bounds on its evidence.
+//! A line is read at up to three depths, each dearer than the last: a *glance* at its census entry,
+//! a *glimpse* of a few vertices, and in full, one term at a time. Each leaves an upper bound on
+//! the evidence, and reading stops once that is exact or too low to matter.
 
+mod candidates;
 mod contrast;
 mod formula;
+mod probe;
 mod regularity;
+mod scales;
+mod terms;
 
-use self::contrast::{Marks, Scale};
+use rayon::prelude::*;
+
+pub use self::candidates::{Candidates, Reading, Threshold};
+pub use self::contrast::surprises;
 use self::formula::Formula;
+use self::probe::{Probe, Scratch};
 pub use self::regularity::{RegularityLaw, regularities};
+use self::scales::{CoarseScale, pixel_nearest_to};
+use self::terms::Term;
+pub use self::terms::{Criterion, MAX_SCALES};
 use super::census::{Census, Sieve};
 use super::gradient::Gradient;
 use super::line::Line;
+use super::nesting;
 use super::topography::Topography;
 use super::trace::{Step, Tracer};
-use crate::geometry::{self, Point};
+use crate::parallel::PerThread;
 use crate::{Result, ensure};
-
-pub const MAX_SCALES: usize = 16;
-
-#[derive(Debug, Clone)]
-pub enum Criterion {
-    /// The least gradient along the line, at the best of some dyadic scales (sections 2 and 3).
-    /// `published` takes the paper's own exponent and histogram, which do not keep the bound.
-    Contrast { scales: usize, published: bool },
-    /// The least regularity along the line, at the best of some lengths (section 5).
-    Regularity(Vec<RegularityLaw>),
-    /// log₁₀ of a tail probability for each curve of [`super::level_lines`], in its order.
-    Given(Vec<f64>),
-    /// Independent criteria, all at once.
-    All(Vec<Criterion>),
-    /// The best of some criteria.
-    Any(Vec<Criterion>),
-}
-
-/// One test of a line.
-enum Term<'a> {
-    Contrast { scale: usize, published: bool },
-    Regularity(&'a RegularityLaw),
-    Given(&'a [f64]),
-}
-
-/// What a term finds on a line. For contrast, the evidence is `weight` times the surprise of the
-/// gradient `key`; for the other terms it is `weight` itself.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Reading {
-    pub weight: f64,
-    pub key: u16,
-}
 
 /// −log₁₀ of the share of cells whose gradient reaches a key.
 pub trait Surprise: Sync {
     fn of(&self, scale: usize, published: bool, key: u16) -> f64;
 }
 
-/// Surprise against the whole image.
+/// Surprise against the whole image: by scale, by whether the rule is the published one, by key.
 pub struct WholeImage(Vec<[Vec<f64>; 2]>);
 
 impl Surprise for WholeImage {
@@ -70,45 +51,34 @@ impl Surprise for WholeImage {
     }
 }
 
-#[derive(Default)]
-struct Scratch {
-    marks: Marks,
-    points: Vec<Point>,
-    arc: Vec<f64>,
-    readings: Vec<Reading>,
-}
-
 /// A criterion prepared for one image.
 pub struct Scorer<'a> {
     topography: &'a Topography<'a>,
     terms: Vec<Term<'a>>,
     formula: Formula,
-    scales: Vec<Scale<'a>>,
-    /// For given scores: the place of each line of the full census among the curves.
-    places: Vec<u32>,
-}
-
-/// The lines that may be meaningful, with a row of readings for each.
-pub struct Shortlist {
-    pub census: Census,
-    pub readings: Vec<Reading>,
+    coarse: Vec<CoarseScale>,
+    /// For each scale that a term reads, from the finest: how many counted cells have each key.
+    histograms: Vec<Vec<u32>>,
+    scratch: PerThread<Scratch>,
 }
 
 impl<'a> Scorer<'a> {
     pub fn new(topography: &'a Topography, criterion: &'a Criterion) -> Result<Self> {
         let mut terms = Vec::new();
-        let formula = compile(criterion, &mut terms)?;
-        let scales = terms
-            .iter()
-            .filter_map(Term::scale)
-            .max()
-            .map_or(0, |coarsest| coarsest + 1);
+        let formula = criterion.compile(&mut terms)?;
+        let coarsest = terms.iter().filter_map(Term::scale).max();
+        let coarse = CoarseScale::pyramid(topography, coarsest.unwrap_or(0));
+        let finest = coarsest.map(|_| &topography.gradient);
+        let gradients = finest
+            .into_iter()
+            .chain(coarse.iter().map(|scale| &scale.gradient));
         Ok(Self {
             topography,
             terms,
             formula,
-            scales: Scale::pyramid(topography, scales),
-            places: Vec::new(),
+            histograms: gradients.map(Gradient::histogram).collect(),
+            coarse,
+            scratch: PerThread::default(),
         })
     }
 
@@ -116,128 +86,148 @@ impl<'a> Scorer<'a> {
         self.terms.len()
     }
 
-    pub fn log10_tests(&self) -> f64 {
-        self.formula.tests().log10()
+    pub fn wants_published(&self) -> bool {
+        self.terms.iter().any(Term::is_published)
     }
 
-    /// The gradient at each scale that the criterion reads.
-    pub fn gradients(&self) -> impl Iterator<Item = &Gradient> {
-        self.scales.iter().map(|scale| scale.gradient.as_ref())
+    /// The gradient and its histogram, at each scale that the criterion reads.
+    pub fn gradients(&self) -> impl Iterator<Item = (&Gradient, &[u32])> {
+        let coarse = self.coarse.iter().map(|scale| &scale.gradient);
+        let gradients = [&self.topography.gradient].into_iter().chain(coarse);
+        gradients.zip(self.histograms.iter().map(Vec::as_slice))
     }
 
     pub fn whole_image(&self) -> WholeImage {
-        let wants_published = |term: &Term| {
-            matches!(
-                term,
-                Term::Contrast {
-                    published: true,
-                    ..
-                }
-            )
+        let table = |counts: &[u32], published: bool| match published && !self.wants_published() {
+            true => Vec::new(),
+            false => surprises(counts, published, |total, reaching| total / reaching),
         };
-        let published = self.terms.iter().any(wants_published);
-        let tables = self.gradients().map(|gradient| {
-            let counts = gradient.histogram();
-            [false, true].map(|as_published| match as_published && !published {
-                true => Vec::new(),
-                false => contrast::surprises(&counts, as_published),
-            })
-        });
+        let tables = self
+            .histograms
+            .par_iter()
+            .map(|counts| [false, true].map(|p| table(counts, p)));
         WholeImage(tables.collect())
     }
 
+    /// The evidence of a row of readings if it [`Self::is_settled`], or else an upper bound.
     #[inline]
-    pub fn evidence(&self, readings: &[Reading], surprise: &impl Surprise) -> f64 {
-        self.combine(|index| readings[index], surprise)
+    pub fn evidence(&self, row: &[Reading], surprise: &impl Surprise) -> f64 {
+        self.formula
+            .evidence(&|term| self.term_evidence(term, row[term], surprise))
+    }
+
+    pub fn evidences(&self, candidates: &Candidates, surprise: &impl Surprise) -> Vec<f64> {
+        candidates
+            .rows()
+            .map(|row| self.evidence(row, surprise))
+            .collect()
+    }
+
+    /// Whether the readings that are only bounds make no difference to the evidence.
+    #[inline]
+    pub fn is_settled(&self, row: &[Reading], surprise: &impl Surprise) -> bool {
+        let known = |term: usize| match row[term].is_exact {
+            true => self.term_evidence(term, row[term], surprise),
+            false => 0.0,
+        };
+        row.iter().all(|reading| reading.is_exact)
+            || self.formula.evidence(&known) >= self.evidence(row, surprise)
     }
 
     #[inline]
-    fn combine(&self, reading: impl Fn(usize) -> Reading, surprise: &impl Surprise) -> f64 {
-        self.formula.evidence(&|index| {
-            let Reading { weight, key } = reading(index);
-            match self.terms[index] {
-                Term::Contrast { scale, published } if weight > 0.0 => {
-                    weight * surprise.of(scale, published, key)
-                }
-                _ => weight,
+    fn term_evidence(&self, term: usize, reading: Reading, surprise: &impl Surprise) -> f64 {
+        match self.terms[term] {
+            Term::Contrast { scale, published } if reading.weight > 0.0 => {
+                reading.weight * surprise.of(scale, published, reading.key)
             }
-        })
+            _ => reading.weight,
+        }
     }
 
-    /// Reads the lines whose evidence under `surprise` exceeds log₁₀ N + `margin`.
-    pub fn shortlist(
-        &mut self,
+    /// The lines that may be meaningful at a glance, and the threshold that they face.
+    pub fn candidates(
+        &self,
         tracer: &Tracer,
         surprise: &impl Surprise,
-        margin: f64,
-    ) -> Result<Shortlist> {
-        let census = if self.terms.iter().any(|term| matches!(term, Term::Given(_))) {
-            self.full_census(tracer)?
-        } else {
-            let test = |line: &Line, log10_total: f64| {
-                self.combine(|term| self.glance(term, line), surprise) > log10_total + margin
-            };
-            let min_crossings = self.min_crossings(surprise, margin);
-            let sieve = Sieve {
-                min_crossings,
-                test: &test,
-            };
-            Census::take(self.topography, &sieve, tracer.cancel)?
+        eps: f64,
+    ) -> Result<(Candidates, Threshold)> {
+        let has_given = self.terms.iter().any(|term| matches!(term, Term::Given(_)));
+        let margin = Threshold::new(self.formula.tests(), eps).floor();
+        let test = |line: &Line, log10_total: f64| {
+            let pixel = self.first_pixel(line);
+            let evidence =
+                |term| self.term_evidence(term, self.glance(term, line, pixel), surprise);
+            self.formula.evidence(&evidence) >= log10_total + margin
         };
-
-        let needed = (census.total as f64).log10() + margin;
-        let rows = tracer.gather(
-            &census.lines,
-            |index, steps, scratch: &mut Scratch, rows| {
-                let is_hopeful = |readings: &[Reading]| self.evidence(readings, surprise) > needed;
-                if self.read(
-                    tracer,
-                    (index, &census.lines[index], steps),
-                    scratch,
-                    is_hopeful,
-                ) {
-                    rows.extend(scratch.readings.iter().map(|&reading| (index, reading)));
-                }
+        let sieve = match has_given {
+            true => Sieve::EVERYTHING,
+            false => Sieve {
+                min_crossings: self.min_crossings(surprise, margin),
+                test: &test,
             },
-        )?;
-        Ok(Shortlist {
-            census: census.only(rows.iter().step_by(self.terms()).map(|row| row.0)),
-            readings: rows.iter().map(|row| row.1).collect(),
-        })
+        };
+        let census = Census::take(self.topography, &sieve, tracer.cancel)?;
+        let threshold = Threshold::new(census.total as f64 * self.formula.tests(), eps);
+
+        let terms = self.terms();
+        let mut readings = crate::parallel::filled(Reading::default(), census.lines.len() * terms);
+        let rows = readings
+            .par_chunks_mut(terms)
+            .zip(&census.lines)
+            .with_min_len(1 << 12);
+        rows.for_each(|(row, line)| {
+            let pixel = self.first_pixel(line);
+            (0..terms).for_each(|term| row[term] = self.glance(term, line, pixel));
+        });
+        let mut all = Candidates {
+            census,
+            readings,
+            terms,
+        };
+        if has_given {
+            self.enter_given(tracer, &mut all)?;
+        }
+        let evidences = self.evidences(&all, surprise);
+        let is_hopeful = |line: &u32| evidences[*line as usize] >= threshold.floor();
+        let hopeful: Vec<u32> = all.indices().filter(is_hopeful).collect();
+        Ok((all.only(&hopeful), threshold))
     }
 
-    fn full_census(&mut self, tracer: &Tracer) -> Result<Census> {
-        let census = Census::take(self.topography, &Sieve::EVERYTHING, tracer.cancel)?;
-        for term in &self.terms {
+    /// Given scores come in the order of the drawn lines.
+    fn enter_given(&self, tracer: &Tracer, all: &mut Candidates) -> Result<()> {
+        let insides = nesting::insides(tracer, &all.census.lines)?;
+        let (order, _) = nesting::outside_in(&nesting::parents(&all.census, &insides));
+        for (number, term) in self.terms.iter().enumerate() {
+            let Term::Given(tails) = term else { continue };
             ensure!(
-                !matches!(term, Term::Given(tails) if tails.len() != census.lines.len()),
+                tails.len() == order.len(),
                 "a criterion must give one probability for each of the {} lines",
-                census.lines.len()
+                order.len()
             );
+            for (&line, tail) in order.iter().zip(*tails) {
+                let reading = &mut all.readings[line as usize * all.terms + number];
+                (reading.weight, reading.is_exact) = (-tail, true);
+            }
         }
-        let stances = super::nesting::stances(tracer, &census.lines)?;
-        let (order, _) = super::nesting::outside_in(&super::nesting::parents(&census, &stances));
-        self.places = vec![0; order.len()];
-        (0..)
-            .zip(order)
-            .for_each(|(place, line)| self.places[line as usize] = place);
-        Ok(census)
+        Ok(())
     }
 
     /// The fewest crossings that a line could pass the sieve with.
     fn min_crossings(&self, surprise: &impl Surprise, margin: f64) -> u32 {
+        let greatest_key = |scale: usize| (self.histograms[scale].len() - 1) as u16;
         let at_best = |crossings: u32| {
-            let reading = |term: usize| Reading {
-                weight: self.weight_bound(term, crossings),
-                key: self.terms[term]
-                    .scale()
-                    .map_or(0, |scale| self.scales[scale].greatest_key()),
-            };
-            self.combine(reading, surprise)
+            self.formula.evidence(&|term| {
+                let reading = Reading {
+                    weight: self.weight_bound(term, crossings),
+                    key: self.terms[term].scale().map_or(0, greatest_key),
+                    is_exact: false,
+                };
+                self.term_evidence(term, reading, surprise)
+            })
         };
         let needed = (self.topography.fewest_lines() as f64).log10() + margin;
         (0..64)
-            .find(|&crossings| at_best(crossings) > needed)
+            .find(|&crossings| at_best(crossings) >= needed)
             .unwrap_or(64)
     }
 
@@ -246,159 +236,71 @@ impl<'a> Scorer<'a> {
         // No segment is longer than a cell's diagonal.
         let length = f64::from(crossings) * std::f64::consts::SQRT_2;
         match self.terms[term] {
-            Term::Contrast {
-                scale,
-                published: true,
-            } => contrast::published_samples(length, scale),
+            Term::Contrast { scale, published } if published => {
+                contrast::published_samples(length, scale)
+            }
             Term::Contrast { scale, .. } => contrast::samples_bound(crossings, scale),
             Term::Regularity(law) => law.evidence(length, 1.0),
             Term::Given(_) => f64::INFINITY,
         }
     }
 
-    /// A bound on a reading, from a line's census entry.
     #[inline]
-    fn glance(&self, term: usize, line: &Line) -> Reading {
-        let key = match self.terms[term].scale() {
-            None | Some(0) => line.weakest,
-            Some(scale) => self.scales[scale].weakest([Step::first(line.start, line.level)]),
-        };
-        let weight = self.weight_bound(term, line.crossings);
-        Reading { weight, key }
+    fn first_pixel(&self, line: &Line) -> [u32; 2] {
+        match self.coarse.is_empty() {
+            true => [0; 2],
+            false => pixel_nearest_to(self.topography, Step::first(line.start, line.level)),
+        }
     }
 
-    /// Fills `scratch.readings`, unless the line proves hopeless on the way.
-    fn read(
+    #[inline]
+    fn glance(&self, term: usize, line: &Line, first_pixel: [u32; 2]) -> Reading {
+        let weight = self.weight_bound(term, line.crossings);
+        Reading {
+            weight,
+            key: match self.terms[term].scale() {
+                None | Some(0) => line.weakest,
+                Some(scale) => self.coarse[scale - 1].weakest(&[first_pixel]),
+            },
+            is_exact: weight == 0.0,
+        }
+    }
+
+    /// New rows for some lines: each is settled, or its evidence is below the `floor` for its place
+    /// in `lines`.
+    pub fn read(
         &self,
         tracer: &Tracer,
-        (index, line, steps): (usize, &Line, &[Step]),
-        scratch: &mut Scratch,
-        is_hopeful: impl Fn(&[Reading]) -> bool,
-    ) -> bool {
-        let Scratch {
-            marks,
-            points,
-            arc,
-            readings,
-        } = scratch;
-        let needs_points = |term: &Term| match term {
-            Term::Regularity(law) => {
-                law.applies_to(f64::from(line.crossings) * std::f64::consts::SQRT_2)
-            }
-            term => matches!(
-                term,
-                Term::Contrast {
-                    published: true,
-                    ..
-                }
-            ),
-        };
-        let points = match self.terms.iter().any(needs_points) {
-            true => tracer.points(steps, points),
-            false => &[],
-        };
-        let length = geometry::arc_lengths(points, arc);
-        let curve = regularity::Measured {
-            points,
-            arc,
-            is_closed: line.is_closed(),
-        };
-
-        readings.clear();
-        readings.extend(
-            self.terms
-                .iter()
-                .enumerate()
-                .map(|(number, term)| match *term {
-                    Term::Contrast { scale, published } => Reading {
-                        weight: match published {
-                            true => contrast::published_samples(length, scale),
-                            false => self.weight_bound(number, line.crossings),
-                        },
-                        key: match scale {
-                            0 => line.weakest,
-                            _ => self.scales[scale]
-                                .weakest(steps.iter().step_by(2 << scale).copied()),
-                        },
-                    },
-                    Term::Regularity(law) => Reading {
-                        weight: law.evidence_bound(&curve),
-                        key: 0,
-                    },
-                    Term::Given(tails) => Reading {
-                        weight: -tails[self.places[index] as usize],
-                        key: 0,
-                    },
-                }),
-        );
-        if !is_hopeful(readings) {
-            return false;
-        }
-        for (reading, term) in readings.iter_mut().zip(&self.terms) {
-            match *term {
-                Term::Contrast { scale, published } => {
-                    let (pixels, key) = self.scales[scale].read(line, steps, marks);
-                    reading.key = key;
-                    if !published || pixels == 0 {
-                        reading.weight = contrast::samples(pixels as f64);
-                    }
-                }
-                Term::Regularity(law) => reading.weight = law.evidence_of(&curve),
-                Term::Given(_) => {}
-            }
-        }
-        is_hopeful(readings)
+        candidates: &Candidates,
+        lines: &[u32],
+        surprise: &impl Surprise,
+        floor: impl Fn(usize) -> f64 + Sync,
+    ) -> Result<Vec<Reading>> {
+        let traced = candidates.census.lines_at(lines);
+        tracer.gather_with(&traced, &self.scratch, |number, steps, scratch, rows| {
+            let start = rows.len();
+            rows.extend_from_slice(candidates.row(lines[number]));
+            let probe = Probe::new(tracer, &self.coarse, (&traced[number], steps), scratch);
+            self.settle(probe, &mut rows[start..], surprise, floor(number));
+        })
     }
-}
 
-impl Term<'_> {
-    #[inline]
-    fn scale(&self) -> Option<usize> {
-        match *self {
-            Term::Contrast { scale, .. } => Some(scale),
-            _ => None,
-        }
-    }
-}
-
-fn compile<'a>(criterion: &'a Criterion, terms: &mut Vec<Term<'a>>) -> Result<Formula> {
-    let first = terms.len();
-    let mut parts = |criteria: &'a [Criterion]| {
-        ensure!(!criteria.is_empty(), "a combination needs a criterion");
-        criteria
+    fn settle(&self, mut probe: Probe, row: &mut [Reading], surprise: &impl Surprise, floor: f64) {
+        for (&term, reading) in self
+            .terms
             .iter()
-            .map(|criterion| compile(criterion, terms))
-            .collect()
-    };
-    match criterion {
-        Criterion::Any(criteria) => return Ok(Formula::Any(parts(criteria)?)),
-        Criterion::All(criteria) => {
-            let is_published = |c: &Criterion| {
-                matches!(
-                    c,
-                    Criterion::Contrast {
-                        published: true,
-                        ..
-                    }
-                )
+            .zip(&mut *row)
+            .filter(|(_, r)| !r.is_exact)
+        {
+            probe.glimpse(term, reading);
+        }
+        while self.evidence(row, surprise) >= floor && !self.is_settled(row, surprise) {
+            let bounds = (0..row.len()).filter(|&term| !row[term].is_exact);
+            let bounds = bounds.map(|term| (self.term_evidence(term, row[term], surprise), term));
+            let Some((_, term)) = bounds.max_by(|a, b| a.0.total_cmp(&b.0)) else {
+                return;
             };
-            return Ok(match criteria.iter().any(is_published) {
-                true => Formula::Product(parts(criteria)?),
-                false => Formula::All(parts(criteria)?),
-            });
+            probe.read(self.terms[term], &mut row[term]);
         }
-        &Criterion::Contrast { scales, published } => {
-            ensure!(
-                (1..=MAX_SCALES).contains(&scales),
-                "scales must be from 1 to {MAX_SCALES}"
-            );
-            terms.extend((0..scales).map(|scale| Term::Contrast { scale, published }));
-        }
-        Criterion::Regularity(laws) => {
-            ensure!(!laws.is_empty(), "regularity needs a length");
-            terms.extend(laws.iter().map(Term::Regularity));
-        }
-        Criterion::Given(tails) => terms.push(Term::Given(tails)),
     }
-    Ok(Formula::Best(first..terms.len()))
 }

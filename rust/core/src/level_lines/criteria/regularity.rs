@@ -30,7 +30,7 @@ impl RegularityLaw {
     }
 
     #[inline]
-    pub(super) fn applies_to(&self, curve_length: f64) -> bool {
+    fn applies_to(&self, curve_length: f64) -> bool {
         curve_length >= 2.0 * self.length
     }
 
@@ -73,7 +73,7 @@ pub(super) struct Measured<'a> {
 }
 
 impl Measured<'_> {
-    fn length(&self) -> f64 {
+    pub fn length(&self) -> f64 {
         self.arc.last().copied().unwrap_or(0.0)
     }
 

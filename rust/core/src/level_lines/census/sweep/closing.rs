@@ -21,6 +21,7 @@ impl Sweep<'_> {
             let fragment = &mut self.fragments.by_head[closing.head as usize];
             let line = Line {
                 start,
+                end: start,
                 crossings: fragment.crossings,
                 level: closing.level,
                 weakest: fragment.weakest,

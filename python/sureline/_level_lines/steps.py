@@ -1,0 +1,63 @@
+"""Steps that read the image along level lines."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sureline import _core
+from sureline._checks import positive_number
+from sureline._columns import PER_POINT
+from sureline._curves import Curves
+from sureline._detector import Step
+from sureline._image import Image, ImageLike, as_image
+from sureline._level_lines import tables
+
+
+@dataclass(frozen=True)
+class CleanUp(Step):
+    """Cuts curves where the gradient is `min_gradient` or less, and drops the short pieces.
+
+    A piece is short if noise would make more than `eps` as long in an image. A curve with no weak
+    point stays whole. `min_gradient` is in grey values a pixel; by default it is a 255th of the
+    image's range, outliers aside.
+    """
+
+    min_gradient: float | None = None
+    eps: float = 1.0
+
+    def __post_init__(self) -> None:
+        vars(self).update(eps=positive_number("eps", self.eps))
+        if self.min_gradient is not None:
+            vars(self).update(min_gradient=positive_number("min_gradient", self.min_gradient))
+
+    def shortest_piece(self, image: ImageLike) -> float:
+        """The length in pixels that a piece needs in this image: the paper's L(μ)."""
+        return self._run(Curves([], [0]), as_image(image))[1]
+
+    def _apply(self, curves: Curves, image: Image) -> Curves:
+        return self._run(curves, image)[0]
+
+    def _run(self, curves: Curves, image: Image) -> tuple[Curves, float]:
+        law = tables.length_counts()
+        pieces, shortest = _core.clean_up(curves, image, self.min_gradient, self.eps, law)
+        return curves._pieces(*pieces), shortest
+
+
+@dataclass(frozen=True)
+class Close(Step):
+    """Closes open level lines along the border and along no-data, and flags them as `truncated`.
+
+    Of a line's two sides, the one with the shorter outline is taken. A line stays open if that
+    outline is over 16 times as long as itself, or if it is not a level line.
+    """
+
+    def _apply(self, curves: Curves, image: Image) -> Curves:
+        found = _core.close_along_boundary(curves, np.ascontiguousarray(curves.level), image)
+        was_closed = found["closed"] != curves.closed
+        if not was_closed.any():
+            return curves
+        return curves._with(
+            **{name: found[name] for name in ("points", "offsets", "closed")},
+            **dict.fromkeys([*PER_POINT, "parent"]),
+            truncated=curves.truncated | was_closed,
+        )

@@ -1,0 +1,86 @@
+//! The steps that cut, thin out and close curves.
+
+use numpy::{IntoPyArray, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+use sureline_core::image::{Grey, check_shape};
+use sureline_core::level_lines::{self, CleanUp};
+use sureline_core::pieces::Pieces;
+use sureline_core::steps;
+
+use crate::curves::{Geometry, to_arrays};
+use crate::image::{Image, row_major};
+use crate::pool::run;
+
+/// The arguments of `Curves._pieces`.
+fn to_tuple(py: Python<'_>, pieces: Pieces) -> PyResult<Bound<'_, PyTuple>> {
+    let indices = [pieces.origins, pieces.indices, pieces.offsets];
+    let [origins, indices, offsets] = indices.map(|array| array.into_pyarray(py));
+    (origins, indices, offsets, pieces.closed.into_pyarray(py)).into_pyobject(py)
+}
+
+#[pyfunction]
+fn simplify<'py>(
+    py: Python<'py>,
+    curves: Geometry<'py>,
+    tolerance: f64,
+) -> PyResult<Bound<'py, PyTuple>> {
+    let polylines = curves.polylines()?;
+    to_tuple(py, run(py, |_| Ok(steps::simplify(polylines, tolerance)))?)
+}
+
+#[pyfunction]
+fn distinct<'py>(
+    py: Python<'py>,
+    curves: Geometry<'py>,
+    log10_nfa: PyReadonlyArray1<'py, f64>,
+    shape: [usize; 2],
+    tolerance: f64,
+) -> PyResult<Bound<'py, PyTuple>> {
+    let (polylines, log10_nfa) = (curves.polylines()?, row_major(&log10_nfa)?);
+    let pieces = run(py, |cancel| {
+        check_shape(shape[0], shape[1])?;
+        steps::distinct(polylines, log10_nfa, shape, tolerance, cancel)
+    })?;
+    to_tuple(py, pieces)
+}
+
+/// The pieces, and the least length that they needed.
+#[pyfunction]
+fn clean_up<'py>(
+    py: Python<'py>,
+    curves: Geometry<'py>,
+    image: Image<'py>,
+    min_gradient: Option<f64>,
+    eps: f64,
+    line_counts: Vec<f64>,
+) -> PyResult<(Bound<'py, PyTuple>, f64)> {
+    let (polylines, raster) = (curves.polylines()?, image.raster()?);
+    let (pieces, shortest) = run(py, |_| {
+        let grey = Grey::luminance(&raster)?;
+        let step = CleanUp::new(&grey, min_gradient, eps, &line_counts)?;
+        Ok((step.apply(polylines), step.shortest_piece))
+    })?;
+    Ok((to_tuple(py, pieces)?, shortest))
+}
+
+#[pyfunction]
+fn close_along_boundary<'py>(
+    py: Python<'py>,
+    curves: Geometry<'py>,
+    levels: PyReadonlyArray1<'py, f64>,
+    image: Image<'py>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let (polylines, levels, raster) = (curves.polylines()?, row_major(&levels)?, image.raster()?);
+    let closed = run(py, |cancel| {
+        level_lines::close_along_boundary(polylines, levels, &Grey::luminance(&raster)?, cancel)
+    })?;
+    to_arrays(py, closed)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(simplify, module)?)?;
+    module.add_function(wrap_pyfunction!(distinct, module)?)?;
+    module.add_function(wrap_pyfunction!(clean_up, module)?)?;
+    module.add_function(wrap_pyfunction!(close_along_boundary, module)?)
+}

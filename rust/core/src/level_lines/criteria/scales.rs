@@ -1,0 +1,118 @@
+//! Contrast on the image halved once or more (section 3).
+//!
+//! The cells that a line crosses there are those that hold its vertices. Coarse pixel centres lie
+//! midway between fine ones, so the pixel nearest to a vertex tells its cell at every scale.
+
+use super::contrast::Marks;
+use crate::image::Grey;
+use crate::level_lines::gradient::{ABSENT, Gradient};
+use crate::level_lines::topography::Topography;
+use crate::level_lines::trace::{Coordinates, Step};
+use crate::with_samples;
+
+pub struct CoarseScale {
+    halvings: u32,
+    pub gradient: Gradient,
+    /// The keys with a margin, so that every fine pixel has a cell. Those that are absent or in
+    /// the margin hold `u16::MAX`.
+    padded: Vec<u16>,
+    padded_width: usize,
+}
+
+impl CoarseScale {
+    pub fn pyramid(topography: &Topography, count: usize) -> Vec<Self> {
+        let (fine, mut range) = (topography.grey, topography.histogram.robust_range());
+        let mut halved: Option<Grey> = None;
+        let scale = |halvings: u32| {
+            let next = halved.as_ref().unwrap_or(fine).halved();
+            range *= 4.0;
+            let gradient = Gradient::over_cells(halved.insert(next), range);
+            let [width, height] = [fine.width, fine.height].map(|side| (side >> halvings) + 3);
+            let mut padded = vec![u16::MAX; width * height];
+            for (row, keys) in padded
+                .chunks_mut(width)
+                .skip(1)
+                .zip(gradient.keys.chunks(gradient.width))
+            {
+                for (to, &key) in row[1..].iter_mut().zip(keys) {
+                    *to = if key == ABSENT { u16::MAX } else { key };
+                }
+            }
+            Self {
+                halvings,
+                gradient,
+                padded,
+                padded_width: width,
+            }
+        };
+        (1..=count as u32).map(scale).collect()
+    }
+
+    #[inline(always)]
+    fn cell(&self, pixel: [u32; 2]) -> usize {
+        let [x, y] = pixel.map(|c| ((c + (1 << (self.halvings - 1))) >> self.halvings) as usize);
+        y * self.padded_width + x
+    }
+
+    pub fn greatest_key(&self) -> u16 {
+        (self.gradient.key_count - 1) as u16
+    }
+
+    /// The least key in the cells of these pixels.
+    #[inline]
+    pub fn weakest(&self, pixels: &[[u32; 2]]) -> u16 {
+        let keys = pixels.iter().map(|&pixel| self.padded[self.cell(pixel)]);
+        keys.fold(self.greatest_key(), u16::min)
+    }
+
+    /// The number of distinct corners of the cells of these pixels.
+    pub fn corners(&self, pixels: &[[u32; 2]], marks: &mut Marks) -> usize {
+        let (mut count, mut last) = (0, usize::MAX);
+        marks.cells.resize(pixels.len(), 0);
+        for cell in pixels.iter().map(|&pixel| self.cell(pixel)) {
+            marks.cells[count] = cell as u32;
+            count += usize::from(std::mem::replace(&mut last, cell) != cell);
+        }
+        marks.cells.truncate(count);
+        marks
+            .cells
+            .retain(|&cell| self.padded[cell as usize] != u16::MAX);
+        marks.corners_of_cells(self.padded_width, self.padded.len())
+    }
+}
+
+/// The pixel nearest to one vertex in every `stride`, or its high pixel if it lies midway.
+pub fn nearest_pixels(
+    topography: &Topography,
+    steps: &[Step],
+    stride: usize,
+    pixels: &mut Vec<[u32; 2]>,
+) {
+    let width = topography.grey.width;
+    let coordinates = Coordinates::new(width);
+    let level = topography.levels.stored[steps[0].level()];
+    pixels.clear();
+    with_samples!(topography.grey.samples(), values => {
+        let nearest = |&step: &Step| coordinates.of(nearest_pixel(values, width, level, step));
+        pixels.extend(steps.iter().step_by(stride).map(nearest));
+    });
+}
+
+/// The same for a single vertex.
+#[inline]
+pub fn pixel_nearest_to(topography: &Topography, step: Step) -> [u32; 2] {
+    let (width, level) = (
+        topography.grey.width,
+        topography.levels.stored[step.level()],
+    );
+    let pixel = with_samples!(topography.grey.samples(), values => nearest_pixel(values, width, level, step));
+    [pixel as u32 % width as u32, pixel as u32 / width as u32]
+}
+
+#[inline(always)]
+fn nearest_pixel<T: Copy + Into<f64>>(values: &[T], width: usize, level: f64, step: Step) -> usize {
+    let (first, second) = (step.pixel(), step.other_pixel(width));
+    let (from, to): (f64, f64) = (values[first].into(), values[second].into());
+    let high_is_nearer = 2.0 * level >= from + to;
+    std::hint::select_unpredictable(high_is_nearer == (from > to), first, second)
+}
