@@ -2,6 +2,7 @@
 
 from sureline import _core, scenes
 from sureline._batch import ImageError, detect_many
+from sureline._contours import Contours, detect
 from sureline._curves import Curve, Curves
 from sureline._detector import Detector
 from sureline._edgels.contours import EdgelContours
@@ -13,6 +14,7 @@ from sureline._level_lines.dimension import hausdorff_dimension
 from sureline._level_lines.lines import level_lines
 from sureline._level_lines.reconstruct import reconstruct
 from sureline._level_lines.steps import CleanUp, Close
+from sureline._salient import Salient
 from sureline._steps import Distinct, Simplify
 from sureline._union import any_of
 
@@ -21,6 +23,7 @@ __version__ = _core.VERSION
 __all__ = [
     "CleanUp",
     "Close",
+    "Contours",
     "Contrast",
     "Criterion",
     "CriterionProtocol",
@@ -34,8 +37,10 @@ __all__ = [
     "ImageError",
     "MeaningfulBoundaries",
     "Regularity",
+    "Salient",
     "Simplify",
     "any_of",
+    "detect",
     "detect_many",
     "hausdorff_dimension",
     "level_lines",

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 
+from sureline._contours import Contours
 from sureline._detector import Detector
 from sureline._edgels.contours import EdgelContours
 from sureline._level_lines.boundaries import MeaningfulBoundaries
 
 DETECTORS: dict[str, Callable[[], Detector]] = {
+    "contours": Contours,
     "boundaries": MeaningfulBoundaries,
     "edgels": EdgelContours,
 }

@@ -8,6 +8,7 @@ mod image;
 mod level_lines;
 mod pool;
 mod regions;
+mod salience;
 mod steps;
 
 use pyo3::prelude::*;
@@ -25,6 +26,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     export::register(module)?;
     regions::register(module)?;
     edgels::register(module)?;
+    salience::register(module)?;
     level_lines::register(module)?;
     steps::register(module)?;
     Ok(())

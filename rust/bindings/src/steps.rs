@@ -13,7 +13,7 @@ use crate::image::{Image, row_major};
 use crate::pool::run;
 
 /// The arguments of `Curves._pieces`.
-fn to_tuple(py: Python<'_>, pieces: Pieces) -> PyResult<Bound<'_, PyTuple>> {
+pub fn to_tuple(py: Python<'_>, pieces: Pieces) -> PyResult<Bound<'_, PyTuple>> {
     let indices = [pieces.origins, pieces.indices, pieces.offsets];
     let [origins, indices, offsets] = indices.map(|array| array.into_pyarray(py));
     (origins, indices, offsets, pieces.closed.into_pyarray(py)).into_pyobject(py)

@@ -139,6 +139,14 @@ impl Lanes {
         lanes
     }
 
+    /// The natural logarithm of positive numbers, to 10⁻³: a cubic in the mantissa.
+    #[inline(always)]
+    pub fn ln(self) -> Self {
+        let exponent = self.map(|value| ((value.to_bits() >> 23) as i32 - 127) as f32);
+        let x = self.map(|value| f32::from_bits(value.to_bits() & 0x7F_FFFF | 0x3F80_0000)) - 1.0;
+        exponent * std::f32::consts::LN_2 + ((x * 0.108_5 - 0.401_6) * x + 0.986_25) * x
+    }
+
     /// A bit for each lane, set where it is positive.
     #[inline(always)]
     pub fn bits(self) -> u64 {

@@ -27,6 +27,7 @@ pub mod pieces;
 pub mod predicates;
 pub mod regions;
 pub mod rings;
+pub mod salience;
 pub mod steps;
 pub mod union_find;
 

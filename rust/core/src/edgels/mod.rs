@@ -66,7 +66,7 @@ pub fn contours(
     let pools = PerThread::default();
     let traced = contours.par_iter().with_max_len(8).map(|contour| {
         cancel.check()?;
-        Ok(pools.with(|pool| trace(fits, &contour.path, corner, pool)))
+        Ok(pools.with(|pool| trace(&estimate, &contour.path, corner, pool)))
     });
     let traced: Vec<Vec<Vertex>> = traced.collect::<Result<_>>()?;
     let mut curves = Curves {

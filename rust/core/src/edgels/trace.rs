@@ -1,8 +1,8 @@
 //! From a path of edgels to a curve, with sharp corners and no long steps.
 
-use super::Fit;
 use super::graph::Path;
 use super::pool::{Pool, Vertex};
+use super::{Estimate, Fit};
 use crate::geometry::{Point, between, squared_distance};
 
 /// The cosine of the turn from one edgel to the next that makes a corner.
@@ -11,10 +11,25 @@ const CORNER_COSINE: f32 = 0.6;
 const LONGEST_STEP: f64 = 2.0;
 
 /// The vertices of a path's curve, all within the rectangle from the origin to `corner`.
-pub fn trace(fits: &[Fit], path: &Path, corner: Point, pool: &mut Pool) -> Vec<Vertex> {
+pub fn trace(estimate: &Estimate, path: &Path, corner: Point, pool: &mut Pool) -> Vec<Vertex> {
+    let fits = &estimate.grid.fits;
     let pooled = pool.pooled(fits, path);
     let mut vertices: Vec<Vertex> = Vec::with_capacity(pooled.len() * 3 / 2);
-    vertices.push(pooled[0]);
+    let beyond = |index: usize, direction: f32| {
+        let (end, fit) = (pooled[index], &fits[path.vertices[index] as usize]);
+        let at = border_ahead(end.at, fit, direction, corner).filter(|_| !path.closed)?;
+        estimate
+            .data
+            .spans(fit.at, at)
+            .then_some(Vertex { at, ..end })
+    };
+    match beyond(0, -1.0) {
+        Some(start) => {
+            vertices.push(start);
+            extend_to(&mut vertices, pooled[0]);
+        }
+        None => vertices.push(pooled[0]),
+    }
     let mut rise = 0.0;
     for ([from, to], &next) in path.arcs().zip(pooled[1..].iter().chain(pooled)) {
         let (from, to) = (&fits[from as usize], &fits[to as usize]);
@@ -31,6 +46,9 @@ pub fn trace(fits: &[Fit], path: &Path, corner: Point, pool: &mut Pool) -> Vec<V
         extend_to(&mut vertices, next);
         rise += to.rise;
     }
+    if let Some(end) = beyond(pooled.len() - 1, 1.0) {
+        extend_to(&mut vertices, end);
+    }
     for vertex in &mut vertices {
         vertex.at = [0, 1].map(|axis| vertex.at[axis].clamp(0.0, corner[axis]));
     }
@@ -39,6 +57,26 @@ pub fn trace(fits: &[Fit], path: &Path, corner: Point, pool: &mut Pool) -> Vec<V
         vertices.reverse();
     }
     vertices
+}
+
+/// Where a path that ends at `end` would leave the image, if that is near: ahead of its edgel if
+/// `direction` is 1, behind it if -1.
+fn border_ahead(end: Point, fit: &Fit, direction: f32, corner: Point) -> Option<Point> {
+    let heading = fit.tangent.map(|part| f64::from(direction * part));
+    let border = [0, 1].map(|axis| {
+        if heading[axis] > 0.0 {
+            corner[axis]
+        } else {
+            0.0
+        }
+    });
+    let travel = [0, 1].map(|axis| (border[axis] - end[axis]) / heading[axis]);
+    let axis = usize::from(travel[1].abs() < travel[0].abs() || travel[0].is_nan());
+    let mut at = [0, 1].map(|k| (end[k] + travel[axis] * heading[k]).clamp(0.0, corner[k]));
+    at[axis] = border[axis];
+    (1e-9..2.5 * f64::from(fit.bin))
+        .contains(&travel[axis])
+        .then_some(at)
 }
 
 /// Adds a vertex, after as many on the arc that leads to it as keep the steps short.

@@ -1,0 +1,35 @@
+"""The step that keeps what stands out."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from sureline import _core
+from sureline._checks import positive_number
+from sureline._curves import Curves
+from sureline._detector import Step
+from sureline._image import Image
+
+
+@dataclass(frozen=True)
+class Salient(Step):
+    """Keeps the stretches of curve that stand out, and drops those of texture and shading.
+
+    A stretch stands out if it is sharp and parts two unlike colours or textures, or if it is very
+    clear against the quiet beside it. A piece is no surer than it is salient: its `log10_nfa` is
+    raised to what its salience earns. Those below `eps` are returned, surest first, and pieces of
+    one curve share its `source`.
+    """
+
+    eps: float = 1.0
+
+    def __post_init__(self) -> None:
+        vars(self).update(eps=positive_number("eps", self.eps))
+
+    def _apply(self, curves: Curves, image: Image) -> Curves:
+        cuts, earned = _core.salient(curves, ~(curves.log10_nfa >= 0), image)
+        log10_nfa = np.fmax(curves.log10_nfa[cuts[0]], earned)
+        order = np.argsort(log10_nfa, kind="stable")
+        chosen = order[log10_nfa[order] < math.log10(self.eps)]
+        return curves._pieces(*cuts)._with(log10_nfa=log10_nfa)[chosen]

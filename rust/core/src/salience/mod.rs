@@ -1,0 +1,195 @@
+//! Which stretches of a curve a person would draw: those that stand out from their surroundings.
+//!
+//! 1. [`surround`]: the colour and texture of the image around any point, at two distances.
+//! 2. [`score`]: from those on the two sides of a point, its salience and its clarity.
+//! 3. Here: the level that salience must reach, and the cuts that keep most of what exceeds it.
+
+mod score;
+mod surround;
+
+use rayon::prelude::*;
+
+use self::score::Profile;
+use self::surround::Surround;
+use crate::curves::{Polylines, split_at_offsets};
+use crate::geometry::{Point, distance};
+use crate::image::Raster;
+use crate::image::statistics::quantile;
+use crate::pieces::Pieces;
+use crate::{Cancel, Result};
+
+/// The salience above which a stretch is worth keeping.
+const LEVEL: f32 = 5.8;
+/// In a picture where little reaches that, the level is this far below its most salient stretches.
+const BELOW_THE_BEST: f32 = 1.5;
+/// The share of the curves' length that is less salient than "the most salient".
+const BEST: f64 = 0.95;
+/// The samples in a stretch, when the most salient are sought.
+const STRETCH: usize = 8;
+/// What a cut must gain, in pixels times salience.
+const CUT: f32 = 11.0;
+/// The decades of NFA that a pixel earns for each unit of salience above the level.
+const DECADES: f64 = 0.25;
+
+/// The salient pieces of some curves, and for each the log₁₀ NFA that its salience earns, which
+/// is negative. Only the curves that are `sure` have a say in the level.
+pub fn salient(
+    curves: Polylines,
+    sure: &[bool],
+    raster: &Raster,
+    cancel: &Cancel,
+) -> Result<(Pieces, Vec<f64>)> {
+    crate::ensure!(
+        sure.len() == curves.len(),
+        "there must be one flag for each curve"
+    );
+    let surround = Surround::new(raster, cancel)?;
+    let profiles = (0..curves.len()).into_par_iter().with_max_len(8);
+    let profiles = profiles.map_init(Vec::new, |arc, curve| {
+        cancel.check()?;
+        Ok(Profile::along(
+            curves.curve(curve),
+            curves.is_closed(curve),
+            &surround,
+            arc,
+        ))
+    });
+    let profiles: Vec<Profile> = profiles.collect::<Result<_>>()?;
+    let level = level(
+        profiles
+            .iter()
+            .zip(sure)
+            .filter(|(_, sure)| **sure)
+            .map(|(p, _)| p),
+    );
+
+    // For each point, what the segment that starts there gains.
+    let mut gains = vec![0.0; curves.points().len()];
+    let offsets = (0..curves.len()).map(|curve| curves.span(curve).end as i64);
+    let offsets: Vec<i64> = std::iter::once(0).chain(offsets).collect();
+    let parts = split_at_offsets(&mut gains, &offsets)
+        .into_par_iter()
+        .zip(&profiles);
+    parts.enumerate().for_each(|(curve, (gains, profile))| {
+        spread_gains(profile, level, curves.curve(curve), gains);
+    });
+
+    let pieces = Pieces::of(curves, |curve, is_kept: &mut Vec<bool>, pieces| {
+        let span = curves.span(curve);
+        choose(
+            &gains[span.start..span.end - 1],
+            curves.is_closed(curve),
+            is_kept,
+        );
+        if is_kept.contains(&true) {
+            pieces.add_runs(curves, curve, is_kept);
+        }
+    });
+    let log10_nfa = pieces.offsets.par_windows(2).map(|span| {
+        let starts = &pieces.indices[span[0] as usize..span[1] as usize - 1];
+        -DECADES
+            * starts
+                .iter()
+                .map(|&point| f64::from(gains[point as usize]))
+                .sum::<f64>()
+    });
+    let log10_nfa = log10_nfa.collect();
+    Ok((pieces, log10_nfa))
+}
+
+fn level<'a>(profiles: impl Iterator<Item = &'a Profile>) -> f32 {
+    let mut means = Vec::new();
+    for stretch in profiles.flat_map(|profile| profile.salience.chunks(STRETCH)) {
+        if 2 * stretch.len() >= STRETCH {
+            means.push(f64::from(stretch.iter().sum::<f32>()) / stretch.len() as f64);
+        }
+    }
+    LEVEL.min(quantile(&mut means, BEST) as f32 - BELOW_THE_BEST)
+}
+
+/// Integrates a profile's excess over each segment. The last point gets the first one's gain.
+fn spread_gains(profile: &Profile, level: f32, points: &[Point], gains: &mut [f32]) {
+    let least = if profile.clarity > 0.0 {
+        profile.clarity
+    } else {
+        f32::MIN
+    };
+    let mut samples = profile
+        .salience
+        .iter()
+        .map(|salience| (salience - level).max(least));
+    let (mut excess, mut left) = (0.0, 0.0);
+    for (gain, segment) in gains.iter_mut().zip(points.windows(2)) {
+        let mut length = distance(segment[0], segment[1]) as f32;
+        while length > left
+            && let Some(next) = samples.next()
+        {
+            *gain += excess * left;
+            (length, excess, left) = (length - left, next, profile.step);
+        }
+        *gain += excess * length;
+        left -= length;
+    }
+    gains[gains.len() - 1] = gains[0];
+}
+
+/// Flags the segments whose gains, less [`CUT`] for each cut, add up to the most.
+fn choose(gains: &[f32], closed: bool, is_kept: &mut Vec<bool>) {
+    let mut best = f32::MIN;
+    // A closed curve ends in the state that it starts in. States are dropped and kept.
+    let starts: &[[f32; 2]] = if closed {
+        &[[0.0, f32::MIN], [f32::MIN, 0.0]]
+    } else {
+        &[[0.0; 2]]
+    };
+    let mut switched = Vec::with_capacity(gains.len());
+    for &start in starts {
+        let [mut dropped, mut kept] = start;
+        switched.clear();
+        switched.extend(gains.iter().map(|gain| {
+            let switches = [kept - CUT > dropped, dropped - CUT > kept];
+            dropped = if switches[0] { kept - CUT } else { dropped };
+            kept = gain + if switches[1] { dropped - CUT } else { kept };
+            switches
+        }));
+        let (dropped, kept) = (dropped + start[0], kept + start[1]);
+        if dropped.max(kept) > best {
+            best = dropped.max(kept);
+            let mut state = kept > dropped;
+            is_kept.resize(gains.len(), false);
+            for (is_kept, switches) in is_kept.iter_mut().zip(&switched).rev() {
+                *is_kept = state;
+                state ^= switches[usize::from(state)];
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_choice_is_the_best_of_all() {
+        let mut seed = 1u32;
+        for case in 0..400 {
+            let (count, closed) = (1 + case % 9, case % 2 == 0);
+            let gains: Vec<f32> = (0..count)
+                .map(|_| {
+                    seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+                    (seed >> 27) as f32 - 15.0
+                })
+                .collect();
+            let worth = |is_kept: &dyn Fn(usize) -> bool| {
+                let joints = 0..count - usize::from(!closed);
+                let cuts = joints.filter(|&k| is_kept(k) != is_kept((k + 1) % count));
+                let kept = (0..count).filter(|&k| is_kept(k)).map(|k| gains[k]);
+                kept.sum::<f32>() - CUT * cuts.count() as f32
+            };
+            let all = (0..1 << count).map(|bits| worth(&|k| bits >> k & 1 == 1));
+            let mut chosen = Vec::new();
+            choose(&gains, closed, &mut chosen);
+            assert_eq!(worth(&|k| chosen[k]), all.fold(f32::MIN, f32::max));
+        }
+    }
+}

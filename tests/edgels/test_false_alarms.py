@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+import sureline as sl
+from noises import NOISES
+
+
+def _ramp(rng, shape):
+    return np.round(rng.normal(0, 2, shape).T + 1.5 * np.arange(shape[0])).T
+
+
+def _noisier_quarter(rng, shape):
+    image = rng.normal(0, 1, shape)
+    image[: shape[0] // 2, : shape[1] // 2] *= 5
+    return image
+
+
+LAWS = NOISES | {
+    "ramp": _ramp,
+    "noisier quarter": _noisier_quarter,
+    "sparse binary": lambda rng, shape: rng.random(shape) < 0.1,
+}
+
+
+@pytest.mark.parametrize("law", LAWS)
+@pytest.mark.parametrize("channels", [1, 3, 6])
+@pytest.mark.parametrize("detector", [sl.EdgelContours(eps=10), sl.Contours(eps=10)], ids=repr)
+def test_mean_false_alarms_are_at_most_eps(detector, channels, law):
+    """`eps` is only a threshold, so one run tests every smaller one."""
+    rng = np.random.default_rng(0)
+    for side, trials in (16, 100), (128, 8):
+        found = []
+        for trial in range(trials):
+            mask = rng.random((side, side)) > 0.05 * (trial % 2)
+            curves = detector(LAWS[law](rng, (side, side, channels)), mask=mask, channel_axis=-1)
+            found += curves.log10_nfa[np.unique(curves.source, return_index=True)[1]].tolist()
+        for eps in 0.01, 0.1, 1, 10:
+            assert np.sum(np.array(found) < np.log10(eps)) <= eps * trials
