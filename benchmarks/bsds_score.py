@@ -24,8 +24,11 @@ def examples(folder, split):
         yield imread(path), [np.argwhere(person["Boundaries"][0, 0]) for person in people]
 
 
-def rasterised(points, offsets, shape):
-    """The pixels that polylines of (x, y) points pass through."""
+def rasterised(found, shape):
+    """The pixels that curves pass through. A map of pixels is returned as it is."""
+    if isinstance(found, np.ndarray):
+        return found
+    points, offsets = found.points, found.offsets
     starts = np.delete(np.arange(len(points)), np.asarray(offsets[1:]) - 1)
     steps = points[starts + 1] - points[starts]
     parts = np.ceil(2 * np.abs(steps).max(axis=1, initial=0)).astype(int)

@@ -1,0 +1,47 @@
+"""Agreement with the people who drew BSDS500's boundaries, beside other detectors.
+
+Prints the table of docs/contours.md: `python benchmarks/bsds.py FOLDER [--split val] [NAME ...]`.
+FOLDER holds `images/SPLIT/*.jpg` and `groundTruth/SPLIT/*.mat`. Each detector has one setting for
+all images.
+"""
+
+import argparse
+import time
+
+import numpy as np
+import sureline as sl
+from bsds_score import counts, examples, precision_recall_f, rasterised
+from bsds_peers import canny, edge_drawing, find_contours, grey
+
+DETECTORS = {
+    "detect": sl.detect,
+    "detect, grey": lambda image: sl.detect(grey(image)),
+    "EdgelContours": sl.EdgelContours(),
+    "Canny": canny,
+    "EdgeDrawing": edge_drawing,
+    "find_contours": find_contours,
+}
+
+
+def row(name, folder, split):
+    total, seconds = 0, []
+    for image, people in examples(folder, split):
+        start = time.perf_counter()
+        found = DETECTORS[name](image)
+        seconds.append(time.perf_counter() - start)
+        total += counts(rasterised(found, image.shape[:2]), people)
+    if not seconds:
+        raise SystemExit(f"there are no images in {folder}/images/{split}")
+    scores = " | ".join(f"{score:.3f}" for score in precision_recall_f(total))
+    return f"| {name} | {scores} | {1000 * np.median(seconds):.1f} |"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder")
+    parser.add_argument("names", nargs="*", choices=list(DETECTORS), metavar="NAME")
+    parser.add_argument("--split", default="val")
+    arguments = parser.parse_intermixed_args()
+    print("| Detector | Precision | Recall | F | ms |\n|---|---|---|---|---|")
+    for name in arguments.names or DETECTORS:
+        print(row(name, arguments.folder, arguments.split), flush=True)

@@ -1,0 +1,31 @@
+"""Other libraries' detectors, each with one setting for all photographs."""
+
+import cv2
+import numpy as np
+import sureline as sl
+from skimage import feature, filters, measure
+
+
+def grey(image):
+    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.ndim == 3 else image
+
+
+def canny(image):
+    """The best of a grid of σ and thresholds on BSDS500's training images."""
+    return feature.canny(grey(image), 3, 0.06 * 255, 0.15 * 255)
+
+
+def edge_drawing(image):
+    """In its parameter-free mode."""
+    detector, parameters = cv2.ximgproc.createEdgeDrawing(), cv2.ximgproc.EdgeDrawing.Params()
+    parameters.PFmode = True
+    detector.setParams(parameters)
+    detector.detectEdges(grey(image))
+    return detector.getEdgeImage() > 0
+
+
+def find_contours(image):
+    """The level lines of the smoothed image at Otsu's threshold."""
+    smooth = filters.gaussian(grey(image), 2)
+    lines = measure.find_contours(smooth, filters.threshold_otsu(smooth))
+    return sl.Curves(np.concatenate(lines)[:, ::-1], np.cumsum([0, *map(len, lines)]))
