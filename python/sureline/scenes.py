@@ -54,8 +54,11 @@ class Contour(ABC):
 
     def _share(self, shape: tuple[int, int]) -> Floats:
         """The blurred indicator of the inside, by Green's theorem: ∮ Φ(X − x)·φ(Y − y) dY."""
-        outline = self._trace(shape, min(self.blur / 8, _TRACE_STEP))
-        middles, rises = (outline[1:] + outline[:-1]) / 2, np.diff(outline[:, 1])
+        outline = self._trace(shape, min(self.blur / 4, _TRACE_STEP))
+        # Two Gauss points on each segment. A cruder rule leaves streaks that are contours too.
+        steps = np.diff(outline, axis=0)
+        middles = np.concatenate([outline[:-1] + (0.5 + s / 12**0.5) * steps for s in (-1, 1)])
+        rises = np.tile(steps[:, 1] / 2, 2)
         share = np.zeros(shape)
         for start in range(0, len(rises), _BLOCK):
             x, y = middles[start : start + _BLOCK].T

@@ -43,7 +43,7 @@ def wide(rng, scale_space=False):
 
 
 def ring(rng, scale_space=False):
-    count = rng.integers(10, 17)
+    count = rng.integers(10, 15)
     angles = 2 * np.pi * (np.arange(count) + rng.uniform(-0.5, 0.5, count)) / count
     radii = rng.uniform(1.3, 2.2) + rng.normal(0, 0.35, count)
     xy = radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])

@@ -13,6 +13,8 @@ const SAME_DIRECTION: f32 = 0.8;
 /// The two sides of a thin line run opposite ways and rise to like colours. One edge read both
 /// ways round rises to opposite colours.
 const SAME_COLOUR: f32 = 0.5;
+/// The most edgels in a row that can be beside another path and not repeat it.
+const TOUCH: usize = 2;
 const UNRANKED: u32 = u32::MAX;
 
 /// For each edgel, whether it lies on one of `paths` and beside an earlier one.
@@ -35,6 +37,24 @@ pub fn repeated(grid: &Grid, paths: &[&Path]) -> Vec<bool> {
     let mut repeated = vec![false; grid.fits.len()];
     for vertex in found.collect::<Vec<_>>().into_iter().flatten() {
         repeated[vertex] = true;
+    }
+    // Paths that only touch stay whole.
+    for path in paths {
+        let (mut start, count) = (0, path.vertices.len());
+        while start < count {
+            let is_repeated = |&&vertex: &&u32| repeated[vertex as usize];
+            let run = path.vertices[start..]
+                .iter()
+                .take_while(is_repeated)
+                .count();
+            if run <= TOUCH && (path.closed || (start > 0 && start + run < count)) {
+                let touching = &path.vertices[start..start + run];
+                touching
+                    .iter()
+                    .for_each(|&vertex| repeated[vertex as usize] = false);
+            }
+            start += run + 1;
+        }
     }
     repeated
 }

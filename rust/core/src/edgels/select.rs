@@ -6,13 +6,15 @@
 //! fits perfectly by chance, at worst once in 2ⁿ windows; taking ¾r² for r² caps the ratio there.
 //!
 //! A path's evidence is the sum of that ratio over the disjoint windows along it, less a price for
-//! each, since the fit and the graph chose its place, direction and blur. Then
+//! each, since the fit and the graph chose its place, direction and blur. A small closed path is too
+//! curved for its windows to fit well, but noise seldom closes one round more than a few pixels, so
+//! it earns some more by its area. Then
 //!
 //! ```text
 //! NFA = places · exp(−evidence).
 //! ```
 //!
-//! The price is measured, not derived: see `benchmarks/edgel_false_alarms.py`.
+//! The prices are measured, not derived: see `benchmarks/edgel_false_alarms.py`.
 
 use rayon::prelude::*;
 
@@ -21,14 +23,20 @@ use super::estimate::grid::Grid;
 use super::estimate::{WINDOW_PIXELS, WINDOW_ROWS};
 use super::graph::Path;
 use super::repeats::repeated;
-use crate::geometry::distance;
+use crate::geometry::{Point, distance, signed_area};
 
 /// The price of one whole window, in nats. One that was cut short had fewer ways to fit.
-const PRICE: f32 = 2.4;
+const PRICE: f32 = 2.0;
+/// The nats that a closed path earns for each pixel that it encloses, and the most that it can.
+const ENCLOSED: f64 = 0.8;
+const MOST_ENCLOSED: f64 = 8.0;
+/// What r² is multiplied by.
+const DOUBT: f32 = 0.75;
 /// The evidence that a path needs on its own, whatever ε is, before it is joined to others.
-const PROMISE: f64 = 4.0;
-/// The fewest edgels of a contour.
+const PROMISE: f64 = 3.0;
+/// The fewest edgels of a contour, and of one that earns by what it encloses.
 const FEWEST_EDGELS: usize = 3;
+const FEWEST_IN_RING: usize = 6;
 
 /// A path that passed the test.
 pub struct Contour {
@@ -49,7 +57,7 @@ impl<'a> Test<'a> {
     pub fn new(fits: &'a [Fit], places: f64) -> Self {
         let gain = |fit: &Fit| {
             let freedom = f32::from(fit.count) - 2.0;
-            let ratio = -0.5 * freedom * (1.0 - 0.75 * fit.beyond_ramp).ln();
+            let ratio = -0.5 * freedom * (1.0 - DOUBT * fit.beyond_ramp).ln();
             (ratio - PRICE * 0.5 * (1.0 + freedom / (WINDOW_PIXELS - 2) as f32))
                 / WINDOW_ROWS as f32
         };
@@ -70,10 +78,15 @@ impl<'a> Test<'a> {
 
     /// Whether some path through these edgels might have more than this evidence.
     fn could_exceed(&self, edgels: &[u32], evidence: f64) -> bool {
+        let closure = if edgels.len() >= FEWEST_IN_RING {
+            MOST_ENCLOSED
+        } else {
+            0.0
+        };
         let gains = edgels
             .iter()
             .map(|&edgel| f64::from(self.gains[edgel as usize].max(0.0)));
-        edgels.len() >= FEWEST_EDGELS && gains.sum::<f64>() >= evidence
+        edgels.len() >= FEWEST_EDGELS && gains.sum::<f64>() + closure >= evidence
     }
 
     pub fn could_pass(&self, edgels: &[u32], eps: f64) -> bool {
@@ -143,7 +156,10 @@ impl<'a> Test<'a> {
             running = (running + f64::from(share * self.gains[vertex as usize])).max(0.0);
             evidence = evidence.max(running);
         }
-        if !path.closed {
+        if path.closed && count >= FEWEST_IN_RING {
+            let ring: Vec<Point> = (0..count).map(|index| fit(index).at).collect();
+            evidence += (ENCLOSED * signed_area(&ring).abs()).min(MOST_ENCLOSED);
+        } else if !path.closed {
             let adds = |&vertex: &u32| self.gains[vertex as usize] > 0.0;
             let first = vertices.iter().position(adds).unwrap_or(0);
             let end = vertices

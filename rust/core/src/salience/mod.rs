@@ -43,6 +43,14 @@ pub fn salient(
         sure.len() == curves.len(),
         "there must be one flag for each curve"
     );
+    crate::ensure!(
+        curves
+            .points()
+            .as_flattened()
+            .iter()
+            .all(|value| value.abs() < 1e10),
+        "the curves must be in the image's pixels, but some points are beyond 1e10"
+    );
     let surround = Surround::new(raster, cancel)?;
     let profiles = (0..curves.len()).into_par_iter().with_max_len(8);
     let profiles = profiles.map_init(Vec::new, |arc, curve| {

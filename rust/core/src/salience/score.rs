@@ -24,7 +24,9 @@ const DIRECTION: f32 = 1.0;
 const CLUTTER: f32 = 0.55;
 
 /// The logarithm of the ratio of an edge to the quiet beside it that makes it clear.
-const CLEAR: f32 = 3.6;
+const CLEAR: f32 = 3.4;
+/// How much more it needs if the ratio is that of [`separation`], which is a square.
+const SIDES: f32 = 0.5;
 /// How much less a closed curve needs, and the length from which it needs less still.
 const CLOSED: f32 = 0.8;
 const LONG: f32 = 80.0;
@@ -144,23 +146,23 @@ impl Samples {
         ];
         let sharpness = self.squared_step.sqrt();
         let floor = 16.0 * unit * unit;
-        let separation =
-            (separation(&near, floor) + 0.3).ln() + (separation(&far, floor) + 0.3).ln();
+        let parted = (separation(&near, floor) + 0.3).ln() + (separation(&far, floor) + 0.3).ln();
         let (a, b) = (near[0].energy + unit, near[1].energy + unit);
         let roughness = (a / b).ln().abs();
         let along = near[0].grain[0] / a - near[1].grain[0] / b;
         let askew = near[0].grain[1] / a - near[1].grain[1] / b;
         let clutter = far[0].clutter(unit).min(far[1].clutter(unit));
         let salience = (sharpness * unit.recip() + 4.0).ln() * SHARPNESS
-            + separation * SEPARATION
+            + parted * SEPARATION
             + roughness * ROUGHNESS
             + (along * along + askew * askew).sqrt() * DIRECTION
             - (clutter * unit.recip() + 1.0).ln() * CLUTTER;
+        let apart = separation(&near, 0.5 * step * step).max(separation(&far, 0.5 * step * step));
         let quiet = far[0].ln_energy.min(far[1].ln_energy);
         [
             salience.max(0.0).min(100.0),
             (sharpness * step.recip() + 0.5).ln() - quiet,
-            (self::separation(&near, 0.5 * step * step) + 0.3).ln() - 0.3,
+            (apart + 0.3).ln() - SIDES,
         ]
     }
 }

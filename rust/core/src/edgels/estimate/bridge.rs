@@ -12,35 +12,72 @@ use super::grid::Grid;
 use super::link::are_valid;
 use crate::edgels::Fit;
 use crate::edgels::graph::Arc;
+use crate::geometry::between;
 use crate::lanes::{LANES, ones};
 use crate::{Cancel, Result};
 
 /// The least blur of a soft edge, in pixels.
 const SOFT: f32 = 2.0;
+/// The most blur of a sharp edge, as a share of a soft one's, and its fewest edgels under a bridge.
+const SHARP: f32 = 0.45;
+const FEWEST_SHARP: usize = 6;
 /// L_A at a gap, and how far before it the edgels may be bent, in blurs.
 const LONGEST: f32 = 14.0;
 const SPOILT: f32 = 4.0;
 /// The cosine of the widest angle between a bridge and its edgels.
 const LEAST_COSINE: f32 = 0.97;
 
-/// For each soft edgel that leads to no other, the best arc across the gap ahead of it.
-pub fn bridges(grid: &Grid, data: Data, arcs: &[Arc], cancel: &Cancel) -> Result<Vec<Arc>> {
+/// Adds, for each soft edgel that leads to no other, the best arc across the gap ahead of it. The
+/// arcs of the bent edgels that it passes go, lest they lead the soft edge into the sharp one.
+pub fn add_bridges(grid: &Grid, data: Data, arcs: &mut Vec<Arc>, cancel: &Cancel) -> Result<()> {
     let is_soft = |&end: &u32| grid.fits[end as usize].spread >= SOFT;
     // Whether a soft arc leads to each edgel, and from it.
     let mut links = vec![[false; 2]; grid.fits.len()];
     for &[from, to] in arcs.iter().filter(|arc| arc.iter().all(is_soft)) {
         (links[from as usize][1], links[to as usize][0]) = (true, true);
     }
-    let mut found = grid.in_tasks(cancel, |blocks, found| {
+    let mut bridges = grid.in_tasks(cancel, |blocks, found| {
         let all = blocks.flat_map(|block| grid.of_bin(block, |bin| bin > 0.0));
         for end in all.filter(|&index| links[index] == [true, false]) {
-            let best = dispatch!(Level::new(), simd => bridge(simd, grid, data, &links, end));
-            found.extend(best);
+            found.extend(dispatch!(Level::new(), simd => bridge(simd, grid, data, &links, end)));
         }
     })?;
-    found.sort_unstable();
-    found.dedup();
-    Ok(found)
+    let ends = |arc: &Arc| arc.map(|end| &grid.fits[end as usize]);
+    bridges.sort_by_key(|arc| (cost(ends(arc)).to_bits(), *arc));
+    bridges.dedup();
+
+    let (mut is_bent, mut is_pier) = (vec![false; links.len()], vec![false; links.len()]);
+    bridges.retain(|arc| {
+        let bent = bent_under(grid, ends(arc));
+        let is_free =
+            !arc.iter().any(|&end| is_bent[end as usize]) && !bent.iter().any(|&b| is_pier[b]);
+        if is_free {
+            bent.iter().for_each(|&edgel| is_bent[edgel] = true);
+            arc.iter().for_each(|&end| is_pier[end as usize] = true);
+        }
+        is_free
+    });
+    arcs.retain(|arc| !arc.iter().any(|&end| is_bent[end as usize]));
+    arcs.extend(bridges);
+    arcs.sort_unstable();
+    arcs.dedup();
+    Ok(())
+}
+
+/// The soft edgels between the ends of a bridge, if a sharp edge runs under it too.
+fn bent_under(grid: &Grid, [from, to]: [&Fit; 2]) -> Vec<usize> {
+    let (length, spread) = (from.frame(to.at)[0], from.spread.min(to.spread));
+    let near = grid.near(between(from.at, to.at, 0.5), [length; 2]);
+    let under = near
+        .flat_map(|block| grid.of_bin(block, |bin| bin > 0.0))
+        .filter(|&index| {
+            let [ahead, aside] = from.frame(grid.fits[index].at);
+            ahead > 0.1 && to.frame(grid.fits[index].at)[0] < -0.1 && aside.abs() < 2.0 * spread
+        });
+    let (sharp, mut soft): (Vec<usize>, Vec<usize>) =
+        under.partition(|&index| grid.fits[index].spread < SHARP * spread);
+    soft.retain(|&index| sharp.len() >= FEWEST_SHARP && from.alignment(&grid.fits[index]) > 0.5);
+    soft
 }
 
 #[inline(always)]
@@ -73,7 +110,7 @@ fn bridge<S: Simd>(
                 LEAST_COSINE,
             );
             for to in ones(valid.to_bitmask()).map(|lane| block * LANES + lane) {
-                let cost = cost(first, &fits[to]);
+                let cost = cost([first, &fits[to]]);
                 if cost < best.0 && lies(to, 0.1, LONGEST) && data.spans(first.at, fits[to].at) {
                     best = (cost, Some([from as u32, to as u32]));
                 }
@@ -84,6 +121,6 @@ fn bridge<S: Simd>(
 }
 
 /// A bridge should be short, and rest on edgels that the sharp edge has not spoilt.
-fn cost(from: &Fit, to: &Fit) -> f32 {
+fn cost([from, to]: [&Fit; 2]) -> f32 {
     from.frame(to.at)[0] / from.likelihood.min(to.likelihood)
 }

@@ -20,7 +20,7 @@ const BAND_PIXELS: usize = 1 << 13;
 /// left by the ghosts beside a thin line.
 const LEAST_EXPLAINED: f32 = 0.5;
 /// The least share of what a ramp leaves that a step must explain.
-const LEAST_BEYOND_RAMP: f32 = 0.33;
+const LEAST_BEYOND_RAMP: f32 = 0.27;
 /// How far a profile turns back at the next edge, at least, in deviations of the noise.
 const TURN_BACK: f32 = 2.5;
 /// An edge whose colour has a smaller cosine with luminance has no sure brighter side.

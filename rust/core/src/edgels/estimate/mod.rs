@@ -69,8 +69,7 @@ impl<'a> Estimate<'a> {
 
     /// Adds the long arcs that let a soft edge cross a sharp one in scale space.
     pub fn bridged(mut self, cancel: &Cancel) -> Result<Self> {
-        let bridges = bridge::bridges(&self.grid, self.data, &self.arcs, cancel)?;
-        self.arcs.extend(bridges);
+        bridge::add_bridges(&self.grid, self.data, &mut self.arcs, cancel)?;
         Ok(self)
     }
 

@@ -1,0 +1,99 @@
+"""What `detect` keeps, and what it drops."""
+
+import pickle
+
+import numpy as np
+import pytest
+import sureline as sl
+from PIL import Image, ImageDraw
+from scipy import ndimage
+from skimage import data
+from sureline.scenes import Disc, Polygon, Scene, distances
+
+
+def test_detect_is_a_composition_of_public_parts():
+    image = data.coffee()[:200, :300]
+    parts = sl.EdgelContours() >> sl.Salient()
+    assert sl.Contours().parts == parts
+    assert np.array_equal(sl.detect(image).points, parts(image).points)
+    assert pickle.loads(pickle.dumps(sl.Contours(0.1))) == sl.Contours().with_eps(0.1)
+    assert len(sl.detect(image, eps=1e-20)) < len(sl.detect(image))
+
+
+def test_texture_goes_and_the_object_on_it_stays():
+    disc = Scene((256, 256), [Disc((128, 128), 60, contrast=1)], 0)
+    image = data.gravel()[:256, :256] * 0.5 * (1 - disc.clean) + 220 * disc.clean
+    every, salient = sl.EdgelContours()(image), sl.detect(image)
+    assert distances(disc.curves().points, salient[0].xy).max() < 1.5
+    assert every.length.sum() > 10 * salient[0].length
+    assert salient.length.sum() < 1.5 * salient[0].length
+
+
+def test_pieces_keep_their_source_and_are_no_surer_than_it():
+    image = data.camera()
+    whole = sl.EdgelContours()(image)
+    pieces = sl.Salient()(whole, image)
+    assert len(np.unique(pieces.source)) < len(pieces)
+    for piece in pieces:
+        origin = whole[piece.source]
+        assert piece.log10_nfa >= origin.log10_nfa
+        assert distances(piece.xy, origin.xy).max() < 1e-9
+
+
+@pytest.mark.parametrize("noise", [0, 0.5])
+@pytest.mark.parametrize("company", [[], [Disc((140, 140), 35, contrast=190)]])
+def test_a_faint_clean_disc_is_found_even_beside_a_strong_one(company, noise):
+    scene = Scene((200, 200), [Disc((55, 55), 35, contrast=4), *company], noise=noise)
+    curves = sl.detect(np.round(scene.render(0)))
+    assert curves.area == pytest.approx([np.pi * 35**2] * (1 + len(company)), rel=0.01)
+
+
+@pytest.mark.parametrize("noise", [0, 4])
+@pytest.mark.parametrize("width", [1, 2])
+@pytest.mark.parametrize("rise", [0, 17, 60])
+def test_a_thin_line_is_found(rise, width, noise):
+    corners = [(10, 20), (110, 20 + rise), (110, 20 + rise + width), (10, 20 + width)]
+    scene = Scene((100, 120), [Polygon(corners, contrast=-100, blur=0.5)], 200, noise)
+    curves = sl.detect(scene.render(0))
+    gaps = np.min([distances(scene.curves().points, curve.xy) for curve in curves], axis=0)
+    assert np.quantile(gaps, 0.95) < 0.8
+    assert gaps.max() < 2.5
+
+
+@pytest.mark.parametrize("radius", [2.5, 3, 5])
+def test_small_objects_are_found(radius):
+    centres = [(15 + 22.3 * (k % 5), 15 + 22.2 * (k // 5)) for k in range(25)]
+    scene = Scene((125, 125), [Disc(centre, radius, blur=0.7) for centre in centres], noise=2)
+    curves = sl.detect(scene.render(0))
+    assert curves.closed.tolist() == [True] * 25
+    assert np.sqrt(curves.area / np.pi) == pytest.approx(radius, abs=0.3)
+
+
+@pytest.mark.parametrize("side", [6, 20])
+def test_a_binary_shape_with_a_diagonal_pinch_is_found(side):
+    image = np.pad(np.kron(np.eye(2, dtype=bool), np.ones((side, side), bool)), 12)
+    curves = sl.detect(image)
+    assert curves.closed.all()
+    assert curves.area.sum() == pytest.approx(2 * side**2, abs=8)
+
+
+def test_print_and_patterns_are_not_mistaken_for_texture():
+    page = Image.new("L", (330, 150), 240)
+    for line in range(6):
+        words = "The quick brown fox jumps over the lazy dog"
+        ImageDraw.Draw(page).text((4, 4 + 23 * line), words, fill=20, font_size=18)
+    y, x = np.indices((150, 150))
+    stripes = ndimage.gaussian_filter(200.0 * ((x + y / 3) // 6 % 2), 0.6)
+    for image in np.asarray(page), stripes, (x // 8 + y // 8) % 2:
+        assert sl.detect(image).length.sum() > 0.95 * sl.EdgelContours()(image).length.sum()
+
+
+def test_the_step_takes_level_lines_and_any_curves_of_a_user():
+    image = data.coins()
+    lines = (sl.MeaningfulBoundaries() >> sl.Salient())(image)
+    assert (lines.area > 900).sum() >= 20
+    assert np.isfinite(lines.level).all()
+    odd = [(5, 5), (7, 7), (7, 7), (-1e9, 3), (1e9, 9), (400, 400), (500, 500)]
+    assert np.isfinite(sl.Salient()(sl.Curves(odd, [0, 1, 3, 5, 7]), image).log10_nfa).all()
+    with pytest.raises(ValueError, match="image's pixels"):
+        sl.Salient()(sl.Curves([(0, 0), (1e300, 0)], [0, 2]), image)
