@@ -14,9 +14,10 @@ from sureline._level_lines.dimension import hausdorff_dimension
 from sureline._level_lines.lines import level_lines
 from sureline._level_lines.reconstruct import reconstruct
 from sureline._level_lines.steps import CleanUp, Close
+from sureline._outlines import Outlines, outlines
 from sureline._salient import Salient
-from sureline._steps import Distinct, Simplify
-from sureline._union import any_of
+from sureline._steps import Distinct, Objects, Simplify
+from sureline._union import Pyramid, any_of
 
 __version__ = _core.VERSION
 
@@ -36,6 +37,9 @@ __all__ = [
     "Edgels",
     "ImageError",
     "MeaningfulBoundaries",
+    "Objects",
+    "Outlines",
+    "Pyramid",
     "Regularity",
     "Salient",
     "Simplify",
@@ -44,6 +48,7 @@ __all__ = [
     "detect_many",
     "hausdorff_dimension",
     "level_lines",
+    "outlines",
     "reconstruct",
     "scenes",
 ]

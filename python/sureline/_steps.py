@@ -45,3 +45,16 @@ class Distinct(Step):
     def _apply(self, curves: Curves, image: Image) -> Curves:
         log10_nfa = np.ascontiguousarray(curves.log10_nfa)
         return curves._pieces(*_core.distinct(curves, log10_nfa, image.shape, self.tolerance))
+
+
+@dataclass(frozen=True)
+class Objects(Step):
+    """Keeps one closed curve for each object and each hole.
+
+    It drops open curves, those that follow a ramp of lighting, and faint ones that do not stand out
+    from the texture around them. Of curves along one edge, it keeps those that fit it best.
+    """
+
+    def _apply(self, curves: Curves, image: Image) -> Curves:
+        # Curves of different detections may cross, so nesting is read again from those left.
+        return curves[_core.objects(curves, image)]._with(parent=None)

@@ -1,12 +1,15 @@
-"""Several detectors as one."""
+"""Several detectors, or one at several scales, as one."""
 
+import dataclasses
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
+from sureline import _core
 from sureline._arrays import offsets_of
-from sureline._checks import positive_number
+from sureline._checks import positive_number, whole_number
 from sureline._columns import PER_CURVE, PER_POINT
 from sureline._curves import Curves
 from sureline._detector import Detector
@@ -33,18 +36,8 @@ class Union(Detector):
 
     def _detect(self, image: Image) -> Curves:
         found = [detector._detect(image) for detector in self.detectors]
-        for curves in found:
-            curves._check_drawn_on(image)
-        names = ["points", *PER_CURVE]
-        names += [name for name in PER_POINT if any(name in each._columns() for each in found)]
-        columns = {name: np.concatenate([getattr(each, name) for each in found]) for name in names}
-        columns["offsets"] = offsets_of(np.concatenate([np.diff(each.offsets) for each in found]))
-        first_sources = offsets_of(np.array([each.source.max(initial=-1) + 1 for each in found]))
-        columns["source"] += np.repeat(first_sources[:-1], [len(each) for each in found])
-        columns["log10_nfa"] += math.log10(len(found))
-        # Nesting is read from the curves that are left, as those of two detectors may cross.
-        columns["parent"][:] = -1
-        return Distinct()._apply(Curves._found_in(image, columns), image)._with(parent=None)
+        pooled = _pooled(found, image, len(found))
+        return Distinct()._apply(pooled, image)._with(parent=None)
 
     def __repr__(self) -> str:
         return f"any_of({', '.join(map(repr, self.detectors))}, eps={self.eps!r})"
@@ -56,3 +49,54 @@ def any_of(*detectors: Detector, eps: float = 1.0) -> Union:
     Each gets an equal share of `eps` in place of its own, and `log10_nfa` counts all their tests.
     """
     return Union(detectors, eps)
+
+
+@dataclass(frozen=True)
+class Pyramid(Detector):
+    """Runs a detector on the image and on its luminance halved `scales - 1` times.
+
+    Halving keeps white noise white and makes it weaker, so coarse scales find large, faint shapes.
+    Each scale gets an equal share of the detector's `eps`. An edge may be found at several: follow
+    with `Distinct` or `Objects`.
+    """
+
+    detector: Detector
+    scales: int = 4
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.detector, Detector):
+            raise TypeError(f"Pyramid takes a detector, not {self.detector!r}")
+        vars(self).update(scales=whole_number("scales", self.scales, 1, _core.MAX_SCALES))
+
+    @property
+    def eps(self) -> float:
+        return self.detector.eps
+
+    def with_eps(self, eps: float) -> Self:
+        return dataclasses.replace(self, detector=self.detector.with_eps(eps))
+
+    def _detect(self, image: Image) -> Curves:
+        detector = self.detector.with_eps(self.eps / self.scales)
+        found = [detector._detect(image)]
+        for halvings, arrays in enumerate(_core.halvings(image, self.scales - 1), 1):
+            coarse = detector._detect(Image(*arrays)).transform(2**halvings)
+            points = coarse.points + (2**halvings - 1) / 2
+            found.append(Curves._found_in(image, coarse._columns() | {"points": points}))
+        return _pooled(found, image, self.scales)
+
+
+def _pooled(found: list[Curves], image: Image, shares: int) -> Curves:
+    """All the curves of detectors that each had one of so many shares of ε, in their own trees."""
+    for curves in found:
+        curves._check_drawn_on(image)
+    names = ["points", *PER_CURVE]
+    names += [name for name in PER_POINT if any(name in each._columns() for each in found)]
+    columns = {name: np.concatenate([getattr(each, name) for each in found]) for name in names}
+    columns["offsets"] = offsets_of(np.concatenate([np.diff(each.offsets) for each in found]))
+    columns["log10_nfa"] += math.log10(shares)
+
+    counts = np.array([len(each) for each in found])
+    sources = np.array([each.source.max(initial=-1) + 1 for each in found])
+    columns["source"] += np.repeat(offsets_of(sources)[:-1], counts)
+    columns["parent"] += np.repeat(offsets_of(counts)[:-1], counts) * (columns["parent"] >= 0)
+    return Curves._found_in(image, columns)

@@ -31,8 +31,8 @@ class MeaningfulBoundaries(Detector):
 
     `select` is `"all"` for every such line, `"maximal"` for the best of each bundle of parallel
     ones, or `"local"` to judge contrast within the regions that the lines themselves mark out,
-    which drops texture. `"regions"` keeps the maximal lines that also pass that local test, and
-    tells apart concentric edges of one polarity.
+    which drops texture. `"regions"` keeps the maximal lines that also pass that local test; it
+    tells apart concentric edges of one polarity, and finds shapes that touch at a corner.
 
     `levels` are as in `level_lines`. Colour is read as luminance.
     """

@@ -130,17 +130,11 @@ fn values_inside<'py>(
     Ok(values.into_pyarray(py))
 }
 
-#[pyfunction]
-fn luminance_weights(image: Image<'_>) -> PyResult<Vec<f64>> {
-    Ok(image.raster()?.luminance_weights())
-}
-
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_SCALES", core::MAX_SCALES)?;
     module.add_function(wrap_pyfunction!(level_lines, module)?)?;
     module.add_function(wrap_pyfunction!(meaningful_boundaries, module)?)?;
     module.add_function(wrap_pyfunction!(innermost, module)?)?;
     module.add_function(wrap_pyfunction!(values_inside, module)?)?;
-    module.add_function(wrap_pyfunction!(luminance_weights, module)?)?;
     module.add_function(wrap_pyfunction!(regularities, module)?)
 }

@@ -27,6 +27,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     regions::register(module)?;
     edgels::register(module)?;
     salience::register(module)?;
+    image::register(module)?;
     level_lines::register(module)?;
     steps::register(module)?;
     Ok(())

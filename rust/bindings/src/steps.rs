@@ -1,6 +1,6 @@
 //! The steps that cut, thin out and close curves.
 
-use numpy::{IntoPyArray, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use sureline_core::image::{Grey, check_shape};
@@ -78,9 +78,20 @@ fn close_along_boundary<'py>(
     to_arrays(py, closed)
 }
 
+#[pyfunction]
+fn objects<'py>(
+    py: Python<'py>,
+    curves: Geometry<'py>,
+    image: Image<'py>,
+) -> PyResult<Bound<'py, PyArray1<bool>>> {
+    let (polylines, raster) = (curves.polylines()?, image.raster()?);
+    Ok(run(py, |cancel| steps::objects(polylines, &raster, cancel))?.into_pyarray(py))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(simplify, module)?)?;
     module.add_function(wrap_pyfunction!(distinct, module)?)?;
+    module.add_function(wrap_pyfunction!(objects, module)?)?;
     module.add_function(wrap_pyfunction!(clean_up, module)?)?;
     module.add_function(wrap_pyfunction!(close_along_boundary, module)?)
 }

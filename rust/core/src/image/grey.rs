@@ -108,6 +108,12 @@ impl Grey {
         merged
     }
 
+    /// Every value in the caller's unit.
+    pub fn to_values(&self) -> Vec<f64> {
+        let pixels = (0..self.pixels()).into_par_iter().with_min_len(1 << 15);
+        pixels.map(|pixel| self.to_caller(self.at(pixel))).collect()
+    }
+
     pub fn pixels(&self) -> usize {
         self.height * self.width
     }
@@ -119,6 +125,25 @@ impl Grey {
             Values::Narrow(values) => values[pixel].into(),
             Values::Wide(values) => values[pixel],
         }
+    }
+
+    /// The bilinear interpolation at `[x, y]`, or at the nearest point of the image, unless a pixel
+    /// around it has no data. The image must be at least 2 × 2.
+    #[inline]
+    pub fn interpolated(&self, [x, y]: [f64; 2]) -> Option<f64> {
+        let split = |c: f64, size: usize| {
+            let whole = (c as u32).min(size as u32 - 2);
+            (whole as usize, (c - f64::from(whole)).clamp(0.0, 1.0))
+        };
+        let ((column, across), (row, down)) = (split(x, self.width), split(y, self.height));
+        let corners = [0, 1, self.width, self.width + 1].map(|c| row * self.width + column + c);
+        let [a, b, c, d] = corners.map(|pixel| self.at(pixel));
+        let (upper, lower) = (a + across * (b - a), c + across * (d - c));
+        let has_data = self
+            .valid
+            .as_ref()
+            .is_none_or(|valid| corners.iter().all(|&p| valid[p]));
+        has_data.then_some(upper + down * (lower - upper))
     }
 
     /// All the stored values, for loops that are generic over their type.

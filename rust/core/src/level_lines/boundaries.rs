@@ -2,6 +2,7 @@
 
 use super::criteria::{Candidates, Criterion, Scorer, Threshold};
 use super::draw::{Verdict, draw};
+use super::gradient::Gradient;
 use super::line::Line;
 use super::local::{Bundles, Classes, LEAST_CHARGE, Search};
 use super::maximal::{Chosen, Judge};
@@ -21,7 +22,8 @@ pub enum Selection {
     /// The best against the contrast of the region that each lies in (section 4).
     Local,
     /// The maximal lines that the local search confirms. Sections also end where their lines part,
-    /// so that an object is found inside another of the same polarity.
+    /// so that an object is found inside another of the same polarity; and the gradient is read over
+    /// the whole of each cell, so that objects may touch at a corner.
     Regions,
 }
 
@@ -37,7 +39,11 @@ pub struct MeaningfulBoundaries {
 impl MeaningfulBoundaries {
     pub fn detect(&self, grey: &Grey, cancel: &Cancel) -> Result<Curves> {
         ensure!(self.eps > 0.0, "eps must be positive, not {}", self.eps);
-        let topography = Topography::new(grey, self.levels.as_deref())?;
+        let gradient = match self.selection {
+            Selection::Regions => Gradient::over_cells,
+            _ => Gradient::at_centres,
+        };
+        let topography = Topography::with_gradient(grey, self.levels.as_deref(), gradient)?;
         let tracer = Tracer::new(&topography, cancel);
         let scorer = Scorer::new(&topography, &self.criterion)?;
         let (candidates, chosen) = match self.selection {
@@ -102,7 +108,8 @@ fn confirm_locally(
         candidates.only(&lines),
         Bundles::None,
     )?;
-    let (candidates, origins, mut verdicts) = search.run(threshold)?;
+    // The test against the whole image has already paid for the bound.
+    let (candidates, origins, mut verdicts) = search.run(threshold.times(1.0 / LEAST_CHARGE))?;
     for (line, verdict) in &mut verdicts {
         let global = global[origins[*line as usize] as usize];
         *verdict = Verdict {

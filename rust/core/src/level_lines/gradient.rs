@@ -5,7 +5,7 @@
 //! gradients within 0.05% of each other and can only raise a tail probability.
 //!
 //! That is the gradient at the cell's centre, which is zero where two shapes touch at a corner.
-//! Halved images use its root mean square over the cell, which adds (a + d − b − c)²/3 to the sum.
+//! Its root mean square over the cell is not, and adds (a + d − b − c)²/3 to the sum.
 
 use std::sync::LazyLock;
 

@@ -12,6 +12,27 @@ use super::levels::Levels;
 use crate::Result;
 use crate::image::{Grey, Histogram, Samples};
 
+/// Splits a pixel's index into its column and row, by a multiplication.
+#[derive(Debug, Clone, Copy)]
+pub struct Coordinates {
+    width: usize,
+    reciprocal: u64,
+}
+
+impl Coordinates {
+    /// Exact for every 32-bit index, given a width of at least 2.
+    pub fn new(width: usize) -> Self {
+        let reciprocal = (u64::MAX / width as u64).wrapping_add(1);
+        Self { width, reciprocal }
+    }
+
+    #[inline(always)]
+    pub fn of(self, pixel: usize) -> [u32; 2] {
+        let y = ((u128::from(self.reciprocal) * pixel as u128) >> 64) as usize;
+        [(pixel - y * self.width) as u32, y as u32]
+    }
+}
+
 pub struct Topography<'a> {
     pub grey: &'a Grey,
     pub histogram: Histogram,
@@ -21,11 +42,20 @@ pub struct Topography<'a> {
     /// For each saddle cell, at the index of its top left pixel; 0 for other cells.
     pub saddle_ranks: Vec<u16>,
     pub gradient: Gradient,
+    pub coordinates: Coordinates,
 }
 
 impl<'a> Topography<'a> {
     /// `levels` are in the caller's unit, and chosen from the values if `None`.
     pub fn new(grey: &'a Grey, levels: Option<&[f64]>) -> Result<Self> {
+        Self::with_gradient(grey, levels, Gradient::at_centres)
+    }
+
+    pub fn with_gradient(
+        grey: &'a Grey,
+        levels: Option<&[f64]>,
+        gradient: fn(&Grey, f64) -> Gradient,
+    ) -> Result<Self> {
         let histogram = Histogram::of(grey);
         let levels = match levels {
             Some(levels) => Levels::given(grey, levels)?,
@@ -37,7 +67,7 @@ impl<'a> Topography<'a> {
                 let saddle_ranks = saddle_ranks(grey, &levels, &ranks);
                 (ranks, saddle_ranks)
             },
-            || Gradient::at_centres(grey, histogram.robust_range()),
+            || gradient(grey, histogram.robust_range()),
         );
         Ok(Self {
             grey,
@@ -46,6 +76,7 @@ impl<'a> Topography<'a> {
             ranks,
             saddle_ranks,
             gradient,
+            coordinates: Coordinates::new(grey.width),
         })
     }
 

@@ -11,7 +11,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::line::{Crossing, Heading, Line};
-use super::topography::Topography;
+use super::topography::{Coordinates, Topography};
 use crate::geometry::Point;
 use crate::parallel::PerThread;
 use crate::{Cancel, Result, with_samples};
@@ -62,27 +62,6 @@ impl Step {
     #[inline(always)]
     pub fn heading(self) -> usize {
         (self.0 & 3) as usize
-    }
-}
-
-/// Splits a pixel's index into its column and row, by a multiplication.
-#[derive(Debug, Clone, Copy)]
-pub struct Coordinates {
-    width: usize,
-    reciprocal: u64,
-}
-
-impl Coordinates {
-    /// Exact for every 32-bit index, given a width of at least 2.
-    pub fn new(width: usize) -> Self {
-        let reciprocal = (u64::MAX / width as u64).wrapping_add(1);
-        Self { width, reciprocal }
-    }
-
-    #[inline(always)]
-    pub fn of(self, pixel: usize) -> [u32; 2] {
-        let y = ((u128::from(self.reciprocal) * pixel as u128) >> 64) as usize;
-        [(pixel - y * self.width) as u32, y as u32]
     }
 }
 

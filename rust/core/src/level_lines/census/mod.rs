@@ -36,7 +36,7 @@ const MAX_BAND_ROWS: usize = 1 << 14;
 
 /// Which lines are worth recording.
 pub struct Sieve<'a> {
-    /// Lines with fewer crossings are only counted.
+    /// Closed lines with fewer crossings are only counted.
     pub min_crossings: u32,
     /// Takes a line without its faces, and log₁₀ of a lower bound on the number of lines.
     pub test: &'a (dyn Fn(&Line, f64) -> bool + Sync),
@@ -49,7 +49,8 @@ impl Sieve<'_> {
     };
 
     fn passes(&self, line: &Line, log10_total: f64) -> bool {
-        line.crossings >= self.min_crossings && (self.test)(line, log10_total)
+        (line.crossings >= self.min_crossings || !line.is_closed())
+            && (self.test)(line, log10_total)
     }
 }
 

@@ -14,14 +14,24 @@ pub fn samples(pixels: f64) -> f64 {
 }
 
 /// The most samples that a line with this many crossings can have.
-#[inline]
-pub fn samples_bound(crossings: u32, scale: usize) -> f64 {
+#[inline(always)]
+pub fn samples_bound(crossings: u32, is_closed: bool, scale: usize) -> f64 {
+    let crossings = u64::from(crossings);
     // A step adds at most two pixels. A line along the edge between coarse cells has both sides
     // count, and adds three for each cell's length, beyond the pixels around its two ends.
-    samples(match scale {
-        0 => 2.0 * f64::from(crossings),
-        _ => 3.0 * f64::from(crossings) / f64::from(1 << scale) + 13.0,
-    })
+    let along = if scale == 0 {
+        2 * crossings
+    } else {
+        (3 * crossings >> scale) + 13
+    };
+    // The width and height of a closed line add up to half its crossings, or less.
+    let sides = (crossings >> (scale + 1)) + 6;
+    let within = if is_closed && scale > 0 {
+        sides * sides / 4
+    } else {
+        along
+    };
+    samples(along.min(within) as i64 as f64)
 }
 
 #[inline]

@@ -212,13 +212,13 @@ impl<'a> Scorer<'a> {
         Ok(())
     }
 
-    /// The fewest crossings that a line could pass the sieve with.
+    /// The fewest crossings that a closed line could pass the sieve with.
     fn min_crossings(&self, surprise: &impl Surprise, margin: f64) -> u32 {
         let greatest_key = |scale: usize| (self.histograms[scale].len() - 1) as u16;
         let at_best = |crossings: u32| {
             self.formula.evidence(&|term| {
                 let reading = Reading {
-                    weight: self.weight_bound(term, crossings),
+                    weight: self.weight_bound(term, crossings, true),
                     key: self.terms[term].scale().map_or(0, greatest_key),
                     is_exact: false,
                 };
@@ -231,21 +231,21 @@ impl<'a> Scorer<'a> {
             .unwrap_or(64)
     }
 
-    #[inline]
-    fn weight_bound(&self, term: usize, crossings: u32) -> f64 {
+    #[inline(always)]
+    fn weight_bound(&self, term: usize, crossings: u32, is_closed: bool) -> f64 {
         // No segment is longer than a cell's diagonal.
         let length = f64::from(crossings) * std::f64::consts::SQRT_2;
         match self.terms[term] {
             Term::Contrast { scale, published } if published => {
                 contrast::published_samples(length, scale)
             }
-            Term::Contrast { scale, .. } => contrast::samples_bound(crossings, scale),
+            Term::Contrast { scale, .. } => contrast::samples_bound(crossings, is_closed, scale),
             Term::Regularity(law) => law.evidence(length, 1.0),
             Term::Given(_) => f64::INFINITY,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn first_pixel(&self, line: &Line) -> [u32; 2] {
         match self.coarse.is_empty() {
             true => [0; 2],
@@ -253,9 +253,9 @@ impl<'a> Scorer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn glance(&self, term: usize, line: &Line, first_pixel: [u32; 2]) -> Reading {
-        let weight = self.weight_bound(term, line.crossings);
+        let weight = self.weight_bound(term, line.crossings, line.is_closed());
         Reading {
             weight,
             key: match self.terms[term].scale() {

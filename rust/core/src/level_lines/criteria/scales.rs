@@ -7,7 +7,7 @@ use super::contrast::Marks;
 use crate::image::Grey;
 use crate::level_lines::gradient::{ABSENT, Gradient};
 use crate::level_lines::topography::Topography;
-use crate::level_lines::trace::{Coordinates, Step};
+use crate::level_lines::trace::Step;
 use crate::with_samples;
 
 pub struct CoarseScale {
@@ -59,7 +59,7 @@ impl CoarseScale {
     }
 
     /// The least key in the cells of these pixels.
-    #[inline]
+    #[inline(always)]
     pub fn weakest(&self, pixels: &[[u32; 2]]) -> u16 {
         let keys = pixels.iter().map(|&pixel| self.padded[self.cell(pixel)]);
         keys.fold(self.greatest_key(), u16::min)
@@ -89,24 +89,24 @@ pub fn nearest_pixels(
     pixels: &mut Vec<[u32; 2]>,
 ) {
     let width = topography.grey.width;
-    let coordinates = Coordinates::new(width);
+    let coordinates = topography.coordinates;
     let level = topography.levels.stored[steps[0].level()];
     pixels.clear();
     with_samples!(topography.grey.samples(), values => {
         let nearest = |&step: &Step| coordinates.of(nearest_pixel(values, width, level, step));
-        pixels.extend(steps.iter().step_by(stride).map(nearest));
+        pixels.extend((0..steps.len().div_ceil(stride)).map(|vertex| nearest(&steps[vertex * stride])));
     });
 }
 
 /// The same for a single vertex.
-#[inline]
+#[inline(always)]
 pub fn pixel_nearest_to(topography: &Topography, step: Step) -> [u32; 2] {
     let (width, level) = (
         topography.grey.width,
         topography.levels.stored[step.level()],
     );
     let pixel = with_samples!(topography.grey.samples(), values => nearest_pixel(values, width, level, step));
-    [pixel as u32 % width as u32, pixel as u32 / width as u32]
+    topography.coordinates.of(pixel)
 }
 
 #[inline(always)]
