@@ -15,6 +15,7 @@ from sureline._level_lines.lines import level_lines
 from sureline._level_lines.reconstruct import reconstruct
 from sureline._level_lines.steps import CleanUp, Close
 from sureline._outlines import Outlines, outlines
+from sureline._refine import Refine
 from sureline._salient import Salient
 from sureline._steps import Distinct, Objects, Simplify
 from sureline._union import Pyramid, any_of
@@ -40,6 +41,7 @@ __all__ = [
     "Objects",
     "Outlines",
     "Pyramid",
+    "Refine",
     "Regularity",
     "Salient",
     "Simplify",

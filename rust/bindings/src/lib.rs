@@ -7,6 +7,7 @@ mod export;
 mod image;
 mod level_lines;
 mod pool;
+mod refine;
 mod regions;
 mod salience;
 mod steps;
@@ -24,6 +25,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_PIXELS", sureline_core::image::MAX_PIXELS)?;
     curves::register(module)?;
     export::register(module)?;
+    refine::register(module)?;
     regions::register(module)?;
     edgels::register(module)?;
     salience::register(module)?;

@@ -102,7 +102,9 @@ impl Lanes {
     /// Added by halves, in the same order on every processor.
     #[inline(always)]
     pub fn sum(self) -> f32 {
-        let halves: [f32; 8] = std::array::from_fn(|k| self.0[k] + self.0[k + 8]);
+        // Seen through, the halves would set the width of the vectors in all that leads up to them.
+        let Self(lanes) = std::hint::black_box(self);
+        let halves: [f32; 8] = std::array::from_fn(|k| lanes[k] + lanes[k + 8]);
         let [a, b, c, d] = std::array::from_fn(|k| halves[k] + halves[k + 4]);
         (a + c) + (b + d)
     }
@@ -166,4 +168,11 @@ pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
         bits &= bits - 1;
         place as usize
     })
+}
+
+/// For loops over [`Lanes`]. The compiler would otherwise vectorise across the iterations, with
+/// gathers and scatters that are several times slower.
+#[inline(always)]
+pub fn in_turn<I: IntoIterator>(items: I) -> impl Iterator<Item = I::Item> {
+    items.into_iter().inspect(|_| std::hint::black_box(()))
 }

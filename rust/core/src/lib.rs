@@ -25,6 +25,7 @@ pub mod nesting;
 pub mod parallel;
 pub mod pieces;
 pub mod predicates;
+pub mod refine;
 pub mod regions;
 pub mod rings;
 pub mod salience;
