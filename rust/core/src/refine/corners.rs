@@ -14,14 +14,14 @@ use super::place::Piece;
 use super::pool::Track;
 use super::series::{MARGIN, Series, blocks};
 use crate::geometry::{Point, between, distance, squared_distance_to_segment};
-use crate::lanes::{Lanes, in_turn};
+use crate::lanes::{Lanes, in_turn, ones};
 
-/// The cosines of the least and the greatest turn: 25° and 150°.
-const TURNS: Range<f64> = -0.87..0.91;
+/// The cosines of the least and the greatest turn: 25° and 140°.
+const TURNS: Range<f64> = -0.77..0.91;
 /// The numbers of stations over which a side is fitted: the most that its misfit allows.
 const SIDES: [usize; 5] = [6, 10, 16, 28, 48];
 /// A side is never taken to be known better than this at one station, in pixels.
-const LEAST_ERROR: f32 = 0.01;
+const LEAST_ERROR: f32 = 0.02;
 
 pub struct Corner {
     /// The station nearest to the tip.
@@ -35,7 +35,7 @@ pub struct Corner {
 
 /// The corners of an edge, in order. `measured` is its track before pooling.
 #[multiversion::multiversion(targets = "simd")]
-pub fn find(guide: &Guide, mut measured: Track, edge: &Edge) -> Vec<Corner> {
+pub fn find(guide: &Guide, mut measured: Track, edge: &Edge, trust: &Series) -> Vec<Corner> {
     let mut height = Series::filled(0.0, guide.count());
     for start in blocks(guide.count()) {
         let reach = (rounded(edge.blur.block(start).sum() / 16.0) as isize + 1).min(9);
@@ -51,8 +51,7 @@ pub fn find(guide: &Guide, mut measured: Track, edge: &Edge) -> Vec<Corner> {
             start,
             (dx * dx + dy * dy) * is_unpooled * (reach as f32).powi(-2),
         );
-        let misfit = edge.misfit.block(start).max(1.0).sqrt();
-        measured.error.set(start, (error * misfit).max(LEAST_ERROR));
+        measured.error.set(start, error.max(LEAST_ERROR));
     }
     height.extend(guide.ends());
     let mut search = Search {
@@ -73,13 +72,9 @@ pub fn find(guide: &Guide, mut measured: Track, edge: &Edge) -> Vec<Corner> {
         // The sides must be much straighter than the bend.
         let by = (2 * rounded(edge.blur.block(start).sum() / 16.0) as isize).min(MARGIN as isize);
         let sides = height.shifted(start, -by).max(height.shifted(start, by));
-        let is_peak = std::hint::black_box(height.block(start).at_least(rival.max(sides * 10.0)));
-        let mut peaks = (0..16).fold(0u32, |bits, lane| {
-            bits | u32::from(is_peak.0[lane] > 0.0) << lane
-        });
-        while peaks != 0 {
-            corners.extend(search.corner_at(start + peaks.trailing_zeros() as usize));
-            peaks &= peaks - 1;
+        let is_peak = height.block(start).at_least(rival.max(sides * 10.0)) * trust.block(start);
+        for lane in ones((is_peak - 0.9).bits()) {
+            corners.extend(search.corner_at(start + lane));
         }
     }
     corners
@@ -154,9 +149,10 @@ impl Search<'_> {
         let (guide, measured) = (self.guide, &self.measured);
         let (blur, mut area, mut variance) = (f64::from(self.edge.blur[corner.apex]), 0.0, 0.0);
         let [first, last] = corner.feet(guide, &measured.offset);
+        let feet = corner.foot_stations(guide);
+        let error = f64::from(measured.error[feet[0]].min(measured.error[feet[1]]));
         for step in 1..2 * corner.rounded {
-            let station =
-                guide.wrapped(guide.wrapped(corner.apex + guide.count() - corner.rounded) + step);
+            let station = guide.wrapped(feet[0] + step);
             let point = guide.point(&measured.offset, station);
             let gaps =
                 [first, last].map(|foot| squared_distance_to_segment(point, foot, corner.tip));
@@ -166,7 +162,6 @@ impl Search<'_> {
             );
             let inwards = corner.sides[side].0.locate([last, first][side]).0.signum();
             area += corner.sides[side].0.locate(point).0 * inwards * spacing;
-            let error = f64::from(measured.error[station].min(measured.error[corner.apex]));
             variance += (error * spacing).powi(2);
         }
         let tangent = ((1.0 - cosine) / (1.0 + cosine)).sqrt();
@@ -177,9 +172,9 @@ impl Search<'_> {
         );
         // In noise, any bend looks like a corner between short enough sides.
         let shortest = corner.sides[0].1.min(corner.sides[1].1);
-        shortest as f64 >= 4.0 + 20.0 * error / blur.sqrt().max(1.0)
+        shortest as f64 >= (4.0 + 20.0 * error / blur.sqrt().max(1.0)).max(4.0 * blur)
             && area < 1.25 * expected + 0.1 + 2.0 * error
-            && overhang < (1.3 * blur + 0.4) * tangent.max(0.7) + error
+            && overhang < (1.3 * blur + 0.3) * tangent + 0.1 + error
     }
 }
 
@@ -207,20 +202,26 @@ fn span(
 
 impl Corner {
     /// Where the sides leave the rounded stretch.
-    fn feet(&self, guide: &Guide, offset: &Series) -> [Point; 2] {
+    fn foot_stations(&self, guide: &Guide) -> [usize; 2] {
         let stations = [
             self.apex + guide.count() - self.rounded,
             self.apex + self.rounded,
         ];
+        stations.map(|station| guide.wrapped(station))
+    }
+
+    /// The points of the sides there.
+    fn feet(&self, guide: &Guide, offset: &Series) -> [Point; 2] {
+        let stations = self.foot_stations(guide);
         [0, 1].map(|side| {
-            let point = guide.point(offset, guide.wrapped(stations[side]));
+            let point = guide.point(offset, stations[side]);
             let (gap, normal) = self.sides[side].0.locate(point);
             [point[0] - gap * normal[0], point[1] - gap * normal[1]]
         })
     }
 
     /// Puts the track on the sides: wholly next to the corner, and less and less further on.
-    pub fn straighten(&self, guide: &Guide, track: &mut Track) {
+    pub fn straighten(&self, guide: &Guide, track: &mut Track, trust: &mut Series) {
         for ((circle, length), way) in self.sides.into_iter().zip([-1, 1]) {
             let span = span(guide, self.apex, self.rounded, length, way).unwrap_or_default();
             for ((start, _), done) in blocks_of(guide, span).zip((0..).step_by(16)) {
@@ -234,10 +235,17 @@ impl Corner {
                     };
                     let share = (2.0 - 2.5 * rank as f32 / length as f32).clamp(0.0, 1.0);
                     let station = guide.wrapped(start + lane);
+                    trust[station] = trust[station].max(share);
                     track.offset[station] += share * gaps.0[lane];
                     track.error[station] += share * (errors.0[lane].sqrt() - track.error[station]);
                 }
             }
+        }
+        // What the rows made of the rounded stretch no longer matters.
+        let [first, last] = self.foot_stations(guide);
+        let error = 1.5 * track.error[first].max(track.error[last]);
+        for station in (first + 1..first + 2 * self.rounded).map(|station| guide.wrapped(station)) {
+            (track.error[station], trust[station]) = (error, 1.0);
         }
         track.offset.extend(guide.ends());
     }

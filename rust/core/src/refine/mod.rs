@@ -7,7 +7,8 @@
 //! 3. `rows` and `fit`: the step is fitted to the row or column of pixels through each station.
 //! 4. `pool`: arcs of circles replace those offsets, as long as the noise cannot tell them apart.
 //! 5. `corners`: where blur alone explains a bend, its two sides are extended until they meet.
-//! 6. `place`: the shrinking caused by blur is undone, and the curve's own points are moved.
+//! 6. `trust`: stretches where a step is a poor model are left as they were.
+//! 7. `place`: the shrinking caused by blur is undone, and the curve's own points are moved.
 //!
 //! A hard edge has no greys to fit: `hard` stands in for step 3, and keeps each pixel on its side.
 //! The cost is in proportion to the length of the curves, whatever the size of the image.
@@ -23,6 +24,7 @@ mod pool;
 mod rows;
 mod series;
 mod survey;
+mod trust;
 
 use rayon::prelude::*;
 
@@ -32,7 +34,7 @@ use self::place::Piece;
 use self::pool::Scatter;
 use self::survey::Survey;
 use crate::curves::{Polylines, split_at_offsets};
-use crate::geometry::Point;
+use crate::geometry::{Point, signed_area};
 use crate::image::Raster;
 use crate::parallel::filled;
 use crate::{Cancel, Result, with_samples};
@@ -72,20 +74,30 @@ fn refine_all<T: Sample>(
     );
     let parts = parts.into_par_iter().enumerate().with_max_len(8);
     parts.try_for_each(|(curve, (points, contrast, blur, error))| {
-        let whole = Piece {
+        let mut whole = Piece {
             points,
             estimates: [contrast, blur, error],
             closed: curves.is_closed(curve),
         };
-        refine_curve(&pixels, whole, cancel)
+        refine_curve(&pixels, &mut whole, cancel)?;
+        // A sliver whose sides have passed each other would change from bright to dark.
+        let given = curves.curve(curve);
+        if whole.closed && signed_area(whole.points) * signed_area(given) <= 0.0 {
+            whole.points.copy_from_slice(given);
+            whole
+                .estimates
+                .into_iter()
+                .for_each(|all| all.fill(f64::NAN));
+        }
+        Ok(())
     })?;
     Ok(refined)
 }
 
-fn refine_curve<T: Sample>(pixels: &Pixels<T>, mut curve: Piece, cancel: &Cancel) -> Result<()> {
+fn refine_curve<T: Sample>(pixels: &Pixels<T>, curve: &mut Piece, cancel: &Cancel) -> Result<()> {
     let first_pinned = |points: &[Point]| points.windows(2).position(|s| pixels.pins(s[0], s[1]));
     let Some(first) = first_pinned(curve.points) else {
-        return refine_piece(pixels, &mut curve, cancel);
+        return refine_piece(pixels, curve, cancel);
     };
     // Starting on a pinned segment keeps the rest of a closed curve in one piece.
     let (count, turn) = (curve.points.len(), if curve.closed { first } else { 0 });
@@ -126,7 +138,7 @@ fn refine_piece<T: Sample>(pixels: &Pixels<T>, piece: &mut Piece, cancel: &Cance
         guide.moved(survey.uphill)
     };
     let mut edge = fit::along(pixels, &guide, &survey, cancel)?;
-    let trust = pool::fill_gaps(&guide, &mut edge);
+    let mut trust = trust::fill_gaps(&guide, &mut edge);
     let measured = edge.track.clone();
     let taken = pool::smooth_locally(&guide, &mut edge);
     pool::pool(
@@ -137,11 +149,12 @@ fn refine_piece<T: Sample>(pixels: &Pixels<T>, piece: &mut Piece, cancel: &Cance
         Scatter::Noise,
         cancel,
     )?;
-    let corners = corners::find(&guide, measured, &edge);
+    let corners = corners::find(&guide, measured, &edge, &trust);
     place::unshrink(&guide, &mut edge);
+    trust::review(&guide, &edge, &mut trust);
     corners
         .iter()
-        .for_each(|corner| corner.straighten(&guide, &mut edge.track));
+        .for_each(|corner| corner.straighten(&guide, &mut edge.track, &mut trust));
     piece.move_onto(pixels, &guide, &edge.track.offset, &trust);
     corners
         .iter()

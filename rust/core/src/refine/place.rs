@@ -6,7 +6,7 @@ use super::fit::Edge;
 use super::guide::Guide;
 use super::pixels::{Pixels, Sample};
 use super::series::{Series, blocks};
-use crate::geometry::Point;
+use crate::geometry::{Point, between};
 use crate::lanes::Lanes;
 
 /// An offset may go this share of the way to the guide's centre of curvature, where normals cross.
@@ -87,7 +87,7 @@ impl Piece<'_> {
                 f64::from(axis[station]) + f64::from(shift)
             };
             let target = [along(&guide.x, &shifts[0]), along(&guide.y, &shifts[1])];
-            let moved = crate::geometry::between(*point, target, share);
+            let moved = between(*point, target, share);
             if pixels.surrounds(moved) {
                 *point = moved;
             }

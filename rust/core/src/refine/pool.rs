@@ -56,31 +56,6 @@ pub enum Scatter {
     Grid,
 }
 
-/// Bridges short gaps in the edge. Returns how far each station is to be trusted, from 0 to 1.
-#[multiversion::multiversion(targets = "simd")]
-pub fn fill_gaps(guide: &Guide, edge: &mut Edge) -> Series {
-    const RADIUS: usize = 4;
-    let (ends, track) = (guide.ends(), &mut edge.track);
-    let mut trust = track.known.smoothed(RADIUS, ends);
-    let offset = track.offset.smoothed(RADIUS, ends);
-    for series in [&mut edge.contrast, &mut edge.blur, &mut edge.misfit] {
-        *series = series.smoothed(RADIUS, ends);
-    }
-    for start in blocks(guide.count()) {
-        let (known, share) = (track.known.block(start), trust.block(start));
-        let per_share = Lanes::from(1.0) / share.max(1e-3);
-        let filled = known.pick(track.offset.block(start), offset.block(start) * per_share);
-        track.offset.set(start, filled);
-        for series in [&mut edge.contrast, &mut edge.blur, &mut edge.misfit] {
-            series.set(start, series.block(start) * per_share);
-        }
-        trust.set(start, ((share - 0.3) * 3.0).max(0.0).min(1.0));
-    }
-    track.offset.extend(ends);
-    track.error.extend(ends);
-    trust
-}
-
 /// Moves towards the parabola through the seven nearest stations, where the change could be noise.
 /// Returns how far each station went along with that, from 0 to 1.
 #[multiversion::multiversion(targets = "simd")]

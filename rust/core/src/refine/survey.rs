@@ -98,7 +98,8 @@ impl Slopes {
             gradual += usize::from(continues(before) | continues(after));
             let steepens = |rise: f64| f64::from(rise / b > 2.0 * STEEPER);
             lean += (steepens(c + last) - steepens(first + a)) * crossing.forwards;
-            spread += ((first + last) / (a + b + c)).max(0.0).min(0.8);
+            let beyond = (first + last) / (a + b + c);
+            spread += if beyond > 0.0 { beyond.min(0.8) } else { 0.0 };
             slopes.push((a + b + c).abs().max(steepest(rises) / 2.0) / 3.0);
         }
         let agree = 3.0 * f64::abs(lean) > 2.0 * slopes.len() as f64;
