@@ -1,6 +1,7 @@
 //! A smooth copy of a curve, with stations at most a pixel apart.
 
 use super::series::{Ends, MARGIN, Series, blocks};
+use super::survey::Survey;
 use crate::geometry::{Point, arc_lengths, between};
 use crate::lanes::{LANES, Lanes};
 
@@ -24,33 +25,47 @@ pub struct Guide {
 }
 
 impl Guide {
-    /// Smooths over the greater of two numbers of pixels each way, which are the survey's.
     /// `None` if the curve is too short.
-    pub fn new(points: &[Point], closed: bool, roughness: usize, softness: usize) -> Option<Self> {
+    pub fn new(points: &[Point], closed: bool, survey: &Survey) -> Option<Self> {
+        let (rough, places) = stations(points, closed)?;
+        let radius = survey.roughness();
+        if radius < CROWDING_RADIUS {
+            return Some(Self::smoothing(
+                rough,
+                places,
+                closed,
+                radius.max(survey.softness),
+            ));
+        }
+        let guide = Self::smoothing(rough, places, closed, radius);
+        let uphill = Series::filled(survey.uphill, guide.count());
+        guide.through(&uphill, survey)
+    }
+
+    /// The guide to the same curve that runs at `offset` from this one.
+    pub fn through(&self, offset: &Series, survey: &Survey) -> Option<Self> {
+        let walk = 0..self.count() + usize::from(self.closed);
+        let points: Vec<Point> = walk.map(|k| self.point(offset, self.wrapped(k))).collect();
+        let (rough, moved) = stations(&points, self.closed)?;
+        let carried = |&place: &f64| {
+            let from = (place as u32 as usize).min(moved.len() - 2);
+            moved[from] + (place - from as f64) * (moved[from + 1] - moved[from])
+        };
+        let places = self.places.iter().map(carried).collect();
+        let radius = survey.softness.max(survey.roughness() / 2);
+        Some(Self::smoothing(rough, places, self.closed, radius))
+    }
+
+    fn smoothing(mut rough: [Series; 2], places: Vec<f64>, closed: bool, radius: usize) -> Self {
+        let count = rough[0].len();
+        let radius = radius.min(count / 12).min(MARGIN);
         let ends = if closed {
             Ends::Joined
         } else {
             Ends::Continued
         };
-        let (mut rough, mut places) = stations(points, closed)?;
-        let fitting = |radius: usize, axis: &Series| radius.min(axis.len() / 12).min(MARGIN);
-        let mut radius = fitting(roughness, &rough[0]);
-        if radius >= CROWDING_RADIUS {
-            let [x, y] = rough.each_mut().map(|axis| axis.smoothed(radius, ends));
-            let count = x.len();
-            let smooth = (0..count + usize::from(closed)).map(|k| [x[k % count], y[k % count]]);
-            let smooth: Vec<Point> = smooth.map(|point| point.map(f64::from)).collect();
-            let moved;
-            (rough, moved) = stations(&smooth, closed)?;
-            for place in &mut places {
-                let from = (*place as usize).min(moved.len() - 2);
-                *place = moved[from] + (*place - from as f64) * (moved[from + 1] - moved[from]);
-            }
-            radius /= 2;
-        }
-        let radius = fitting(radius.max(softness), &rough[0]);
         let [x, y] = rough.each_mut().map(|axis| axis.smoothed(radius, ends));
-        let zeros = || Series::filled(0.0, rough[0].len());
+        let zeros = || Series::filled(0.0, count);
         let mut guide = Self {
             closed,
             x,
@@ -61,25 +76,7 @@ impl Guide {
             places,
         };
         differentiate(&mut guide);
-        Some(guide)
-    }
-
-    /// The same guide, moved along its normals.
-    pub fn moved(mut self, by: f32) -> Self {
-        let ends = if self.closed {
-            Ends::Joined
-        } else {
-            Ends::Continued
-        };
-        for (axis, normal) in [&mut self.x, &mut self.y].into_iter().zip(&self.normal) {
-            axis.iter_mut()
-                .zip(normal.iter())
-                .for_each(|(at, normal)| *at += by * normal);
-            // Moving magnifies the wiggles of the normals.
-            *axis = axis.smoothed((by.abs() as usize).min(axis.len() / 12).min(MARGIN), ends);
-        }
-        differentiate(&mut self);
-        self
+        guide
     }
 
     #[inline(always)]

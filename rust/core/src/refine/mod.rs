@@ -121,24 +121,21 @@ fn refine_piece<T: Sample>(pixels: &Pixels<T>, piece: &mut Piece, cancel: &Cance
     let Some(survey) = Survey::along(pixels, piece.points) else {
         return Ok(());
     };
-    let Some(guide) = Guide::new(
-        piece.points,
-        piece.closed,
-        survey.roughness(),
-        survey.softness,
-    ) else {
+    let Some(mut guide) = Guide::new(piece.points, piece.closed, &survey) else {
         return Ok(());
     };
     if survey.is_hard {
         return hard::refine(pixels, &guide, piece, cancel);
     }
-    let guide = if survey.uphill == 0.0 {
-        guide
-    } else {
-        guide.moved(survey.uphill)
-    };
     let mut edge = fit::along(pixels, &guide, &survey, cancel)?;
     let mut trust = trust::fill_gaps(&guide, &mut edge);
+    if trust::is_misguided(&guide, &edge)
+        && let Some(better) = guide.through(&edge.track.offset, &survey)
+    {
+        guide = better;
+        edge = fit::along(pixels, &guide, &survey, cancel)?;
+        trust = trust::fill_gaps(&guide, &mut edge);
+    }
     let measured = edge.track.clone();
     let taken = pool::smooth_locally(&guide, &mut edge);
     pool::pool(

@@ -59,7 +59,11 @@ impl Survey {
             noise: (noise / slope).min(1e3) as f32,
             is_hard: slopes.is_hard && uphill == 0.0,
             uphill: uphill as f32,
-            softness: (9.0 * (slopes.spread - 1.05)).clamp(1.0, 6.0) as usize,
+            softness: if slopes.is_hard {
+                1
+            } else {
+                (9.0 * (slopes.spread - 1.05)).clamp(1.0, 6.0) as usize
+            },
         })
     }
 
@@ -67,7 +71,7 @@ impl Survey {
     pub fn roughness(&self) -> usize {
         match self.is_hard {
             true => 2,
-            false => 1 + (5.0 * self.noise + 1.5 * self.uphill.abs()) as usize,
+            false => 1 + (5.0 * self.noise + 2.0 * self.uphill.abs()) as usize,
         }
     }
 }

@@ -15,6 +15,10 @@ const MISFIT: [f32; 2] = [0.2, 0.45];
 const ERROR: [f32; 2] = [0.7, 1.2];
 /// The same for the offset's second difference, unless that is precise enough to be a real tooth.
 const JAGGEDNESS: [f32; 2] = [0.35, 0.6];
+/// The greatest error of a clear station, and the least change of offset over four stations that
+/// calls for a better guide, in pixels.
+const CLEAR: f32 = 0.15;
+const SWERVE: f32 = 0.5;
 
 /// Bridges short gaps in the edge. Returns the trust that the longer ones leave.
 #[multiversion::multiversion(targets = "simd")]
@@ -39,6 +43,20 @@ pub fn fill_gaps(guide: &Guide, edge: &mut Edge) -> Series {
     track.offset.extend(ends);
     track.error.extend(ends);
     trust
+}
+
+/// Whether the edge is clear nearly everywhere, and shows that the guide has the wrong shape.
+#[multiversion::multiversion(targets = "simd")]
+pub fn is_misguided(guide: &Guide, edge: &Edge) -> bool {
+    let ([mut clear, mut astray], offset) = ([Lanes::default(); 2], &edge.track.offset);
+    for start in blocks(guide.count()) {
+        let known = edge.track.known.block(start);
+        let error = edge.track.error.block(start) * edge.misfit.block(start).sqrt();
+        let swerve = (offset.shifted(start, 2) - offset.shifted(start, -2)).abs();
+        clear += known * Lanes::from(CLEAR).at_least(error);
+        astray += known * swerve.at_least(SWERVE);
+    }
+    clear.sum() > 0.8 * guide.count() as f32 && astray.sum() > 0.0
 }
 
 /// Withdraws trust where the finished edge is uncertain or jagged.
