@@ -1,7 +1,8 @@
 """Sub-pixel curves in images, with nothing to tune and a bound on false alarms."""
 
-from sureline import _core, scenes
+from sureline import _core, scenes, testing
 from sureline._batch import ImageError, detect_many
+from sureline._calibrate import Calibrated, calibrate
 from sureline._contours import Contours, detect
 from sureline._curves import Curve, Curves
 from sureline._detector import Detector
@@ -23,6 +24,7 @@ from sureline._union import Pyramid, any_of
 __version__ = _core.VERSION
 
 __all__ = [
+    "Calibrated",
     "CleanUp",
     "Close",
     "Contours",
@@ -46,6 +48,7 @@ __all__ = [
     "Salient",
     "Simplify",
     "any_of",
+    "calibrate",
     "detect",
     "detect_many",
     "hausdorff_dimension",
@@ -53,4 +56,5 @@ __all__ = [
     "outlines",
     "reconstruct",
     "scenes",
+    "testing",
 ]

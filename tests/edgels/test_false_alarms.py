@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import sureline as sl
-from noises import NOISES
+from sureline.testing import noises
 
 
 def _ramp(rng, shape):
@@ -14,7 +14,11 @@ def _noisier_quarter(rng, shape):
     return image
 
 
-LAWS = NOISES | {
+def _ready_made(name):
+    return lambda rng, shape: noises.independent(shape)[name](rng)
+
+
+LAWS = {name: _ready_made(name) for name in noises.independent()} | {
     "ramp": _ramp,
     "noisier quarter": _noisier_quarter,
     "sparse binary": lambda rng, shape: rng.random(shape) < 0.1,

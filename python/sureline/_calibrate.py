@@ -1,0 +1,146 @@
+"""Detectors whose bound holds on noise of correlated pixels.
+
+Correlation makes noise look surer than it is, so each detection is tested again, against those that
+the detector makes in the user's own noise. It passes if it stands out by either of two scores:
+
+- *sureness*, the detector's own evidence, which favours long curves;
+- *strength*, its contrast against the image's usual differences, which saves short, clear ones.
+
+A threshold on each is set where the frames show that few enough pass. Beyond it, the number that
+pass is taken to fall exponentially, which carries the bound to larger images and smaller ε.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from sureline._arrays import Floats, Ints
+from sureline._checks import positive_number
+from sureline._curves import Curves
+from sureline._detector import Detector
+from sureline._image import ChannelAxis, Image
+from sureline._strength import strengths
+from sureline._trials import Noise, Seed, Trials
+
+_UNSEEN = 5
+"""The false alarms that all the frames together may have missed by luck."""
+_TAIL = 50
+"""How many of the highest scores tell how fast the tail falls."""
+_CAUTION = 1.5
+"""The tail is taken to fall this many times more slowly than it did."""
+
+
+@dataclass(frozen=True)
+class Calibrated(Detector):
+    """What `calibrate` returns. Its `repr` can be pasted into code."""
+
+    detector: Detector
+    _: KW_ONLY
+    sureness: tuple[float, float]
+    """The least score that passes, and the rise that makes false alarms ten times rarer."""
+    strength: tuple[float, float] | None
+    """The same for the other score, if it is needed."""
+    density: float
+    """The bound on the false alarms a pixel that pass those least scores."""
+    eps: float = 1.0
+
+    def __post_init__(self) -> None:
+        _check_detector(self.detector)
+        positive_number("density", self.density)
+        vars(self).update(eps=positive_number("eps", self.eps))
+
+    def _detect(self, image: Image) -> Curves:
+        curves = self.detector._detect(image)
+        scores, detection = _scores(curves, image)
+        decades = np.full(len(scores), -np.inf)
+        for score, tail in zip(scores.T, (self.sureness, self.strength), strict=True):
+            if tail is not None:
+                least, decade = tail
+                decades = np.where(
+                    score > least, np.fmax(decades, (score - least) / decade), decades
+                )
+        earned = math.log10(self.density * _pixels(image)) - decades[detection]
+        log10_nfa = np.fmax(curves.log10_nfa, earned)
+        return curves._with(log10_nfa=log10_nfa)[np.less(log10_nfa, math.log10(self.eps))]
+
+
+def calibrate(
+    detector: Detector,
+    noise: Noise,
+    *,
+    rng: Seed = 0,
+    trials: int | None = None,
+    channel_axis: ChannelAxis = "auto",
+) -> Calibrated:
+    """The detector that keeps `detector.eps` on this noise, by dropping what the noise explains.
+
+    `noise` is a callable `rng -> image` or a sequence of frames, which hold nothing to be found.
+    It takes at least 5/eps frames, and more lose less; a callable gives 50/eps by default, from 100
+    to 2,000. The result depends on how the noise is correlated, not on its amplitude.
+    """
+    _check_detector(detector)
+    eps = detector.eps
+    usual = math.ceil(min(max(50 / eps, 100), 2000))
+    frames = Trials(noise, trials, usual=usual, rng=rng, channel_axis=channel_axis, stream=1)
+    if len(frames) * eps < _UNSEEN:
+        raise ValueError(
+            f"too few frames: eps = {eps:g} needs at least {math.ceil(_UNSEEN / eps)}, not "
+            f"{len(frames)}; give more frames or trials, or a larger eps"
+        )
+    found = [(_scores(detector._detect(frame), frame)[0], _pixels(frame)) for frame in frames]
+    scores = np.concatenate([each for each, _ in found])
+    frame_of = np.repeat(np.arange(len(found)), [len(each) for each, _ in found])
+    pixels = sum(count for _, count in found) / len(found)
+    density = _rounded_down(eps / pixels)
+
+    if _is_few(frame_of, len(frames), eps):
+        least = math.log10(pixels / eps)
+        decade = max(_decade(np.append(scores[:, 0], least)), 1.0)
+        sureness = (math.floor(100 * least - 1) / 100, decade)
+        return Calibrated(detector, sureness=sureness, strength=None, density=density, eps=eps)
+    ranked = -np.sort(-scores, axis=0)
+    rank = min(int(len(frames) * eps / 2), len(ranked) - 1)
+    while rank and not _is_few(frame_of[(scores > ranked[rank]).any(axis=1)], len(frames), eps):
+        rank = rank * 15 // 16
+    sureness, strength = ((math.ceil(100 * s[rank]) / 100, _decade(s)) for s in ranked.T)
+    return Calibrated(detector, sureness=sureness, strength=strength, density=density, eps=eps)
+
+
+def _check_detector(detector: object) -> None:
+    if not isinstance(detector, Detector):
+        raise TypeError(f"calibrate takes a detector, such as Contours(), not {detector!r}")
+
+
+def _pixels(image: Image) -> int:
+    return math.prod(image.shape) if image.valid is None else max(int(image.valid.sum()), 1)
+
+
+def _scores(curves: Curves, image: Image) -> tuple[Floats, Ints]:
+    """The sureness and strength of each detection's best piece, and each curve's detection."""
+    curves._check_drawn_on(image)
+    sources, detection = np.unique(curves.source, return_inverse=True)
+    # An NFA is in proportion to the pixels; what is left compares across sizes.
+    sureness = math.log10(_pixels(image)) - np.nan_to_num(curves.log10_nfa, posinf=1e9, neginf=-1e9)
+    scores = np.full((len(sources), 2), -np.inf)
+    np.maximum.at(scores, detection, np.column_stack([sureness, strengths(curves, image)]))
+    return scores, detection
+
+
+def _is_few(frame_of: Ints, frames: int, eps: float) -> bool:
+    """Whether false alarms in these frames are at most half the bound, and surely within it."""
+    spread = math.sqrt(np.square(np.bincount(frame_of)).sum())
+    return max(2 * len(frame_of), len(frame_of) + 3 * spread + _UNSEEN) <= frames * eps
+
+
+def _decade(scores: Floats) -> float:
+    """From the mean excess of the highest scores over the least of them."""
+    highest = np.sort(scores)[-_TAIL - 1 :]
+    excess = float(np.sum(highest - highest[0])) / max(len(highest) - 1, 1)
+    return math.ceil(100 * _CAUTION * math.log(10) * excess + 1) / 100
+
+
+def _rounded_down(value: float) -> float:
+    return float(f"{value * 0.999:.3e}")

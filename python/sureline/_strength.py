@@ -1,0 +1,55 @@
+"""How far the contrast along a curve stands above the usual differences of its image."""
+
+import math
+
+import numpy as np
+
+from sureline._arrays import Floats, Ints
+from sureline._curves import Curves
+from sureline._image import Image
+
+_PRICE = 2.0
+"""Curves seek out high differences, and in noise reach about this many usual ones."""
+_SHORT = 10.0
+"""Pixels of length over which noise does not average out."""
+_SAMPLES = 2**14
+
+
+def strengths(curves: Curves, image: Image) -> Floats:
+    """∫(difference/usual − price) ds / √(length + short), for each curve. It has no unit."""
+    if not len(curves):
+        return np.empty(0)
+    height, width = image.shape
+    # The R₂ sequence, which no pattern resonates with.
+    places = np.arange(min(_SAMPLES, height * width))[:, None] * [0.754877666, 0.569840291] % 1
+    sample = _differences(image, places * [width, height])
+    sample = sample[~np.isnan(sample)]
+    # The square roots keep real edges from weighing much in it.
+    usual = np.mean(np.sqrt(sample)) ** 2 if sample.any() else 0.0
+    differences = _differences(image, curves.points)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        gains = np.nan_to_num(np.minimum(differences / usual, 1e6) - _PRICE)
+    means: Floats = np.add.reduceat(gains, curves.offsets[:-1]) / np.diff(curves.offsets)
+    return means * curves.length / np.sqrt(curves.length + _SHORT)
+
+
+def _differences(image: Image, points: Floats) -> Floats:
+    """The norm over x, y and the channels of the differences across three pixels, or NaN."""
+    height, width = image.shape
+    pixels = image.pixels.reshape(height * width, -1)
+    # In half pixels, which give both the cell and the nearest pixel.
+    x, y = (2 * np.clip(points, 0, [width - 1, height - 1])).astype(np.int64).T
+
+    def across(first: Ints, second: Ints) -> Floats:
+        with np.errstate(invalid="ignore"):
+            steps = np.subtract(pixels.take(first, 0), pixels.take(second, 0), dtype=np.float64)
+        if image.valid is not None:
+            steps[~(image.valid.take(first) & image.valid.take(second))] = math.nan
+        return steps
+
+    row, column = (y + 1) // 2 * width, (x + 1) // 2
+    left, right = np.maximum(x // 2 - 1, 0), np.minimum(x // 2 + 2, width - 1)
+    up, down = np.maximum(y // 2 - 1, 0), np.minimum(y // 2 + 2, height - 1)
+    steps = [across(row + left, row + right), across(up * width + column, down * width + column)]
+    norms: Floats = np.hypot.reduce(np.hstack(steps), axis=1)
+    return norms

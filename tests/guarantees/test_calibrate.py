@@ -1,0 +1,91 @@
+"""`calibrate` restores the bound on correlated noise, and keeps what is really there."""
+
+import pickle
+
+import numpy as np
+import pytest
+import sureline as sl
+from sureline import testing
+from sureline.scenes import Disc, Scene
+from sureline.testing import noises
+
+FAMILIES = {"lines": sl.MeaningfulBoundaries(), "edgels": sl.EdgelContours()}
+COMPOSED = {
+    "contours": sl.Contours(),
+    "outlines": sl.Outlines(),
+    "union": sl.any_of(FAMILIES["lines"] >> sl.CleanUp(), FAMILIES["edgels"]) >> sl.Refine(),
+}
+families = pytest.mark.parametrize("detector", FAMILIES.values(), ids=FAMILIES)
+SMALL = noises.correlated((64, 64))["blur 2"]
+
+
+def with_disc(noise, radius=20):
+    frame = noise(np.random.default_rng(0))
+    disc = Disc(np.divide(frame.shape, 2), radius, contrast=9 * frame.std())
+    return frame + Scene(frame.shape, [disc]).clean
+
+
+@pytest.mark.parametrize(
+    ("name", "law"),
+    [(name, law) for name in FAMILIES for law in noises.correlated()]
+    + [(name, "blur 2") for name in COMPOSED],
+)
+def test_the_bound_holds_and_a_disc_is_found(name, law):
+    noise = noises.correlated()[law]
+    tuned = sl.calibrate((FAMILIES | COMPOSED)[name], noise, trials=60)
+    assert testing.false_alarms(tuned, noise, trials=50).mean <= 1
+    testing.assert_detects(tuned, noise=noise, trials=10)
+
+
+@families
+def test_a_short_clear_contour_is_kept(detector):
+    sigma = SMALL(np.random.default_rng(0)).std()
+    scene = Scene((64, 64), [Disc((31.3, 32.2), 7, contrast=9 * sigma)])
+    testing.assert_detects(sl.calibrate(detector, SMALL), scene, noise=SMALL)
+
+
+@families
+def test_the_bound_carries_to_larger_images_and_smaller_eps(detector):
+    tuned = sl.calibrate(detector, SMALL)
+    assert testing.false_alarms(tuned, noises.correlated((384, 384))["blur 2"], trials=8).mean <= 1
+    assert testing.false_alarms(tuned.with_eps(0.1), SMALL, trials=200).mean <= 0.1
+
+
+@families
+def test_nothing_is_lost_on_independent_noise(detector):
+    white = noises.gaussian(10, (64, 64))
+    tuned = sl.calibrate(detector, white, trials=20)
+    for seed in range(10):
+        image = Scene((64, 64), [Disc((32, 32), 3 + seed, contrast=30)], noise=10).render(seed)
+        np.testing.assert_array_equal(tuned(image).points, detector(image).points)
+
+
+def test_a_few_frames_do_and_too_few_are_refused():
+    frames = [SMALL(np.random.default_rng(seed)) for seed in range(10)]
+    tuned = sl.calibrate(FAMILIES["edgels"], frames)
+    assert testing.false_alarms(tuned, SMALL).mean <= 1
+    with pytest.raises(ValueError, match=r"too few frames: eps = 0\.01 needs at least 500, not 10"):
+        sl.calibrate(sl.Contours(eps=0.01), frames)
+    with pytest.raises(TypeError, match="takes a detector"):
+        sl.calibrate(sl.detect, frames)
+
+
+@pytest.mark.parametrize("name", FAMILIES | COMPOSED)
+def test_the_result_pickles_and_its_repr_is_code(name):
+    tuned = sl.calibrate((FAMILIES | COMPOSED)[name], SMALL, trials=10)
+    assert eval(repr(tuned), vars(sl)) == pickle.loads(pickle.dumps(tuned)) == tuned
+
+
+@families
+def test_units_and_values_under_a_mask_do_not_matter(detector):
+    tuned, image = sl.calibrate(detector, SMALL, trials=20), with_disc(SMALL)
+    expected = tuned(image)
+    assert len(expected)
+    for other in image / 255, image * 1e-200, image + 1e6:
+        np.testing.assert_allclose(tuned(other).log10_nfa, expected.log10_nfa, rtol=0.02)
+    valid = np.indices(image.shape)[0] != 30
+    np.testing.assert_equal(
+        tuned(image, mask=valid)._columns(), tuned(np.where(valid, image, np.inf))._columns()
+    )
+    for flat in np.zeros((9, 9)), np.full((9, 9), np.nan), np.zeros((1, 1)):
+        assert not len(tuned(flat))
