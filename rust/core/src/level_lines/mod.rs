@@ -20,6 +20,8 @@ mod maximal;
 mod nesting;
 mod reconstruct;
 mod sections;
+#[cfg(test)]
+mod tests;
 mod topography;
 mod trace;
 
