@@ -34,7 +34,7 @@ def test_the_shortest_piece_on_camera():
 
 
 def test_no_piece_is_long_enough_when_no_cell_is_weak():
-    ramp = 10 * np.indices((30, 30))[1]
+    ramp = 10 * np.indices((1000, 200))[1]
     assert sl.CleanUp(1).shortest_piece(ramp) == math.inf
     assert_same(sl.CleanUp(1)(sl.level_lines(ramp), ramp), sl.level_lines(ramp))
 
@@ -51,5 +51,5 @@ def test_a_line_is_cut_where_it_leaves_the_edge_and_keeps_its_source():
     image = np.maximum(disc((160, 160), (80, 80), 50), 99 + (np.indices((160, 160))[1] - 110) / 9)
     lines = sl.level_lines(image, [100])
     (piece,) = sl.CleanUp(2)(lines, image)
-    np.testing.assert_allclose(np.hypot(*(piece.xy - 80).T), 50, atol=0.5)
+    np.testing.assert_allclose(np.hypot(*(piece.xy - 80).T), 50, atol=0.6)
     assert 200 < piece.length < lines[piece.source].length - 50

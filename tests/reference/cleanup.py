@@ -26,7 +26,7 @@ def shortest_piece(image, gradient, mu, eps):
         first = math.ceil((length + 0.5) / 2)
         if first >= len(law):
             return None
-        if subcurves * weights[first:].sum() / weights.sum() < eps:
+        if not share or subcurves * weights[first:].sum() / weights.sum() < eps:
             return length
 
 
@@ -42,4 +42,4 @@ def pieces(line, gradient, mu, shortest):
     runs = groupby(zip(is_deleted, points, strict=True), lambda pair: pair[0])
     runs = [np.array([point for _, point in run]) for deleted, run in runs if not deleted]
     lengths = [np.hypot(*np.diff(run, axis=0).T).sum() for run in runs]
-    return [run for run, length in zip(runs, lengths, strict=True) if length >= shortest + 1e-12]
+    return [run for run, length in zip(runs, lengths, strict=True) if length > max(shortest - 1e-9, 0)]

@@ -25,7 +25,7 @@ pub struct CleanUp<'a> {
     grey: &'a Grey,
     /// 2μ², in the stored unit.
     weak: f64,
-    /// L(μ) in pixels. It is infinite if no cell is weak.
+    /// L(μ) in pixels. It may be infinite if no cell is weak.
     pub shortest_piece: f64,
 }
 
@@ -71,7 +71,8 @@ impl<'a> CleanUp<'a> {
                     (is_kept[0], is_kept[count - 1]) = (false, false);
                 }
             }
-            flip_short_runs(points, closed, is_kept, true, self.shortest_piece);
+            let shortest = self.shortest_piece - ROUNDING;
+            flip_short_runs(points, closed, is_kept, true, shortest);
             pieces.add_runs(curves, curve, is_kept);
         })
     }
