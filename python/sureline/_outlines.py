@@ -34,7 +34,7 @@ class Outlines(Detector):
     @property
     def parts(self) -> Detector:
         """The composition that this detector is."""
-        lines = MeaningfulBoundaries(select="regions", eps=self.eps)
+        lines = MeaningfulBoundaries(select="regions", eps=self.eps, max_levels=63)
         return Pyramid(lines >> Close() if self.close else lines) >> Objects()
 
     def _detect(self, image: Image) -> Curves:

@@ -151,3 +151,13 @@ def test_many_values_get_levels_on_both_small_objects_and_their_ground():
     assert 200 <= len(levels) <= 255
     assert ((levels > 105) & (levels < 135)).any()
     assert (levels < 105).sum() > 100
+
+
+@given(ties(), st.integers(1, 6))
+def test_max_levels_keeps_some_of_the_default_levels(image, most):
+    every, chosen = (
+        reference.default_levels(image),
+        set(sl.level_lines(image, max_levels=most).level),
+    )
+    assert chosen <= set(every)
+    assert len(chosen) == min(most, len(every))

@@ -79,15 +79,29 @@ def could_pass(line, lines, gradient, eps):
     return samples * math.log10(weaker + 1) >= math.log10(100 * len(lines) / eps)
 
 
-@given(with_masks(scenes()), EPSILONS, st.sampled_from(["maximal", "regions"]), st.integers(1, 3))
-def test_selected_lines_are_among_the_meaningful_ones(case, eps, select, scales):
+@given(with_masks(scenes()), EPSILONS, st.integers(1, 3))
+def test_maximal_lines_are_among_the_meaningful_ones(case, eps, scales):
     (image, valid), criterion = case, sl.Contrast(scales)
     every = sl.MeaningfulBoundaries(criterion, select="all", eps=eps)(image, mask=valid)
-    found = sl.MeaningfulBoundaries(criterion, select=select, eps=eps)(image, mask=valid)
+    found = sl.MeaningfulBoundaries(criterion, eps=eps)(image, mask=valid)
     assert {reference.sides_key(c.xy) for c in found} <= {reference.sides_key(c.xy) for c in every}
     assert (found.log10_nfa < math.log10(eps)).all()
-    if select == "maximal":
-        assert found.log10_nfa.min(initial=99) == every.log10_nfa.min(initial=99)
+    assert found.log10_nfa.min(initial=99) == every.log10_nfa.min(initial=99)
+
+
+@given(with_masks(scenes()), EPSILONS)
+def test_regions_keeps_the_best_of_the_lines_above_the_median_gradient(case, eps):
+    (image, valid), gradient = case, nfa.Gradient(*case, over_cells=True)
+    lines, steep = reference.level_lines(image, None, valid), {}
+    for line in lines:
+        mu = min(gradient.of[cell] for cell in line.cells)
+        is_steep = 2 * sum(gradient.of[c] >= mu for c in gradient.counted) <= len(gradient.counted)
+        score = math.log10(len(lines)) - is_steep * gradient.contrast(line)
+        if score < math.log10(eps):
+            steep[line.key] = min(score, steep.get(line.key, score))
+    found = sl.MeaningfulBoundaries(select="regions", eps=eps)(image, mask=valid)
+    assert found.log10_nfa == pytest.approx([steep[reference.sides_key(c.xy)] for c in found])
+    assert found.log10_nfa.min(initial=99) == pytest.approx(min(steep.values(), default=99))
 
 
 @pytest.mark.parametrize("select", ["maximal", "local", "regions"])

@@ -42,4 +42,6 @@ def pieces(line, gradient, mu, shortest):
     runs = groupby(zip(is_deleted, points, strict=True), lambda pair: pair[0])
     runs = [np.array([point for _, point in run]) for deleted, run in runs if not deleted]
     lengths = [np.hypot(*np.diff(run, axis=0).T).sum() for run in runs]
-    return [run for run, length in zip(runs, lengths, strict=True) if length > max(shortest - 1e-9, 0)]
+    return [
+        run for run, length in zip(runs, lengths, strict=True) if length > max(shortest - 1e-9, 0)
+    ]

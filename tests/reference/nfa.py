@@ -10,7 +10,7 @@ from sureline._level_lines import tables
 class Gradient:
     """The squared gradient of an image halved `halvings` times, up to a factor."""
 
-    def __init__(self, image, valid=None, halvings=0):
+    def __init__(self, image, valid=None, halvings=0, over_cells=False):
         image = image.astype(float)
         valid = np.ones(image.shape, bool) if valid is None else valid
         for _ in range(halvings):
@@ -20,7 +20,7 @@ class Gradient:
         self.halvings, self.of = halvings, {}
         for cell in present_cells(image.shape, valid):
             a, b, d, c = (image[y, x] for x, y in corners_of(cell))
-            twist = (a + d - b - c) ** 2 if halvings else 0
+            twist = (a + d - b - c) ** 2 if halvings or over_cells else 0
             self.of[cell] = 3 * ((a - d) ** 2 + (b - c) ** 2) + twist
         self.counted = [cell for cell in self.of if self.of[cell] or not any(self._around(cell))]
 

@@ -20,7 +20,7 @@ from sureline._level_lines.criteria import (
     check_criterion,
     spell,
 )
-from sureline._level_lines.lines import checked_levels, level_lines
+from sureline._level_lines.lines import checked_levels, level_choice, level_lines
 
 Selection: TypeAlias = Literal["all", "maximal", "local", "regions"]
 
@@ -31,10 +31,10 @@ class MeaningfulBoundaries(Detector):
 
     `select` is `"all"` for every such line, `"maximal"` for the best of each bundle of parallel
     ones, or `"local"` to judge contrast within the regions that the lines themselves mark out,
-    which drops texture. `"regions"` keeps the maximal lines that also pass that local test; it
-    tells apart concentric edges of one polarity, and finds shapes that touch at a corner.
+    which drops texture. `"regions"` is `"maximal"` among the lines steeper all along than half the
+    image; it tells apart concentric edges of one polarity, and finds shapes that touch at a corner.
 
-    `levels` are as in `level_lines`. Colour is read as luminance.
+    `levels` and `max_levels` are as in `level_lines`. Colour is read as luminance.
     """
 
     criterion: CriterionLike = field(default_factory=Contrast)
@@ -42,16 +42,18 @@ class MeaningfulBoundaries(Detector):
     select: Selection = "maximal"
     eps: float = 1.0
     levels: ArrayLike | None = None
+    max_levels: int = 255
 
     def __post_init__(self) -> None:
         check_criterion(self.criterion)
         one_of("select", self.select, get_args(Selection))
         object.__setattr__(self, "eps", positive_number("eps", self.eps))
         object.__setattr__(self, "levels", checked_levels(self.levels))
+        level_choice(None, self.max_levels)
 
     def _detect(self, image: Image) -> Curves:
-        levels = checked_levels(self.levels)
-        all_lines = cache(lambda: level_lines(image, levels))
+        levels = level_choice(self.levels, self.max_levels)
+        all_lines = cache(lambda: level_lines(image, self.levels, max_levels=self.max_levels))
         criterion = spell(self.criterion, lambda part: _log10_tails(part, all_lines(), image))
         found = _core.meaningful_boundaries(image, criterion, self.select, self.eps, levels)
         return Curves._found_in(image, found)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sureline import _core
+from sureline._checks import whole_number
 from sureline._curves import Curves
 from sureline._image import ChannelAxis, ImageLike, as_image
 
@@ -12,6 +13,7 @@ def level_lines(
     image: ImageLike,
     levels: ArrayLike | None = None,
     *,
+    max_levels: int = 255,
     mask: ArrayLike | None = None,
     channel_axis: ChannelAxis = "auto",
 ) -> Curves:
@@ -20,11 +22,21 @@ def level_lines(
     A line has a vertex on each side of a cell that it crosses. It is closed, or ends at the border
     or at no-data. Parents come before their children. Colour is read as luminance.
 
-    The default `levels` lie midway between consecutive values of the image: all of them if it has
-    at most 256 values, and otherwise 255 that follow their distribution.
+    The default `levels` lie midway between consecutive values of the image: all of them if that makes
+    no more than `max_levels`, and otherwise so many that follow the values' distribution.
     """
     checked = as_image(image, mask, channel_axis)
-    return Curves._found_in(checked, _core.level_lines(checked, checked_levels(levels)))
+    choice = level_choice(levels, max_levels)
+    return Curves._found_in(checked, _core.level_lines(checked, choice))
+
+
+def level_choice(levels: ArrayLike | None, max_levels: int) -> tuple[float, ...] | int:
+    """As the core takes it: the levels, or the most that it may choose."""
+    most, given = (
+        whole_number("max_levels", max_levels, 1, _core.MAX_LEVELS),
+        checked_levels(levels),
+    )
+    return most if given is None else given
 
 
 def checked_levels(levels: ArrayLike | None) -> tuple[float, ...] | None:

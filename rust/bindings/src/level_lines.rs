@@ -3,25 +3,33 @@
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyInt};
 use sureline_core::image::Grey;
 use sureline_core::level_lines::{
-    self as core, Criterion, MeaningfulBoundaries, RegularityLaw, Selection,
+    self as core, Criterion, LevelChoice, MeaningfulBoundaries, RegularityLaw, Selection,
 };
 
 use crate::curves::{Geometry, to_arrays};
 use crate::image::{Image, row_major};
 use crate::pool::{run, to_python_error};
 
+/// The levels themselves, or the most to choose.
+fn level_choice(levels: &Bound<'_, PyAny>) -> PyResult<LevelChoice> {
+    match levels.is_instance_of::<PyInt>() {
+        true => levels.extract().map(LevelChoice::AtMost),
+        false => levels.extract().map(LevelChoice::Given),
+    }
+}
+
 #[pyfunction]
 fn level_lines<'py>(
     py: Python<'py>,
     image: Image<'py>,
-    levels: Option<Vec<f64>>,
+    #[pyo3(from_py_with = level_choice)] levels: LevelChoice,
 ) -> PyResult<Bound<'py, PyDict>> {
     let raster = image.raster()?;
     let curves = run(py, |cancel| {
-        core::level_lines(&Grey::luminance(&raster)?, levels.as_deref(), cancel)
+        core::level_lines(&Grey::luminance(&raster)?, &levels, cancel)
     })?;
     to_arrays(py, curves)
 }
@@ -65,7 +73,7 @@ fn meaningful_boundaries<'py>(
     #[pyo3(from_py_with = criterion)] criterion: Criterion,
     select: &str,
     eps: f64,
-    levels: Option<Vec<f64>>,
+    #[pyo3(from_py_with = level_choice)] levels: LevelChoice,
 ) -> PyResult<Bound<'py, PyDict>> {
     let selection = match select {
         "all" => Selection::All,
@@ -131,6 +139,7 @@ fn values_inside<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("MAX_LEVELS", core::MAX_LEVELS)?;
     module.add("MAX_SCALES", core::MAX_SCALES)?;
     module.add_function(wrap_pyfunction!(level_lines, module)?)?;
     module.add_function(wrap_pyfunction!(meaningful_boundaries, module)?)?;

@@ -35,12 +35,6 @@ impl Groups {
         &self.members[self.starts[group]..self.starts[group + 1]]
     }
 
-    /// The members of some consecutive groups.
-    #[inline]
-    pub fn of_all(&self, groups: std::ops::Range<usize>) -> &[u32] {
-        &self.members[self.starts[groups.start]..self.starts[groups.end]]
-    }
-
     /// Where each group starts among the members, with the end of the last; and the members.
     pub fn into_parts(self) -> (Vec<usize>, Vec<u32>) {
         (self.starts, self.members)

@@ -127,25 +127,6 @@ impl Grey {
         }
     }
 
-    /// The bilinear interpolation at `[x, y]`, or at the nearest point of the image, unless a pixel
-    /// around it has no data. The image must be at least 2 × 2.
-    #[inline]
-    pub fn interpolated(&self, [x, y]: [f64; 2]) -> Option<f64> {
-        let split = |c: f64, size: usize| {
-            let whole = (c as u32).min(size as u32 - 2);
-            (whole as usize, (c - f64::from(whole)).clamp(0.0, 1.0))
-        };
-        let ((column, across), (row, down)) = (split(x, self.width), split(y, self.height));
-        let corners = [0, 1, self.width, self.width + 1].map(|c| row * self.width + column + c);
-        let [a, b, c, d] = corners.map(|pixel| self.at(pixel));
-        let (upper, lower) = (a + across * (b - a), c + across * (d - c));
-        let has_data = self
-            .valid
-            .as_ref()
-            .is_none_or(|valid| corners.iter().all(|&p| valid[p]));
-        has_data.then_some(upper + down * (lower - upper))
-    }
-
     /// All the stored values, for loops that are generic over their type.
     pub fn samples(&self) -> Samples<'_> {
         match &self.values {

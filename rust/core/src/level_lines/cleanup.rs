@@ -11,6 +11,7 @@
 use rayon::prelude::*;
 
 use super::gradient::{ABSENT, cells_in, doubled_square};
+use super::levels::LevelChoice;
 use super::topography::Topography;
 use crate::curves::Polylines;
 use crate::geometry::{Point, between};
@@ -42,7 +43,7 @@ impl<'a> CleanUp<'a> {
             line_counts.len() > 1 && eps > 0.0,
             "clean-up needs a law of lengths and a positive eps"
         );
-        let topography = Topography::new(grey, None)?;
+        let topography = Topography::new(grey, &LevelChoice::default())?;
         let mu = min_gradient.map_or(topography.histogram.robust_range() / 255.0, |mu| {
             mu / grey.unit
         });

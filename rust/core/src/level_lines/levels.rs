@@ -5,10 +5,23 @@ use crate::{Result, ensure};
 
 /// A pixel's rank, the number of levels below it, is kept in 16 bits.
 pub const MAX_LEVELS: usize = u16::MAX as usize;
-/// As many as an 8-bit image has.
-const DEFAULT_LEVELS: usize = 255;
-/// The share of the default levels that follows plain quantiles, whatever outliers do.
+/// The share of the chosen levels that follows plain quantiles, whatever outliers do.
 const QUANTILE_SHARE: f64 = 0.25;
+
+#[derive(Debug, Clone)]
+pub enum LevelChoice {
+    /// In the caller's unit.
+    Given(Vec<f64>),
+    /// Chosen from the values.
+    AtMost(usize),
+}
+
+impl Default for LevelChoice {
+    /// As many as an 8-bit image has.
+    fn default() -> Self {
+        Self::AtMost(255)
+    }
+}
 
 /// Ascending, distinct levels.
 #[derive(Debug, Clone)]
@@ -20,7 +33,14 @@ pub struct Levels {
 }
 
 impl Levels {
-    pub fn given(grey: &Grey, levels: &[f64]) -> Result<Self> {
+    pub fn new(grey: &Grey, histogram: &Histogram, choice: &LevelChoice) -> Result<Self> {
+        match *choice {
+            LevelChoice::Given(ref levels) => Self::given(grey, levels),
+            LevelChoice::AtMost(most) => Ok(Self::chosen(grey, histogram, most.min(MAX_LEVELS))),
+        }
+    }
+
+    fn given(grey: &Grey, levels: &[f64]) -> Result<Self> {
         ensure!(
             levels.iter().all(|level| level.is_finite()),
             "levels must be finite"
@@ -37,13 +57,13 @@ impl Levels {
         Ok(Self { stored, shown })
     }
 
-    /// Midway between consecutive values: all of them if there are at most 256, or else some.
-    pub fn chosen(grey: &Grey, histogram: &Histogram) -> Self {
+    /// Midway between consecutive values: all of them, or the `most` that matter.
+    fn chosen(grey: &Grey, histogram: &Histogram, most: usize) -> Self {
         let gaps: Vec<&[Bin]> = histogram.bins.windows(2).collect();
-        let shares = if gaps.len() <= DEFAULT_LEVELS {
+        let shares = if gaps.len() <= most {
             vec![1.0; gaps.len()]
         } else {
-            level_shares(&gaps)
+            level_shares(&gaps, most as f64)
         };
         let mut stored = Vec::new();
         let mut owed: f64 = 0.5;
@@ -71,10 +91,9 @@ impl Levels {
 /// Even spacing spends every level on the way to one hot pixel, and quantiles spend none on a
 /// small object. A density of levels that goes as the square root of the density of values does
 /// neither, once no gap may take more than one level.
-fn level_shares(gaps: &[&[Bin]]) -> Vec<f64> {
+fn level_shares(gaps: &[&[Bin]], total: f64) -> Vec<f64> {
     let count = |gap: &&[Bin]| (gap[0].count + gap[1].count) as f64;
     let width = |gap: &&[Bin]| gap[1].low.midpoint(gap[1].high) - gap[0].low.midpoint(gap[0].high);
-    let total = DEFAULT_LEVELS as f64;
     let roots = gaps.iter().map(|gap| (width(gap) * count(gap)).sqrt());
     let by_root = capped_shares(roots.collect(), total * (1.0 - QUANTILE_SHARE));
     let by_count = capped_shares(gaps.iter().map(count).collect(), total * QUANTILE_SHARE);

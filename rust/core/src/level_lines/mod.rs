@@ -30,6 +30,7 @@ use self::census::{Census, Sieve};
 pub use self::cleanup::CleanUp;
 pub use self::close::close_along_boundary;
 pub use self::criteria::{Criterion, MAX_SCALES, RegularityLaw, regularities};
+pub use self::levels::{LevelChoice, MAX_LEVELS};
 pub use self::reconstruct::{innermost, values_inside};
 use self::topography::Topography;
 use self::trace::Tracer;
@@ -38,7 +39,7 @@ use crate::image::Grey;
 use crate::{Cancel, Result};
 
 /// Every level line, with its level and its parent.
-pub fn level_lines(grey: &Grey, levels: Option<&[f64]>, cancel: &Cancel) -> Result<Curves> {
+pub fn level_lines(grey: &Grey, levels: &LevelChoice, cancel: &Cancel) -> Result<Curves> {
     let topography = Topography::new(grey, levels)?;
     if 2 * (grey.pixels() * topography.levels.stored.len()) as u64 > draw::MAX_POINTS {
         draw::check_points(topography.crossings())?;

@@ -13,10 +13,24 @@ use crate::union_find::UnionFind;
 /// The side that each line encloses. That of a cut line, which encloses nothing, is the one it
 /// bends toward.
 pub fn insides(tracer: &Tracer, lines: &[Line]) -> Result<Vec<Side>> {
+    insides_at(tracer, lines, |_| None)
+}
+
+/// The same where some lines are drawn at other stored levels, which may change the smaller side.
+pub fn insides_at(
+    tracer: &Tracer,
+    lines: &[Line],
+    moved_to: impl Fn(usize) -> Option<f64> + Sync,
+) -> Result<Vec<Side>> {
     let grey = tracer.topography.grey;
-    let open: Vec<Line> = lines.iter().filter(|l| !l.is_closed()).copied().collect();
+    let open = lines.iter().enumerate().filter(|(_, l)| !l.is_closed());
+    let (places, open): (Vec<usize>, Vec<Line>) = open.unzip();
     let traced = tracer.gather(&open, |index, steps, buffer, insides| {
-        let points = tracer.points(steps, buffer);
+        tracer.points(steps, buffer);
+        let points = &mut buffer[..steps.len()];
+        if let Some(level) = moved_to(places[index]) {
+            tracer.place_at(steps, |_| level, points);
+        }
         insides.push(match open[index].kind {
             Kind::Spanning => Border::of(grey.height, grey.width).inside(points),
             _ => Side::bright_if(signed_area(points) >= 0.0),

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::criteria::surprises;
 use super::gradient::Gradient;
 use super::invariants::{check_boundaries, check_lines};
-use super::{Criterion, MeaningfulBoundaries, Selection, level_lines};
+use super::{Criterion, LevelChoice, MeaningfulBoundaries, Selection, level_lines};
 use crate::Cancel;
 use crate::image::{Grey, Raster, Samples};
 
@@ -95,7 +95,7 @@ fn lines_and_boundaries_keep_their_invariants() -> crate::Result<()> {
         let shape = [rng.usize(1..20), rng.usize(1..20)];
         let no_data = if rng.bool() { 0.05 } else { 0.0 };
         let grey = &noise(rng, seed as usize % 4, shape, no_data);
-        check_lines(grey, &level_lines(grey, None, cancel)?)?;
+        check_lines(grey, &level_lines(grey, &LevelChoice::default(), cancel)?)?;
         for selection in [All, Maximal, Local, Regions] {
             let detector = MeaningfulBoundaries {
                 criterion: Criterion::Contrast {
@@ -104,7 +104,7 @@ fn lines_and_boundaries_keep_their_invariants() -> crate::Result<()> {
                 },
                 selection,
                 eps: 10f64.powi(rng.i32(0..7)),
-                levels: None,
+                levels: LevelChoice::AtMost(rng.usize(1..300)),
             };
             check_boundaries(grey, &detector.detect(grey, cancel)?, detector.eps)?;
         }

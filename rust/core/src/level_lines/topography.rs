@@ -8,7 +8,7 @@
 use rayon::prelude::*;
 
 use super::gradient::{ABSENT, Gradient, cells_in};
-use super::levels::Levels;
+use super::levels::{LevelChoice, Levels};
 use crate::Result;
 use crate::image::{Grey, Histogram, Samples};
 
@@ -46,21 +46,17 @@ pub struct Topography<'a> {
 }
 
 impl<'a> Topography<'a> {
-    /// `levels` are in the caller's unit, and chosen from the values if `None`.
-    pub fn new(grey: &'a Grey, levels: Option<&[f64]>) -> Result<Self> {
+    pub fn new(grey: &'a Grey, levels: &LevelChoice) -> Result<Self> {
         Self::with_gradient(grey, levels, Gradient::at_centres)
     }
 
     pub fn with_gradient(
         grey: &'a Grey,
-        levels: Option<&[f64]>,
+        levels: &LevelChoice,
         gradient: fn(&Grey, f64) -> Gradient,
     ) -> Result<Self> {
         let histogram = Histogram::of(grey);
-        let levels = match levels {
-            Some(levels) => Levels::given(grey, levels)?,
-            None => Levels::chosen(grey, &histogram),
-        };
+        let levels = Levels::new(grey, &histogram, levels)?;
         let ((ranks, saddle_ranks), gradient) = rayon::join(
             || {
                 let ranks = pixel_ranks(grey, &levels);

@@ -44,6 +44,15 @@ pub trait Surprise: Sync {
 /// Surprise against the whole image: by scale, by whether the rule is the published one, by key.
 pub struct WholeImage(Vec<[Vec<f64>; 2]>);
 
+impl WholeImage {
+    /// Takes no account of a gradient that more than this share of the cells reach.
+    pub fn among_steepest(mut self, share: f64) -> Self {
+        let (least, surprises) = (-share.log10(), self.0.iter_mut().flatten().flatten());
+        surprises.filter(|s| **s < least).for_each(|s| *s = 0.0);
+        self
+    }
+}
+
 impl Surprise for WholeImage {
     #[inline]
     fn of(&self, scale: usize, published: bool, key: u16) -> f64 {

@@ -43,7 +43,7 @@ impl<'a> Contest<'a> {
 
     /// The entries that beat all they enclose and are beaten by none around them, best first. In
     /// a tie the innermost wins. While a spanning line is meaningful, only those take part.
-    pub fn winners(&self) -> Vec<usize> {
+    fn winners(&self) -> Vec<usize> {
         let count = self.entries.len();
         let is_spanning = |entry: usize| self.line(entry).kind == Kind::Spanning;
         let spanning_first = (0..count).any(is_spanning);

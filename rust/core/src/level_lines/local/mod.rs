@@ -21,6 +21,7 @@ use super::border::Border;
 use super::criteria::{Candidates, Reading, Scorer, Threshold};
 use super::draw::Verdict;
 use super::line::{Kind, Side};
+use super::maximal::Chosen;
 use super::nesting;
 use super::sections::{self, Sections};
 use super::trace::Tracer;
@@ -35,14 +36,6 @@ const LARGE_PART: usize = 16;
 /// The factor for a round, from 1 on. The reciprocals add up to ½ by round 50, and to ½ after it.
 fn charge(round: usize) -> f64 {
     LEAST_CHARGE.max((round * (round - 1)) as f64 / 25.0)
-}
-
-/// What retires with a kept line.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Bundles {
-    Sections,
-    /// Nothing, as the candidates already stand for their sections.
-    None,
 }
 
 struct Region {
@@ -75,11 +68,9 @@ pub struct Search<'a> {
     /// Depth first: line `i` encloses the lines `i + 1..ends[i]`.
     candidates: Candidates,
     ends: Vec<u32>,
-    /// The index that each line had before.
-    origins: Vec<u32>,
     insides: Vec<Side>,
-    /// For each line, its section among all the candidates, if sections retire.
-    chains: Option<Vec<u32>>,
+    /// For each line, its section among all the candidates.
+    chains: Vec<u32>,
 }
 
 impl<'a> Search<'a> {
@@ -88,7 +79,6 @@ impl<'a> Search<'a> {
         scorer: &'a Scorer,
         classes: &'a Classes,
         candidates: Candidates,
-        bundles: Bundles,
     ) -> Result<Self> {
         let census = &candidates.census;
         let width = tracer.topography.grey.width;
@@ -101,7 +91,7 @@ impl<'a> Search<'a> {
             || {
                 let lines = &census.lines;
                 let parallel = |a, b| sections::are_parallel(&lines[a], &lines[b], width);
-                (bundles == Bundles::Sections).then(|| Sections::new(census, parallel).labels())
+                Sections::new(census, parallel).labels()
             },
         );
         let (insides, origins, ends) = tree?;
@@ -112,16 +102,11 @@ impl<'a> Search<'a> {
             candidates: candidates.only(&origins),
             ends,
             insides: origins.iter().map(|&line| insides[line as usize]).collect(),
-            chains: chains.map(|all| origins.iter().map(|&line| all[line as usize]).collect()),
-            origins,
+            chains: origins.iter().map(|&line| chains[line as usize]).collect(),
         })
     }
 
-    /// The candidates in a new order, their former indices, and the verdicts on those kept.
-    pub fn run(
-        mut self,
-        threshold: Threshold,
-    ) -> Result<(Candidates, Vec<u32>, Vec<(u32, Verdict)>)> {
+    pub fn run(mut self, threshold: Threshold) -> Result<Chosen> {
         let mut regions = vec![Region {
             lines: self.candidates.indices().collect(),
             area: Area::whole(self.cells()),
@@ -139,7 +124,7 @@ impl<'a> Search<'a> {
                 regions.extend(visit.parts);
             }
         }
-        Ok((self.candidates, self.origins, kept))
+        Ok((self.candidates, kept))
     }
 
     fn cells(&self) -> [usize; 2] {
@@ -165,16 +150,10 @@ impl<'a> Search<'a> {
         if !winners.is_empty() {
             region
                 .lines
-                .retain(|&line| !retired.holds(self.chain(line)));
+                .retain(|&line| !retired.holds(self.chains[line as usize]));
             visit.parts = self.split(region, winners);
         }
         Ok(visit)
-    }
-
-    fn chain(&self, line: u32) -> u32 {
-        self.chains
-            .as_ref()
-            .map_or(line, |chains| chains[line as usize])
     }
 
     /// Scores a region's lines, and traces those whose bounds leave it in doubt.
@@ -215,14 +194,7 @@ impl<'a> Search<'a> {
         let (topography, lines) = (self.tracer.topography, &self.candidates.census.lines);
         let contest = Contest::new(entries, lines);
         let same_inside = |a: u32, b: u32| self.insides[a as usize] == self.insides[b as usize];
-        let bundles = match self.chains {
-            Some(_) => contest.bundles(same_inside, topography.grey.width),
-            None => contest
-                .winners()
-                .into_iter()
-                .map(|winner| (winner, vec![winner]))
-                .collect(),
-        };
+        let bundles = contest.bundles(same_inside, topography.grey.width);
         let winner = |(winner, bundle): (usize, Vec<usize>)| {
             let (log10_nfa, bundle) = (
                 entries[winner].log10_nfa,
@@ -234,7 +206,9 @@ impl<'a> Search<'a> {
             Some(Winner {
                 line,
                 verdict,
-                chains: bundle.map(|entry| self.chain(entry.line)).collect(),
+                chains: bundle
+                    .map(|entry| self.chains[entry.line as usize])
+                    .collect(),
                 interior: Area::default(),
             })
         };

@@ -3,14 +3,20 @@
 use rayon::prelude::*;
 
 use super::Candidate;
+use super::edge::half_width;
+use super::rim::Sample;
 use crate::geometry::{Point, squared_distance};
 use crate::groups::Groups;
 use crate::{Cancel, Result};
 
 /// The side of a cell of the index, in pixels.
 const CELL: f64 = 4.0;
+/// A rim looks for others in discs of at most this radius, strung along its normals.
+const DISC: f64 = 4.5;
 /// The least cosine between the normals of two rims on one edge.
-const ALIGNMENT: f64 = 0.3;
+const ALIGNMENT: f32 = 0.3;
+/// The most places at which a rim looks.
+const MOST_LOOKS: usize = 32;
 
 /// For each candidate, the earlier ones that it runs along, with the length that they share.
 pub fn overlaps(
@@ -18,75 +24,112 @@ pub fn overlaps(
     shape: [usize; 2],
     cancel: &Cancel,
 ) -> Result<Vec<Vec<(usize, f64)>>> {
-    let [rows, columns] = shape.map(|side| (side as f64 / CELL) as usize + 1);
-    let cell = |[x, y]: Point| {
-        [
-            ((x / CELL) as usize).min(columns - 1),
-            ((y / CELL) as usize).min(rows - 1),
-        ]
-    };
-    let samples: Vec<_> = (candidates.iter().enumerate())
-        .flat_map(|(owner, candidate)| {
-            candidate
-                .rim
-                .samples
-                .iter()
-                .map(move |sample| (owner, sample))
-        })
-        .collect();
-    let index = Groups::new(rows * columns, || {
-        let cells = samples.iter().map(|(_, sample)| cell(sample.point));
-        cells.map(|[x, y]| y * columns + x).zip(0..)
-    });
-
-    let met_by = |(own, candidate): (usize, &Candidate)| {
+    let index = Index::new(candidates, shape);
+    let tallies = || vec![Tally::default(); candidates.len()];
+    let met = (0..candidates.len()).into_par_iter().with_min_len(16);
+    let met = met.map_init(tallies, |tallies, own| {
         cancel.check()?;
-        let Candidate { rim, edge, .. } = candidate;
-        let radius = 1.5 + 1.5 * edge.half_width();
-        let stride = ((radius / 4.0) as usize).clamp(1, rim.samples.len() / 12 + 1);
-        let (mut met, mut here) = (Vec::new(), Vec::new());
-        for sample in rim.samples.iter().step_by(stride) {
-            let [[left, top], [right, bottom]] =
-                [-radius, radius].map(|r| cell(sample.point.map(|c| c + r)));
-            here.clear();
-            for y in top..=bottom {
-                for &number in index.of_all(y * columns + left..y * columns + right + 1) {
-                    let (owner, other) = samples[number as usize];
-                    let cosine =
-                        sample.normal[0] * other.normal[0] + sample.normal[1] * other.normal[1];
-                    if owner != own
-                        && cosine > ALIGNMENT
-                        && squared_distance(sample.point, other.point) <= radius * radius
-                        && !here.contains(&owner)
-                    {
-                        here.push(owner);
-                    }
-                }
-            }
-            met.extend(&here);
-        }
-        met.sort_unstable();
-        let each = rim.length() / rim.samples.len().div_ceil(stride) as f64;
-        let lengths = met
-            .chunk_by(|a: &usize, b| a == b)
-            .map(|same| (same[0], same.len() as f64 * each));
-        Ok(lengths.collect::<Vec<_>>())
-    };
-    let met: Vec<_> = candidates
-        .par_iter()
-        .enumerate()
-        .map(met_by)
-        .collect::<Result<_>>()?;
+        Ok(index.met_by(own, &candidates[own], tallies))
+    });
 
     // The rim with the wider edge sees further, so the longer of the two readings counts.
     let mut overlaps = vec![Vec::new(); candidates.len()];
-    for (own, met) in met.into_iter().enumerate() {
-        met.into_iter()
-            .for_each(|(other, length)| overlaps[own.max(other)].push((own.min(other), length)));
+    for (own, met) in met.collect::<Result<Vec<_>>>()?.into_iter().enumerate() {
+        for (other, length) in met {
+            overlaps[own.max(other)].push((own.min(other), length));
+        }
     }
     for earlier in &mut overlaps {
         earlier.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
         earlier.dedup_by_key(|overlap| overlap.0);
     }
     Ok(overlaps)
+}
+
+/// How many of a rim's looks have met another, and the last of them, from 1.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    looks: u8,
+    last: u8,
+}
+
+/// The rims' samples, with their owners, by the cell that each lies in.
+struct Index {
+    size: [usize; 2],
+    starts: Vec<usize>,
+    samples: Vec<(u32, Sample)>,
+}
+
+impl Index {
+    fn new(candidates: &[Candidate], [height, width]: [usize; 2]) -> Self {
+        let size = [width, height].map(|side| (side as f64 / CELL) as usize + 1);
+        let mut samples = Vec::new();
+        for (owner, Candidate { rim, .. }) in (0..).zip(candidates) {
+            let stride = (3.0 * rim.samples.len() as f64 / rim.length).clamp(1.0, 4.0) as usize;
+            samples.extend(rim.samples.iter().step_by(stride).map(|&s| (owner, s)));
+        }
+        let cells = samples.iter().map(|(_, sample)| cell(size, sample.point));
+        let cells: Vec<usize> = cells.map(|[x, y]| y * size[0] + x).collect();
+        let groups = Groups::new(size[0] * size[1], || cells.iter().copied().zip(0..));
+        let (starts, order) = groups.into_parts();
+        Self {
+            size,
+            starts,
+            samples: order.iter().map(|&s| samples[s as usize]).collect(),
+        }
+    }
+
+    /// The other rims that a candidate runs along. `tallies` are left as they were found: empty.
+    fn met_by(
+        &self,
+        own: usize,
+        candidate: &Candidate,
+        tallies: &mut [Tally],
+    ) -> Vec<(usize, f64)> {
+        let Candidate { rim, edge, .. } = candidate;
+        let reach = 1.5 + 1.5 * f64::from(half_width(edge.octave));
+        let (radius, discs) = (
+            reach.min(DISC),
+            ((reach - DISC) / (1.5 * DISC)).ceil() as i32,
+        );
+        let gap = (reach - radius) / f64::from(discs.max(1));
+        let looks = ((rim.length / CELL) as usize).clamp(6, MOST_LOOKS);
+        let mut met = Vec::new();
+        for look in 1..=looks {
+            let Sample { point, normal } = rim.samples[(look - 1) * rim.samples.len() / looks];
+            for offset in (-discs..=discs).map(|disc| f64::from(disc) * gap) {
+                let centre = [0, 1].map(|axis| point[axis] + offset * f64::from(normal[axis]));
+                for (owner, other) in self.near(centre, radius).flatten() {
+                    let cosine = normal[0] * other.normal[0] + normal[1] * other.normal[1];
+                    let tally = &mut tallies[*owner as usize];
+                    if (cosine > ALIGNMENT)
+                        & (squared_distance(centre, other.point) <= radius * radius)
+                        & (tally.last != look as u8)
+                    {
+                        met.extend((tally.looks == 0).then_some(*owner as usize));
+                        (tally.looks, tally.last) = (tally.looks + 1, look as u8);
+                    }
+                }
+            }
+        }
+        let shared = |other: usize| {
+            let share = f64::from(std::mem::take(&mut tallies[other]).looks) / looks as f64;
+            (other != own).then_some((other, share * rim.length))
+        };
+        met.into_iter().filter_map(shared).collect()
+    }
+
+    /// The samples in each row of the cells that a disc touches.
+    fn near(&self, centre: Point, radius: f64) -> impl Iterator<Item = &[(u32, Sample)]> {
+        let corner = |shift: f64| cell(self.size, centre.map(|c| c + shift));
+        let ([left, top], [right, bottom]) = (corner(-radius), corner(radius));
+        (top..bottom + 1).map(move |y| {
+            let starts = &self.starts[y * self.size[0]..];
+            &self.samples[starts[left]..starts[right + 1]]
+        })
+    }
+}
+
+fn cell(size: [usize; 2], point: Point) -> [usize; 2] {
+    [0, 1].map(|axis| ((point[axis] / CELL) as u32 as usize).min(size[axis] - 1))
 }

@@ -1,184 +1,167 @@
-//! A closed curve as evenly spaced samples, and what the image does across it.
+//! A closed curve as evenly spaced samples, and the image read across it.
 
 use crate::geometry::{Point, between, distance, length, signed_area};
-use crate::image::Grey;
-use crate::image::statistics::quantile;
+use crate::image::Plane;
+use crate::lanes::{LANES, Lanes, in_turn};
 
-/// The most pixels between samples, and the fewest samples.
+/// The most pixels between samples.
 const SPACING: f64 = 2.0;
-const FEWEST_SAMPLES: usize = 12;
-/// How many samples a median is taken over.
-const PROFILE_SAMPLES: usize = 32;
 
 #[derive(Clone, Copy)]
 pub struct Sample {
     pub point: Point,
     /// A unit vector toward the bright side.
-    pub normal: Point,
+    pub normal: [f32; 2],
 }
 
 pub struct Rim {
+    /// A whole number of [`Comb`]s.
     pub samples: Vec<Sample>,
-    /// The length that each sample stands for, with the wiggles of noise evened out.
-    pub spacing: f64,
+    /// With the wiggles of noise evened out.
+    pub length: f64,
     pub signed_area: f64,
     /// The mean distance between the curve's own points.
     pub resolution: f64,
-}
-
-/// The step in grey across a rim.
-#[derive(Clone, Copy)]
-pub struct Edge {
-    /// The step is mostly made within 2^`octave` pixels each way.
-    pub octave: usize,
-    pub contrast: f64,
-    /// How much the image varies just outside the rim, where it does so least.
-    pub clutter: f64,
-    /// Whether the image keeps rising further away.
-    pub is_on_slope: bool,
-}
-
-impl Edge {
-    pub fn half_width(self) -> f64 {
-        half_width(self.octave)
-    }
-}
-
-pub fn half_width(octave: usize) -> f64 {
-    (1u64 << octave) as f64
 }
 
 impl Rim {
     pub fn new(points: &[Point]) -> Option<Self> {
         let whole = length(points);
         // A curve far larger than any image gets no more samples than its points can justify.
-        let count = ((whole / SPACING) as usize).clamp(FEWEST_SAMPLES, points.len() << 12);
+        let count = ((whole / SPACING) as usize).clamp(1, points.len() << 12);
+        let count = count.next_multiple_of(LANES);
         let (mut even, mut passed) = (Vec::with_capacity(count), 0.0);
+        let spacing = whole / count as f64;
         for ends in points.windows(2) {
             let (start, extent) = (passed, distance(ends[0], ends[1]));
             passed += extent;
-            let place = |sample: usize| sample as f64 * whole / count as f64;
-            while even.len() < count && place(even.len()) < passed {
-                even.push(between(
-                    ends[0],
-                    ends[1],
-                    (place(even.len()) - start) / extent,
-                ));
+            while even.len() < count && even.len() as f64 * spacing < passed {
+                let along = (even.len() as f64 * spacing - start) / extent;
+                even.push(between(ends[0], ends[1], along));
             }
         }
-        let reach = if count < 2 * FEWEST_SAMPLES { 1 } else { 2 };
-        let (count, mut chords) = (even.len(), 0.0);
+        let (reach, mut chords) = (if count > LANES { 2 } else { 1 }, 0.0);
+        let wrapped = |index: usize| even[if index < count { index } else { index - count }];
         let sample = |index: usize| {
-            let (from, to) = (
-                even[(index + count - reach) % count],
-                even[(index + reach) % count],
-            );
+            let (from, to) = (wrapped(index + count - reach), wrapped(index + reach));
             let chord = distance(from, to).max(f64::MIN_POSITIVE);
             chords += chord;
             Sample {
                 point: even[index],
-                normal: [(from[1] - to[1]) / chord, (to[0] - from[0]) / chord],
+                normal: [from[1] - to[1], to[0] - from[0]].map(|c| (c / chord) as f32),
             }
         };
-        let samples = (count > reach).then(|| (0..count).map(sample).collect())?;
+        let samples = (even.len() == count).then(|| (0..count).map(sample).collect())?;
         Some(Self {
             samples,
-            spacing: chords / (2 * reach * count) as f64,
+            length: chords / (2 * reach) as f64,
             signed_area: signed_area(points),
             resolution: whole / (points.len() - 1) as f64,
         })
     }
 
-    pub fn length(&self) -> f64 {
-        self.spacing * self.samples.len() as f64
+    pub fn combs(&self) -> usize {
+        self.samples.len() / LANES
     }
 
-    /// ∮ of the step across the rim, from `offset` pixels on its dark side to as many on the other.
-    pub fn flux(&self, grey: &Grey, offset: f64) -> f64 {
-        self.samples
-            .iter()
-            .filter_map(|sample| sample.step(grey, offset))
-            .sum::<f64>()
-            * self.spacing
-    }
-
-    /// The step whose height is greatest for the square root of its width, which picks the width
-    /// of a blurred edge. A ramp has none: wider is always better.
-    pub fn edge(&self, grey: &Grey) -> Option<Edge> {
-        let stride = self.samples.len().div_ceil(PROFILE_SAMPLES);
-        let chosen = self.samples.iter().step_by(stride);
-        let chosen: Vec<&Sample> = chosen.filter(|sample| sample.is_within(grey)).collect();
-        let mut steps = Vec::with_capacity(chosen.len());
-        let mut median_step = |offset: f64| {
-            steps.clear();
-            steps.extend(chosen.iter().filter_map(|sample| sample.step(grey, offset)));
-            if steps.is_empty() {
-                0.0
-            } else {
-                quantile(&mut steps, 0.5)
-            }
+    /// Samples spread all round the curve, from the one at `first` on.
+    #[inline(always)]
+    pub fn comb<'a>(&self, plane: &'a Plane, first: usize) -> Comb<'a> {
+        let (combs, count) = (self.combs(), self.samples.len());
+        let wrapped = |index: usize| if index < count { index } else { index - count };
+        let sample = |lane: usize| &self.samples[wrapped(first + lane * combs)];
+        let samples: [&Sample; LANES] = std::array::from_fn(sample);
+        let sizes = [plane.width, plane.height];
+        let origin = [0, 1].map(|axis| (samples[0].point[axis] as usize).min(sizes[axis] - 1));
+        let axis = |axis: usize| Axis {
+            at: Lanes::from_fn(|lane| (samples[lane].point[axis] - origin[axis] as f64) as f32),
+            normal: Lanes::from_fn(|lane| samples[lane].normal[axis]),
+            limits: [
+                -(origin[axis] as f32),
+                (sizes[axis] - 1 - origin[axis]) as f32,
+            ],
         };
-        let widest = (grey.width.min(grey.height) / 16).max(32).ilog2() as usize;
-        let mut heights: Vec<f64> = (0..=widest)
-            .map(|octave| median_step(half_width(octave)))
-            .collect();
-        // A pixel each way overshoots a line that is one pixel wide.
-        heights[0] = heights[0].max(median_step(0.5));
-
-        let sharpness = |octave: &usize| heights[*octave] / half_width(*octave).sqrt();
-        let octave = (0..=widest)
-            .rev()
-            .max_by(|a, b| sharpness(a).total_cmp(&sharpness(b)))?;
-        let contrast = heights[octave].max(*heights.get(octave + 1)?);
-        (contrast > 0.0).then(|| Edge {
-            octave,
-            contrast,
-            clutter: self.clutter(grey, stride, half_width(octave)),
-            is_on_slope: heights[octave..]
-                .iter()
-                .any(|&height| height > 1.25 * contrast),
-        })
-    }
-
-    /// The narrowest range that holds a third of some local means outside the rim. Neighbouring
-    /// objects may spoil the other two thirds.
-    fn clutter(&self, grey: &Grey, stride: usize, half_width: f64) -> f64 {
-        let (count, outward) = (self.samples.len(), -self.signed_area.signum());
-        let local_mean = |first: usize, offset: f64| {
-            let along = (first..first + 3).map(|index| self.samples[index % count]);
-            let around =
-                along.flat_map(|s| [1.0, 2.5].map(|more| s.read(grey, outward * (offset + more))));
-            around.sum::<Option<f64>>().map(|sum| sum / 6.0)
-        };
-        let rings = [2.0, 3.0].into_iter().flat_map(|widths| {
-            (0..count)
-                .step_by(stride)
-                .filter_map(move |first| local_mean(first, widths * half_width))
-        });
-        let mut means: Vec<f64> = rings.collect();
-        means.sort_unstable_by(f64::total_cmp);
-        let thirds = means
-            .windows(means.len() / 3 + 1)
-            .map(|third| third[third.len() - 1] - third[0]);
-        thirds.reduce(f64::min).unwrap_or(0.0)
+        Comb {
+            plane,
+            origin: plane.index(origin[0], origin[1]),
+            axes: [axis(0), axis(1)],
+        }
     }
 }
 
-impl Sample {
-    /// False along the border and no-data, where a truncated curve has no edge.
-    fn is_within(&self, grey: &Grey) -> bool {
-        let [x, y] = self.point;
-        let is_inside = |c: f64, size: usize| c > 0.0 && c < (size - 1) as f64;
-        is_inside(x, grey.width) && is_inside(y, grey.height) && self.step(grey, 0.25).is_some()
+/// ∮ of the step across a rim, from `offset` pixels on its dark side to as many on the other.
+#[multiversion::multiversion(targets = "simd")]
+pub fn flux(rim: &Rim, plane: &Plane, offset: f32) -> f64 {
+    let mut sum = Lanes::default();
+    for first in in_turn(0..rim.combs()) {
+        let steps = rim.comb(plane, first).steps(offset);
+        sum += steps.map(|step| if step.is_nan() { 0.0 } else { step });
+    }
+    f64::from(sum.sum()) * rim.length / rim.samples.len() as f64
+}
+
+/// Sixteen samples and their normals, placed from a pixel nearby so that `f32` will do.
+pub struct Comb<'a> {
+    plane: &'a Plane,
+    origin: usize,
+    axes: [Axis; 2],
+}
+
+struct Axis {
+    at: Lanes,
+    normal: Lanes,
+    /// The first and last pixel of the image.
+    limits: [f32; 2],
+}
+
+impl Axis {
+    /// The cells that lie `offset` along the normals, and the places within them.
+    #[inline(always)]
+    fn cells(&self, offset: f32) -> ([i32; LANES], Lanes) {
+        let [first, last] = self.limits;
+        let at = (self.at + self.normal * offset).max(first).min(last);
+        let cells = (at - 0.5).max(first).min(last - 1.0).whole();
+        (cells, at - Lanes::from_fn(|lane| cells[lane] as f32))
+    }
+}
+
+impl Comb<'_> {
+    /// 0, or NaN along the border and no-data, where a truncated curve has no edge.
+    #[inline(always)]
+    pub fn presence(&self) -> Lanes {
+        let mut presence = self.steps(0.25) * 0.0;
+        for Axis { at, limits, .. } in &self.axes {
+            let is_out = at.at_least(limits[1]) + Lanes::from(limits[0]).at_least(*at);
+            presence = is_out.pick(f32::NAN, presence);
+        }
+        presence
     }
 
-    #[inline]
-    fn step(&self, grey: &Grey, offset: f64) -> Option<f64> {
-        Some(self.read(grey, offset)? - self.read(grey, -offset)?)
+    #[inline(always)]
+    pub fn steps(&self, offset: f32) -> Lanes {
+        self.read(offset) - self.read(-offset)
     }
 
-    #[inline]
-    fn read(&self, grey: &Grey, offset: f64) -> Option<f64> {
-        grey.interpolated([0, 1].map(|axis| self.point[axis] + offset * self.normal[axis]))
+    /// The image `offset` pixels to the bright side, or at the nearest point within it. NaN if a
+    /// pixel around that has no data.
+    #[inline(always)]
+    pub fn read(&self, offset: f32) -> Lanes {
+        let (columns, across) = self.axes[0].cells(offset);
+        let (rows, down) = self.axes[1].cells(offset);
+        let stride = self.plane.stride();
+        let [mut a, mut b, mut c, mut d] = [Lanes::from(f32::NAN); 4];
+        for lane in 0..LANES {
+            let shift = rows[lane] as isize * stride as isize + columns[lane] as isize;
+            let rest = self
+                .plane
+                .values
+                .get(self.origin.wrapping_add_signed(shift)..);
+            if let Some(cell) = rest.and_then(|rest| rest.get(..stride + 2)) {
+                (a.0[lane], b.0[lane]) = (cell[0], cell[1]);
+                (c.0[lane], d.0[lane]) = (cell[stride], cell[stride + 1]);
+            }
+        }
+        let (upper, lower) = (a + across * (b - a), c + across * (d - c));
+        upper + down * (lower - upper)
     }
 }
