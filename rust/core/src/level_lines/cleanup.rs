@@ -133,7 +133,7 @@ fn shortest_piece(share: f64, independent_points: f64, eps: f64, line_counts: &[
     let mut tail = 0.0;
     let too_common = terms.iter().rposition(|term| {
         tail += term;
-        tail >= allowed
+        tail > 0.0 && tail >= allowed
     });
     let last = terms.len() - 1;
     let points = match too_common {
