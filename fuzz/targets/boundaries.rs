@@ -1,0 +1,48 @@
+//! Meaningful boundaries are level lines below ε, under any criterion and selection.
+
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use sureline_core::Cancel;
+use sureline_core::image::Grey;
+use sureline_core::level_lines::invariants::check_boundaries;
+use sureline_core::level_lines::{
+    Criterion, MeaningfulBoundaries, RegularityLaw, Selection, close_along_boundary,
+};
+use sureline_fuzz::{Picture, check_geometry, check_steps};
+
+fuzz_target!(|input: ([u8; 4], Picture)| {
+    let ([criterion, scales, selection, exponent], picture) = input;
+    let contrast = Criterion::Contrast {
+        scales: 1 + usize::from(scales % 4),
+        published: scales > 200,
+    };
+    let law = RegularityLaw::new(5.0, (0..20).map(|k| f64::from(k) / 10.0).collect());
+    let regularity = Criterion::Regularity(vec![law.unwrap()]);
+    let selections = [
+        Selection::All,
+        Selection::Maximal,
+        Selection::Local,
+        Selection::Regions,
+    ];
+    let detector = MeaningfulBoundaries {
+        criterion: match criterion % 8 {
+            0 => regularity,
+            1 => Criterion::All(vec![contrast, regularity]),
+            2 => Criterion::Any(vec![contrast, regularity]),
+            _ => contrast,
+        },
+        selection: selections[usize::from(selection % 4)],
+        eps: 10f64.powi(i32::from(exponent % 8) - 2),
+        levels: None,
+    };
+    picture.with_raster(32, |raster| {
+        let (grey, cancel) = (&Grey::luminance(raster).unwrap(), &Cancel::default());
+        let found = detector.detect(grey, cancel).unwrap();
+        check_boundaries(grey, &found, detector.eps).unwrap();
+        let levels = found.level.as_ref().unwrap();
+        let closed = close_along_boundary(found.polylines(), levels, grey, cancel).unwrap();
+        check_geometry(raster, &closed);
+        check_steps(raster, &found);
+    });
+});

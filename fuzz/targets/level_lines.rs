@@ -1,0 +1,25 @@
+//! The level lines of any image are level lines, and nest as their tree says.
+
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use sureline_core::Cancel;
+use sureline_core::image::Grey;
+use sureline_core::level_lines::{invariants::check_lines, level_lines};
+use sureline_fuzz::Picture;
+
+fuzz_target!(|input: (Option<[u8; 3]>, Picture)| {
+    let (eighths, picture) = input;
+    picture.with_raster(12, |raster| {
+        let grey = Grey::luminance(raster).unwrap();
+        // Levels of the user's own, which may equal pixel values.
+        let levels = eighths.map(|eighths| {
+            let mut levels = eighths.map(|level| f64::from(level) / 8.0).to_vec();
+            levels.sort_by(f64::total_cmp);
+            levels.dedup();
+            levels
+        });
+        let lines = level_lines(&grey, levels.as_deref(), &Cancel::default()).unwrap();
+        check_lines(&grey, &lines).unwrap();
+    });
+});
