@@ -15,13 +15,22 @@ def canny(image):
     return feature.canny(grey(image), 3, 0.06 * 255, 0.15 * 255)
 
 
-def edge_drawing(image):
+def _run_edge_drawing(image):
     """In its parameter-free mode."""
     detector, parameters = cv2.ximgproc.createEdgeDrawing(), cv2.ximgproc.EdgeDrawing.Params()
     parameters.PFmode = True
     detector.setParams(parameters)
     detector.detectEdges(grey(image))
-    return detector.getEdgeImage() > 0
+    return detector
+
+
+def edge_drawing(image):
+    return _run_edge_drawing(image).getEdgeImage() > 0
+
+
+def edge_drawing_chains(image):
+    """As arrays of (x, y)."""
+    return [chain.reshape(-1, 2) for chain in _run_edge_drawing(image).getSegments()]
 
 
 def find_contours(image):

@@ -83,7 +83,7 @@ def test_blur_does_not_shrink_a_small_disc(detector, radius, blur):
 @pytest.mark.parametrize("noise", [0, 5, 20])
 @pytest.mark.parametrize("corners", [square(0), square(0.3), gear(24, 2), gear(40, 1)])
 def test_a_square_or_a_gear_is_no_worse(detector, noise, corners):
-    pairs = detected(detector, frames(Polygon(corners, blur=0.8), noise))
+    pairs = detected(detector, frames(Polygon(corners, blur=0.8), noise, 24))
     before, after = np.concatenate([[gaps(c, corners) for c in pair] for pair in pairs], axis=1)
     assert rms(after) <= rms(before)
 
@@ -151,8 +151,9 @@ def test_a_thin_line_reads_about_as_wide_as_at_half_its_height(width):
 
 
 @families
-def test_an_edge_is_followed_to_the_border(detector):
-    (image,) = frames(Line(CENTRE, 0.4), 5, 1)
+@pytest.mark.parametrize("seed", range(4))
+def test_an_edge_is_followed_to_the_border(detector, seed):
+    image = frames(Line(CENTRE, 0.4), 5)[seed]
     curves = longest(detector, image)
     refined = REFINE(curves, image)
     assert np.abs((refined.points - CENTRE) @ [-np.sin(0.4), np.cos(0.4)]).max() < 0.1

@@ -64,7 +64,7 @@ class Calibrated(Detector):
                 )
         earned = math.log10(self.density * _pixels(image)) - decades[detection]
         log10_nfa = np.fmax(curves.log10_nfa, earned)
-        return curves._with(log10_nfa=log10_nfa)[np.less(log10_nfa, math.log10(self.eps))]
+        return curves._with(log10_nfa=log10_nfa)[np.flatnonzero(log10_nfa < math.log10(self.eps))]
 
 
 def calibrate(

@@ -165,7 +165,9 @@ impl Search<'_> {
             variance += (error * spacing).powi(2);
         }
         let tangent = ((1.0 - cosine) / (1.0 + cosine)).sqrt();
-        let (expected, error) = (blur * blur * tangent, variance.sqrt());
+        // The rows have their own greys, so they see less of the cut the sharper the corner is.
+        let most_cut = blur * blur * (1.25 * tangent).min(0.45 + 0.25 * tangent);
+        let error = variance.sqrt();
         let overhang = distance(
             corner.tip,
             guide.point(&self.edge.track.offset, corner.apex),
@@ -173,7 +175,7 @@ impl Search<'_> {
         // In noise, any bend looks like a corner between short enough sides.
         let shortest = corner.sides[0].1.min(corner.sides[1].1);
         shortest as f64 >= (4.0 + 20.0 * error / blur.sqrt().max(1.0)).max(4.0 * blur)
-            && area < 1.25 * expected + 0.1 + 2.0 * error
+            && area < most_cut + 0.05 + 1.25 * error
             && overhang < (1.3 * blur + 0.3) * tangent + 0.1 + error
     }
 }

@@ -59,11 +59,7 @@ impl Guide {
     fn smoothing(mut rough: [Series; 2], places: Vec<f64>, closed: bool, radius: usize) -> Self {
         let count = rough[0].len();
         let radius = radius.min(count / 12).min(MARGIN);
-        let ends = if closed {
-            Ends::Joined
-        } else {
-            Ends::Continued
-        };
+        let ends = Ends::of_line(closed);
         let [x, y] = rough.each_mut().map(|axis| axis.smoothed(radius, ends));
         let zeros = || Series::filled(0.0, count);
         let mut guide = Self {

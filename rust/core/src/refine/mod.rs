@@ -6,6 +6,7 @@
 //! 2. `guide`: a smooth copy, with a station about every pixel. All else is offsets from it.
 //! 3. `rows` and `fit`: the step is fitted to the row or column of pixels through each station.
 //! 4. `pool`: arcs of circles replace those offsets, as long as the noise cannot tell them apart.
+//!    `teeth` puts back the regular ripples that this flattens.
 //! 5. `corners`: where blur alone explains a bend, its two sides are extended until they meet.
 //! 6. `trust`: stretches where a step is a poor model are left as they were.
 //! 7. `place`: the shrinking caused by blur is undone, and the curve's own points are moved.
@@ -24,6 +25,7 @@ mod pool;
 mod rows;
 mod series;
 mod survey;
+mod teeth;
 mod trust;
 
 use rayon::prelude::*;
@@ -146,6 +148,7 @@ fn refine_piece<T: Sample>(pixels: &Pixels<T>, piece: &mut Piece, cancel: &Cance
         Scatter::Noise,
         cancel,
     )?;
+    teeth::restore(&guide, &measured, &mut edge.track);
     let corners = corners::find(&guide, measured, &edge, &trust);
     place::unshrink(&guide, &mut edge);
     trust::review(&guide, &edge, &mut trust);

@@ -92,6 +92,13 @@ impl<'a, T: Sample> Pixels<'a, T> {
         is_inside && (self.valid.is_none() || self.has_data_around([x, y]))
     }
 
+    /// Whether the pixels that a point lies between have data.
+    pub fn has_data_at(&self, [x, y]: Point) -> bool {
+        let corners = [x.floor(), x.ceil()].map(|x| [y.floor(), y.ceil()].map(|y| [x, y]));
+        let has_data = |corner: &Point| self.index(corner.map(|c| c as isize)).is_some();
+        corners.as_flattened().iter().all(has_data)
+    }
+
     fn has_data_around(&self, point: Point) -> bool {
         let [columns, rows] = point.map(|p| p.next_down() as isize..=p as isize + 1);
         rows.into_iter()

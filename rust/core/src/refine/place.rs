@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::fit::Edge;
 use super::guide::Guide;
 use super::pixels::{Pixels, Sample};
-use super::series::{Series, blocks};
+use super::series::{Ends, Series, blocks};
 use crate::geometry::{Point, between};
 use crate::lanes::Lanes;
 
@@ -16,6 +16,7 @@ const SHORT_OF_CENTRE: f32 = 0.6;
 #[multiversion::multiversion(targets = "simd")]
 pub fn unshrink(guide: &Guide, edge: &mut Edge) {
     let mut offsets = edge.track.offset.clone();
+    edge.track.offset.extend(Ends::of_line(guide.closed));
     for start in blocks(guide.count()) {
         let (offset, blur) = (&edge.track.offset, edge.blur.block(start));
         // The curvature of the circle through three points, far enough apart to add little noise.
@@ -102,12 +103,14 @@ impl Piece<'_> {
                 let (station, _) = nearest(guide, guide.places[end]);
                 let normal = [0, 1].map(|axis| f64::from(guide.normal[axis][station]));
                 let axis = usize::from(was[0].fract() == 0.0);
-                let shift = f64::from(offset[station] * trust[station]) / normal[axis];
-                self.points[end] = was;
-                if was[1 - axis].fract() == 0.0 && (was[axis] + shift).floor() == was[axis].floor()
-                {
-                    self.points[end][axis] += shift;
-                }
+                let target = guide.point(offset, station);
+                let gap = (target[0] - was[0]) * normal[0] + (target[1] - was[1]) * normal[1];
+                let mut slid = was;
+                slid[axis] += gap * f64::from(trust[station]) / normal[axis];
+                let may_slide = was[1 - axis].fract() == 0.0
+                    && (slid[axis] - was[axis]).abs() < 1.0
+                    && pixels.has_data_at(slid);
+                self.points[end] = if may_slide { slid } else { was };
             }
         }
     }

@@ -79,7 +79,7 @@ pub fn smooth_locally(guide: &Guide, edge: &mut Edge) -> Series {
     }
     let mut taken = surprise.smoothed(9, ends);
     for start in blocks(guide.count()) {
-        let share = Lanes::from(1.6) / taken.block(start).max(1.6);
+        let share = Lanes::from(1.4) / taken.block(start).max(1.4);
         let share = share * share;
         let offset = track.offset.block(start) + change.block(start) * share;
         track.offset.set(start, offset);

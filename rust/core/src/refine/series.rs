@@ -18,6 +18,17 @@ pub enum Ends {
     Continued,
 }
 
+impl Ends {
+    /// Those that add no bend to a curve.
+    pub fn of_line(closed: bool) -> Self {
+        if closed {
+            Self::Joined
+        } else {
+            Self::Continued
+        }
+    }
+}
+
 /// Its length is a positive multiple of [`LANES`].
 #[derive(Clone)]
 pub struct Series(Vec<f32>);

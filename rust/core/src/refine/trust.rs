@@ -16,9 +16,9 @@ const ERROR: [f32; 2] = [0.7, 1.2];
 /// The same for the offset's second difference, unless that is precise enough to be a real tooth.
 const JAGGEDNESS: [f32; 2] = [0.35, 0.6];
 /// The greatest error of a clear station, and the least change of offset over four stations that
-/// calls for a better guide, in pixels.
-const CLEAR: f32 = 0.15;
-const SWERVE: f32 = 0.5;
+/// calls for a better guide, noise apart, in pixels.
+const CLEAR: f32 = 0.2;
+const SWERVE: f32 = 0.25;
 
 /// Bridges short gaps in the edge. Returns the trust that the longer ones leave.
 #[multiversion::multiversion(targets = "simd")]
@@ -54,7 +54,7 @@ pub fn is_misguided(guide: &Guide, edge: &Edge) -> bool {
         let error = edge.track.error.block(start) * edge.misfit.block(start).sqrt();
         let swerve = (offset.shifted(start, 2) - offset.shifted(start, -2)).abs();
         clear += known * Lanes::from(CLEAR).at_least(error);
-        astray += known * swerve.at_least(SWERVE);
+        astray += known * swerve.at_least(error * 3.5 + SWERVE);
     }
     clear.sum() > 0.8 * guide.count() as f32 && astray.sum() > 0.0
 }
@@ -76,7 +76,7 @@ pub fn review(guide: &Guide, edge: &Edge, trust: &mut Series) {
             .min(fading(
                 jags.block(start)
                     .max(0.0)
-                    .min(error * error * misfit * 25.0)
+                    .min(error * error * misfit * 12.0)
                     .sqrt(),
                 JAGGEDNESS,
             ));
