@@ -10,8 +10,8 @@ import time
 
 import numpy as np
 import sureline as sl
-from bsds_score import counts, examples, precision_recall_f, rasterised
 from bsds_peers import canny, edge_drawing, find_contours, grey
+from bsds_score import counts, examples, precision_recall_f, rasterised
 
 DETECTORS = {
     "detect": sl.detect,

@@ -14,7 +14,7 @@ every_open_detector = pytest.mark.parametrize("name", [x for x in DETECTORS if x
 def test_the_dtype_and_the_memory_order_change_nothing(detector, tmp_path):
     image = photograph() // 2
     np.save(tmp_path / "image.npy", image)
-    forms = [image.astype(code) for code in "i1 u2 i2 u4 i4 u8 i8 f2 f4 f8 g >u2 >f8".split()]
+    forms = [image.astype(code) for code in [*"bBhHiIqQefdg", ">u2", ">f8"]]
     forms += [
         np.asfortranarray(image),
         image.repeat(2, 0).repeat(3, 1)[::2, ::3],

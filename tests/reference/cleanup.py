@@ -4,8 +4,9 @@ import math
 from itertools import count, groupby
 
 import numpy as np
-from reference.lines import default_levels
 from sureline._level_lines import tables
+
+from reference.lines import default_levels
 
 
 def is_weak(gradient, cell, mu):

@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
-from reference.lines import corners_of, present_cells
 from sureline._level_lines import tables
+
+from reference.lines import corners_of, present_cells
 
 
 class Gradient:

@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 import shapely
+
 from reference.lines import parents
 
 
