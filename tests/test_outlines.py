@@ -45,7 +45,7 @@ def test_discs_are_counted_under_blur_noise_and_uneven_light(lighting, noise, bl
     found = sl.outlines(image)
     nearest = [np.hypot(*(centres - curve.xy.mean(axis=0)).T).argmin() for curve in found]
     assert sorted(nearest) == list(range(12))
-    np.testing.assert_allclose(np.sqrt(found.area / np.pi), radii[nearest], atol=0.5 + blur / 2)
+    np.testing.assert_allclose(np.sqrt(found.area / np.pi), radii[nearest], atol=0.3 + blur / 4)
 
 
 def test_holes_and_inner_objects_have_their_parents():
@@ -101,3 +101,10 @@ def test_close_leaves_closed_curves_and_those_without_a_level_alone():
     lines = sl.level_lines(image, [100])
     assert sorted(sl.Close()(lines, image).truncated) == [False, True]
     assert sorted(sl.Close()(sl.Curves(lines.points, lines.offsets), image).closed) == [False, True]
+
+
+@pytest.mark.parametrize(("radius", "blur"), [(5, 1), (8, 2), (15, 4)])
+@pytest.mark.parametrize("noise", [0, 1])
+def test_a_small_blurred_object_is_outlined_at_its_edge_not_its_skirt(radius, blur, noise):
+    image = Scene((128, 128), [Disc((64, 64), radius, blur=blur)], noise=noise).render(0).round()
+    assert np.sqrt(sl.outlines(image).area / np.pi) == pytest.approx([radius], abs=0.1)

@@ -10,6 +10,7 @@ from sureline._detector import Detector
 from sureline._image import ChannelAxis, Image, ImageLike
 from sureline._level_lines.boundaries import MeaningfulBoundaries
 from sureline._level_lines.steps import Close
+from sureline._refine import Refine
 from sureline._steps import Objects
 from sureline._union import Pyramid
 
@@ -35,7 +36,7 @@ class Outlines(Detector):
     def parts(self) -> Detector:
         """The composition that this detector is."""
         lines = MeaningfulBoundaries(select="regions", eps=self.eps, max_levels=63)
-        return Pyramid(lines >> Close() if self.close else lines) >> Objects()
+        return Pyramid(lines >> Close() if self.close else lines) >> Objects() >> Refine()
 
     def _detect(self, image: Image) -> Curves:
         return self.parts._detect(image)

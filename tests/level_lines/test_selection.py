@@ -90,7 +90,7 @@ def test_maximal_lines_are_among_the_meaningful_ones(case, eps, scales):
 
 
 @given(with_masks(scenes()), EPSILONS)
-def test_regions_keeps_the_best_of_the_lines_above_the_median_gradient(case, eps):
+def test_regions_keeps_the_steepest_of_the_lines_above_the_median_gradient(case, eps):
     (image, valid), gradient = case, nfa.Gradient(*case, over_cells=True)
     lines, steep = reference.level_lines(image, None, valid), {}
     for line in lines:
@@ -98,10 +98,11 @@ def test_regions_keeps_the_best_of_the_lines_above_the_median_gradient(case, eps
         is_steep = 2 * sum(gradient.of[c] >= mu for c in gradient.counted) <= len(gradient.counted)
         score = math.log10(len(lines)) - is_steep * gradient.contrast(line)
         if score < math.log10(eps):
-            steep[line.key] = min(score, steep.get(line.key, score))
+            steep[line.key] = mu, score
     found = sl.MeaningfulBoundaries(select="regions", eps=eps)(image, mask=valid)
-    assert found.log10_nfa == pytest.approx([steep[reference.sides_key(c.xy)] for c in found])
-    assert found.log10_nfa.min(initial=99) == pytest.approx(min(steep.values(), default=99))
+    kept = [steep[reference.sides_key(curve.xy)] for curve in found]
+    assert found.log10_nfa == pytest.approx([score for _, score in kept])
+    assert max(kept, default=[0])[0] == max(steep.values(), default=[0])[0]
 
 
 @pytest.mark.parametrize("select", ["maximal", "local", "regions"])

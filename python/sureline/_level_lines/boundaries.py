@@ -31,8 +31,9 @@ class MeaningfulBoundaries(Detector):
 
     `select` is `"all"` for every such line, `"maximal"` for the best of each bundle of parallel
     ones, or `"local"` to judge contrast within the regions that the lines themselves mark out,
-    which drops texture. `"regions"` is `"maximal"` among the lines steeper all along than half the
-    image; it tells apart concentric edges of one polarity, and finds shapes that touch at a corner.
+    which drops texture. `"regions"` takes the steepest line of each bundle, if it is steeper all
+    along than half the image; it tells apart concentric edges of one polarity, and finds shapes
+    that touch at a corner.
 
     `levels` and `max_levels` are as in `level_lines`. Colour is read as luminance.
     """

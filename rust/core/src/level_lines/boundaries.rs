@@ -4,9 +4,8 @@ use super::criteria::{Criterion, Scorer};
 use super::draw::{Verdict, draw};
 use super::gradient::Gradient;
 use super::levels::LevelChoice;
-use super::line::Line;
 use super::local::{Classes, LEAST_CHARGE, Search};
-use super::maximal::{Chosen, Judge};
+use super::maximal::{Chosen, Judge, Merit};
 use super::topography::Topography;
 use super::trace::Tracer;
 use super::{nesting, sections};
@@ -25,8 +24,8 @@ pub enum Selection {
     Maximal,
     /// The best against the contrast of the region that each lies in (section 4).
     Local,
-    /// The maximal lines among those whose gradient is above the median all along. Sections also
-    /// end where their lines part, so that an object is found inside another of the same polarity;
+    /// The steepest of each section, among the lines above the median gradient all along. Sections
+    /// also end where their lines part, so that an object is found inside another of its polarity;
     /// and the gradient is read over the whole of each cell, so that objects may touch at a corner.
     Regions,
 }
@@ -63,21 +62,24 @@ impl MeaningfulBoundaries {
     }
 
     fn select_globally(&self, tracer: &Tracer, scorer: &Scorer) -> Result<Chosen> {
-        let mut surprise = scorer.whole_image();
-        if self.selection == Selection::Regions {
-            surprise = surprise.among_steepest(STEEPEST);
-        }
+        let (surprise, merit) = match self.selection {
+            Selection::Regions => (
+                scorer.whole_image().among_steepest(STEEPEST),
+                Merit::Steepness,
+            ),
+            _ => (scorer.whole_image(), Merit::Evidence),
+        };
         let (candidates, threshold) = scorer.candidates(tracer, &surprise, self.eps)?;
         let judge = Judge {
             tracer,
             scorer,
             surprise: &surprise,
             threshold,
+            merit,
         };
         match self.selection {
             Selection::All => judge.all(candidates),
-            Selection::Regions => judge.maximal(candidates, are_apart),
-            _ => judge.maximal(candidates, |_, _| false),
+            _ => judge.maximal(candidates),
         }
     }
 
@@ -87,9 +89,4 @@ impl MeaningfulBoundaries {
         let (candidates, threshold) = scorer.candidates(tracer, &classes.at_best(), eps)?;
         Search::new(tracer, scorer, &classes, candidates)?.run(threshold.with_eps(self.eps))
     }
-}
-
-/// Moving a closed line outward by two pixels adds 16 crossings. Noise adds a share.
-fn are_apart(line: &Line, other: &Line) -> bool {
-    line.crossings.abs_diff(other.crossings) > 16.max(line.crossings.min(other.crossings) / 5)
 }

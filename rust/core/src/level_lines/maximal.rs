@@ -4,6 +4,8 @@
 //! form a section among the candidates still do among the meaningful ones. So the most promising
 //! of each such *chain* is read first, and the others only if their bounds reach what it scored.
 
+use rayon::prelude::*;
+
 use super::criteria::{Candidates, Scorer, Threshold, WholeImage};
 use super::draw::Verdict;
 use super::line::Line;
@@ -15,11 +17,21 @@ use crate::Result;
 /// Some candidates, and the verdict on each of those that are chosen.
 pub type Chosen = (Candidates, Vec<(u32, Verdict)>);
 
+/// What makes one meaningful line better than another, and how far a section goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Merit {
+    Evidence,
+    /// The least gradient. Evidence grows with length, so on a quiet ground it favours the skirt of
+    /// a small blurred object over its edge. Sections also end where their lines part.
+    Steepness,
+}
+
 pub struct Judge<'a> {
     pub tracer: &'a Tracer<'a>,
     pub scorer: &'a Scorer<'a>,
     pub surprise: &'a WholeImage,
     pub threshold: Threshold,
+    pub merit: Merit,
 }
 
 impl Judge<'_> {
@@ -41,12 +53,9 @@ impl Judge<'_> {
         Ok((candidates, verdicts))
     }
 
-    /// The best line of each section. Sections also end between lines that `are_apart`.
-    pub fn maximal(
-        &self,
-        candidates: Candidates,
-        are_apart: impl Fn(&Line, &Line) -> bool,
-    ) -> Result<Chosen> {
+    /// The best line of each section.
+    pub fn maximal(&self, candidates: Candidates) -> Result<Chosen> {
+        let are_apart = |a: &Line, b: &Line| self.merit == Merit::Steepness && are_apart(a, b);
         let topography = self.tracer.topography;
         let width = topography.grey.width;
         let lines = &candidates.census.lines;
@@ -61,17 +70,26 @@ impl Judge<'_> {
             (insides[a] == insides[b] || sections::run_side_by_side(&lines[a], &lines[b], width))
                 && !are_apart(&lines[a], &lines[b])
         });
-        let log10_nfa: Vec<f64> = (leaders.indices())
-            .map(|line| self.threshold.log10_nfa(self.evidence(&leaders, line)))
-            .collect();
-        let best = |section| sections::best(topography, lines, section, |i| log10_nfa[i as usize]);
+        let merits = self.merits(&leaders);
+        let best = |section| {
+            let (line, moved_to) =
+                sections::best(topography, lines, section, |i| -merits[i as usize])?;
+            let log10_nfa = self.threshold.log10_nfa(self.evidence(&leaders, line));
+            Some((
+                line,
+                Verdict {
+                    log10_nfa,
+                    moved_to,
+                },
+            ))
+        };
         let verdicts = sections.iter().filter_map(best).collect();
         Ok((leaders, verdicts))
     }
 
     /// The meaningful lines that are best in their chains.
     fn leaders(&self, mut candidates: Candidates, chains: &Sections) -> Result<Candidates> {
-        let bounds = self.scorer.evidences(&candidates, self.surprise);
+        let bounds = self.merits(&candidates);
         let by_bound = |a: &u32, b: &u32| bounds[*a as usize].total_cmp(&bounds[*b as usize]);
         let favourites: Vec<u32> = (chains.iter())
             .filter_map(|chain| chain.iter().copied().max_by(by_bound))
@@ -80,25 +98,40 @@ impl Judge<'_> {
 
         let (mut rivals, mut floors) = (Vec::new(), Vec::new());
         for (chain, &favourite) in chains.iter().zip(&favourites) {
-            let floor = self
-                .evidence(&candidates, favourite)
-                .max(self.threshold.floor());
-            let is_rival = |&&line: &&u32| line != favourite && bounds[line as usize] >= floor;
+            let to_beat = self.merit_of(&candidates, favourite);
+            let is_rival = |&&line: &&u32| line != favourite && bounds[line as usize] >= to_beat;
             rivals.extend(chain.iter().filter(is_rival));
+            let floor = match self.merit {
+                Merit::Evidence => to_beat.max(self.threshold.floor()),
+                Merit::Steepness => self.threshold.floor(),
+            };
             floors.resize(rivals.len(), floor);
         }
         self.read(&mut candidates, &rivals, |number| floors[number])?;
 
-        let evidences = self.scorer.evidences(&candidates, self.surprise);
-        let evidence = |line: &u32| evidences[*line as usize];
+        let merits = self.merits(&candidates);
+        let merit = |line: &u32| merits[*line as usize];
         let mut leaders: Vec<u32> = Vec::new();
         for chain in chains.iter() {
-            let best = chain.iter().map(evidence).fold(0.0, f64::max);
-            if self.threshold.passed(best).is_some() {
-                leaders.extend(chain.iter().filter(|line| evidence(line) == best));
-            }
+            let best = chain.iter().map(merit).fold(f64::MIN, f64::max);
+            leaders.extend(chain.iter().filter(|line| merit(line) == best));
         }
         Ok(candidates.only(&leaders))
+    }
+
+    fn merits(&self, candidates: &Candidates) -> Vec<f64> {
+        let lines = candidates.indices().into_par_iter().with_min_len(1 << 12);
+        lines.map(|line| self.merit_of(candidates, line)).collect()
+    }
+
+    /// −∞ if the line is not meaningful. An upper bound until the line is settled.
+    fn merit_of(&self, candidates: &Candidates, line: u32) -> f64 {
+        let evidence = self.evidence(candidates, line);
+        match (self.threshold.passed(evidence), self.merit) {
+            (None, _) => f64::NEG_INFINITY,
+            (_, Merit::Evidence) => evidence,
+            (_, Merit::Steepness) => candidates.census.lines[line as usize].weakest.into(),
+        }
     }
 
     fn evidence(&self, candidates: &Candidates, line: u32) -> f64 {
@@ -117,4 +150,9 @@ impl Judge<'_> {
         candidates.update(lines, &rows);
         Ok(())
     }
+}
+
+/// Moving a closed line outward by two pixels adds 16 crossings. Noise adds a share.
+fn are_apart(line: &Line, other: &Line) -> bool {
+    line.crossings.abs_diff(other.crossings) > 16.max(line.crossings.min(other.crossings) / 5)
 }

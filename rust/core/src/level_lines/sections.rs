@@ -101,29 +101,26 @@ pub fn run_side_by_side(line: &Line, other: &Line, width: usize) -> bool {
             .all(|(a, b)| distance(a.middle(width), b.middle(width)) <= reach)
 }
 
-/// The best line of a section. Of lines at consecutive levels that tie, the middle one stands for
-/// all, and is drawn midway between the values just below and just above them, so that a hard edge
-/// lands midway between its two sides. Of several such runs, the longest wins.
+/// A section's line of least cost, and any other stored level to draw it at.
+///
+/// Of lines at consecutive levels that tie, the middle one stands for all, and is drawn midway
+/// between the values just below and just above them, so that a hard edge lands midway between its
+/// two sides. Of several such runs, the longest wins.
 pub fn best(
     topography: &Topography,
     lines: &[Line],
     section: &[u32],
-    log10_nfa: impl Fn(u32) -> f64,
-) -> Option<(u32, Verdict)> {
+    cost: impl Fn(u32) -> f64,
+) -> Option<(u32, Option<f64>)> {
     let level_index = |line: u32| usize::from(lines[line as usize].level);
-    let is_run =
-        |&a: &u32, &b: &u32| log10_nfa(a) == log10_nfa(b) && level_index(a) + 1 >= level_index(b);
+    let is_run = |&a: &u32, &b: &u32| cost(a) == cost(b) && level_index(a) + 1 >= level_index(b);
     let run = section.chunk_by(is_run).min_by(|a, b| {
-        log10_nfa(a[0])
-            .total_cmp(&log10_nfa(b[0]))
+        cost(a[0])
+            .total_cmp(&cost(b[0]))
             .then(b.len().cmp(&a.len()))
     })?;
-    let verdict = |moved_to| Verdict {
-        log10_nfa: log10_nfa(run[0]),
-        moved_to,
-    };
     let [first, .., last] = *run else {
-        return Some((run[0], verdict(None)));
+        return Some((run[0], None));
     };
     let level = |line: u32| topography.levels.stored[level_index(line)];
     let around = |line: u32| topography.histogram.neighbours(level(line));
@@ -137,7 +134,7 @@ pub fn best(
         )
     };
     let nearer = |a, b| if remoteness(b) < remoteness(a) { b } else { a };
-    Some((run.iter().copied().reduce(nearer)?, verdict(Some(midway))))
+    Some((run.iter().copied().reduce(nearer)?, Some(midway)))
 }
 
 /// Keeps each line at its own level if the one that it was moved to parts other pixels.

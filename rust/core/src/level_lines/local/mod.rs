@@ -202,10 +202,13 @@ impl<'a> Search<'a> {
             );
             let ties = bundle.clone().filter(|entry| entry.log10_nfa == log10_nfa);
             let ties: Vec<u32> = ties.map(|entry| entry.line).collect();
-            let (line, verdict) = sections::best(topography, lines, &ties, |_| log10_nfa)?;
+            let (line, moved_to) = sections::best(topography, lines, &ties, |_| 0.0)?;
             Some(Winner {
                 line,
-                verdict,
+                verdict: Verdict {
+                    log10_nfa,
+                    moved_to,
+                },
                 chains: bundle
                     .map(|entry| self.chains[entry.line as usize])
                     .collect(),
