@@ -226,3 +226,27 @@ def test_any_curves_on_any_image_stay_valid(curves, zoom, seed):
     refined = REFINE(sl.Curves(curves.points * zoom, curves.offsets), image)
     sl.Curves(**refined._columns())
     assert not (refined.position_error <= 0).any()
+
+
+def test_a_corner_where_no_step_fits_has_no_zero_estimates():
+    """Found by fuzzing: soft squares under stripes."""
+    y, x = np.indices((52, 52))
+    image = np.resize([107.0, 107, 107, 157], y.shape)
+    for row, column, radius in [(107, 107, 107), (107, 107, 107), (42, 107, 107), (244, 245, 220)]:
+        inside = radius / 8 - np.maximum(abs(y - row / 4), abs(x - column / 4))
+        image += 107 / (1 + np.exp(-inside * 64 / 107.1))
+    image = (107 * image).clip(0, 65535).astype(np.uint16)
+    valid = np.maximum(abs(y - 51), abs(x - 51)) > 13
+    refined = (sl.EdgelContours(scales=(1, 16)) >> REFINE)(image, mask=valid)
+    assert len(refined)
+    assert not (np.array([refined.position_error, refined.blur, refined.contrast]) <= 0).any()
+
+
+@families
+@pytest.mark.parametrize("noise", [5, 20])
+def test_fine_teeth_survive_noise(detector, noise):
+    """Blur leaves 0.73 of their height, and a plain circle would leave none."""
+    pairs = detected(detector, frames(Polygon(gear(40, 1), blur=0.8), noise, 12))
+    points = np.concatenate([after.points for _, after in pairs]) - CENTRE
+    wave = np.sin(40 * np.arctan2(*points.T[::-1]))
+    assert 2 * np.mean(wave * (np.hypot(*points.T) - 40)) > (0.6 if noise == 5 else 0.15)

@@ -20,6 +20,8 @@ const LEAST_BLUR: f32 = 0.3;
 /// A softer step cannot be told from a ramp in the longest row.
 const MOST_BLUR: f32 = 6.5;
 const MOST_ITERATIONS: usize = 6;
+/// A block with fewer rows that fit after two iterations is given up.
+const FEWEST_FITS: f32 = 4.0;
 /// A row that the step misses by more than this share of its contrast, noise apart, is no step.
 const WORST_MISFIT: f32 = 0.1;
 /// A misfit up to this share of the contrast counts as noise even if none shows beside the curve.
@@ -82,7 +84,9 @@ pub fn along<T: Sample>(
             let is_settled = (change * change * step.information).sum() < 64.0 * step.variance
                 && (step.blur - blur).abs() < 0.15 * blur;
             (blur, iterations) = (step.blur, iterations + 1);
-            if is_settled || iterations == MOST_ITERATIONS {
+            let is_hopeless =
+                blur >= MOST_BLUR || (iterations > 1 && step.fits.sum() < FEWEST_FITS);
+            if is_settled || is_hopeless || iterations == MOST_ITERATIONS {
                 break step;
             }
             offset = drawn_together(step.offset, step.usable, freedom);
@@ -100,7 +104,7 @@ pub fn along<T: Sample>(
         edge.contrast.set(start, fits.pick(step.contrast, 0.0));
         edge.blur.set(start, fits * blur);
         edge.misfit.set(start, fits * (step.variance / variance));
-        blur = blur.clamp(0.5, 4.0);
+        blur = blur.clamp(0.5, if fits.sum() < FEWEST_FITS { 2.5 } else { 4.0 });
     }
     Ok(edge)
 }

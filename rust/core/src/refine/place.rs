@@ -121,10 +121,16 @@ impl Piece<'_> {
         for (point, &place) in guide.places.iter().enumerate() {
             let (station, _) = nearest(guide, place);
             let known = if trust[station] > 0.5 { 1.0 } else { f32::NAN };
-            let spread = edge.track.error[station] * edge.misfit[station].sqrt();
+            let spread = edge.track.error[station] * edge.misfit[station].max(1.0).sqrt();
+            error[point] = f64::from(spread * known);
+            // The tip of a corner is placed by its sides, though no step may fit there.
+            let known = if edge.blur[station] > 0.1 {
+                known
+            } else {
+                f32::NAN
+            };
             contrast[point] = f64::from(edge.contrast[station] * known) * unit;
             blur[point] = f64::from(edge.blur[station] * known);
-            error[point] = f64::from(spread * known);
         }
     }
 }

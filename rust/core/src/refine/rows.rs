@@ -15,6 +15,8 @@ const WIDEST: usize = 24;
 const TURN_NOISES: f32 = 6.0;
 const TURN_SHARE: f32 = 0.083;
 
+type Indices = [isize; LANES];
+
 /// One pixel of each row.
 #[derive(Clone, Copy, Default)]
 pub struct Column {
@@ -95,16 +97,22 @@ impl<T: Sample> Rows<T> {
         let [x, y] = [middle[0].whole(), middle[1].whole()];
         let [dx, dy] = [direction[0].whole(), direction[1].whole()];
         let (mut first, mut last) = (Lanes::from(-(half as f32)), Lanes::from(half as f32));
+        let [mut starts, mut strides] = [[0; LANES]; 2];
+        for lane in 0..LANES {
+            strides[lane] = dy[lane] as isize * width + dx[lane] as isize;
+            starts[lane] = y[lane] as isize * width + x[lane] as isize - reach * strides[lane];
+        }
+        match channels {
+            1 => self.copy::<1>(pixels.samples, starts, strides),
+            3 => self.copy::<3>(pixels.samples, starts, strides),
+            _ => self.copy_any(pixels, starts, strides),
+        }
+        if is_clear.sum() == LANES as f32 && pixels.valid.is_none() {
+            return [first, last];
+        }
         for lane in in_turn(0..LANES) {
             let [x, y] = [x[lane] as isize, y[lane] as isize];
             let [dx, dy] = [dx[lane] as isize, dy[lane] as isize];
-            let stride = dy * width + dx;
-            let line = [y * width + x - reach * stride, stride];
-            match channels {
-                1 => self.copy(pixels.samples, 1, line, lane),
-                3 => self.copy(pixels.samples, 3, line, lane),
-                _ => self.copy(pixels.samples, channels, line, lane),
-            }
             if is_clear.0[lane] == 0.0 || pixels.valid.is_some() {
                 let lacks_data = |&k: &isize| pixels.index([x + k * dx, y + k * dy]).is_none();
                 first.0[lane] = (-reach..1).rfind(lacks_data).map_or(-reach, |k| k + 1) as f32;
@@ -114,25 +122,32 @@ impl<T: Sample> Rows<T> {
         [first, last]
     }
 
-    /// Copies the pixels of one row, from its first index and its stride. It is inlined so that the
-    /// usual numbers of channels are constants. What it leaves beyond the image is never used.
+    /// Copies the rows, from their first indices and their strides. What it reads beyond the image
+    /// is never used.
     #[inline(always)]
-    fn copy(
-        &mut self,
-        samples: &[T],
-        channels: usize,
-        [mut pixel, stride]: [isize; 2],
-        lane: usize,
-    ) {
-        let count = samples.len() / channels;
-        for column in in_turn(self.samples.chunks_exact_mut(channels)) {
-            if (pixel as usize) < count {
-                let values = &samples[pixel as usize * channels..][..channels];
-                for (lanes, &value) in column.iter_mut().zip(values) {
-                    lanes[lane] = value;
+    fn copy<const CHANNELS: usize>(&mut self, samples: &[T], mut at: Indices, strides: Indices) {
+        let pixels = samples.as_chunks::<CHANNELS>().0;
+        let Some(last) = pixels.len().checked_sub(1) else {
+            return;
+        };
+        for column in in_turn(self.samples.as_chunks_mut::<CHANNELS>().0) {
+            for lane in 0..LANES {
+                let pixel = pixels[(at[lane] as usize).min(last)];
+                for channel in 0..CHANNELS {
+                    column[channel][lane] = pixel[channel];
                 }
+                at[lane] += strides[lane];
             }
-            pixel += stride;
+        }
+    }
+
+    fn copy_any(&mut self, pixels: &Pixels<T>, starts: Indices, strides: Indices) {
+        let channels = pixels.channels;
+        let last = pixels.samples.len() / channels - 1;
+        for (index, lanes) in self.samples.iter_mut().enumerate() {
+            let (step, channel) = ((index / channels) as isize, index % channels);
+            let pixel = |lane: usize| ((starts[lane] + step * strides[lane]) as usize).min(last);
+            *lanes = std::array::from_fn(|lane| pixels.samples[pixel(lane) * channels + channel]);
         }
     }
 
