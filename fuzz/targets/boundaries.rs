@@ -34,7 +34,7 @@ fuzz_target!(|input: ([u8; 4], Picture)| {
         },
         selection: selections[usize::from(selection % 4)],
         eps: 10f64.powi(i32::from(exponent % 8) - 2),
-        levels: None,
+        levels: Default::default(),
     };
     picture.with_raster(32, |raster| {
         let (grey, cancel) = (&Grey::luminance(raster).unwrap(), &Cancel::default());

@@ -5,7 +5,7 @@
 use libfuzzer_sys::fuzz_target;
 use sureline_core::Cancel;
 use sureline_core::image::Grey;
-use sureline_core::level_lines::{invariants::check_lines, level_lines};
+use sureline_core::level_lines::{LevelChoice, invariants::check_lines, level_lines};
 use sureline_fuzz::Picture;
 
 fuzz_target!(|input: (Option<[u8; 3]>, Picture)| {
@@ -13,13 +13,10 @@ fuzz_target!(|input: (Option<[u8; 3]>, Picture)| {
     picture.with_raster(12, |raster| {
         let grey = Grey::luminance(raster).unwrap();
         // Levels of the user's own, which may equal pixel values.
-        let levels = eighths.map(|eighths| {
-            let mut levels = eighths.map(|level| f64::from(level) / 8.0).to_vec();
-            levels.sort_by(f64::total_cmp);
-            levels.dedup();
-            levels
+        let levels = eighths.map_or_else(LevelChoice::default, |eighths| {
+            LevelChoice::Given(eighths.map(|level| f64::from(level) / 8.0).to_vec())
         });
-        let lines = level_lines(&grey, levels.as_deref(), &Cancel::default()).unwrap();
+        let lines = level_lines(&grey, &levels, &Cancel::default()).unwrap();
         check_lines(&grey, &lines).unwrap();
     });
 });
