@@ -17,6 +17,16 @@ const MODEL_ERROR: f32 = 0.017;
 /// The further error, per pixel of binning, on an edge too sharp for the bins to resolve.
 const ALIASING: f32 = 0.08;
 
+/// How far an edgel's gradient is above what most of the image has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Boldness {
+    Plain,
+    /// Beyond what noise gives, unless it has impulses or is much stronger in one part of the image.
+    Bold,
+    /// Twice as far.
+    Stark,
+}
+
 /// A blurred step fitted to a window. Lengths are in pixels of the image.
 #[derive(Debug, Clone, Copy)]
 pub struct Fit {
@@ -39,10 +49,9 @@ pub struct Fit {
     pub likelihood: f32,
     /// Of the position across the edge, from the residual.
     pub position_variance: f32,
-    /// Of what a linear ramp leaves unexplained, the share that the step explains.
-    pub beyond_ramp: f32,
-    /// The number of pixels in the window.
-    pub count: u8,
+    /// The evidence against noise that a stretch of the edgel's own spacing gives, in nats.
+    pub gain: f32,
+    pub boldness: Boldness,
     /// The direction in which the planes' values rise. Those past the third are folded in.
     pub colour: [i8; 3],
 }

@@ -1,6 +1,6 @@
 //! Joining paths across corners and junctions, which the paper's regular contours stop short of.
 //!
-//! Each loose end gets one arc: to a loose end that faces it, at any angle, or else to a path that
+//! Each loose end gets an arc: to a loose end that faces it, at any angle, or else to a path that
 //! it runs into at a shallow one. The paths and these arcs make a small graph, whose cycles and
 //! heaviest paths are found anew.
 
@@ -15,6 +15,10 @@ use crate::lanes::{LANES, ones};
 
 /// What running into a path costs more than meeting an end, in pixels.
 const JUNCTION_COST: f32 = 3.0;
+/// What a join costs for each unit that the cosine of its turn falls, in pixels.
+const TURN_COST: f32 = 1.8;
+/// Joins whose costs differ by less are as good as each other.
+const AS_GOOD: f32 = 0.7;
 /// The cosine of the widest turn at a junction.
 const LEAST_COSINE: f32 = 0.5;
 /// The fewest edgels of a loop that a path makes with itself.
@@ -39,10 +43,12 @@ pub fn joined_arcs(estimate: &Estimate, paths: &[Path]) -> Vec<Arc> {
     arcs.par_extend(open.flat_map_iter(|path| {
         let (first, last) = (path.vertices[0], path.vertices[path.vertices.len() - 1]);
         let join = |end, is_last| {
-            dispatch!(Level::new(), simd => best_join(simd, estimate, &places, end, is_last))
+            dispatch!(Level::new(), simd => best_joins(simd, estimate, &places, end, is_last))
+                .into_iter()
+                .flatten()
         };
-        let before = join(first, false).map(|from| [from, first]);
-        before.into_iter().chain(join(last, true).map(|to| [last, to]))
+        let before = join(first, false).map(move |from| [from, first]);
+        before.chain(join(last, true).map(move |to| [last, to]))
     }));
     arcs
 }
@@ -60,19 +66,20 @@ fn places(edgels: usize, paths: &[Path]) -> Vec<Place> {
     places
 }
 
-/// The edgel that best continues a path beyond its last edgel, or before its first.
+/// The edgel that best continues a path beyond its last edgel, or before its first; and the next
+/// best, if it is as good, as it is where four regions meet.
 #[inline(always)]
-fn best_join<S: Simd>(
+fn best_joins<S: Simd>(
     simd: S,
     estimate: &Estimate,
     places: &[Place],
     end: u32,
     is_last: bool,
-) -> Option<u32> {
+) -> [Option<u32>; 2] {
     let (grid, here) = (&estimate.grid, places[end as usize]);
     let fit = &grid.fits[end as usize];
     let (reach, direction) = (2.5 + 2.0 * fit.bin, if is_last { 1.0 } else { -1.0 });
-    let mut best = (f32::INFINITY, None);
+    let [mut best, mut next] = [(f32::INFINITY, None); 2];
     for block in grid.near(fit.at, [reach; 2]) {
         let seen = grid.seen_from(simd, fit, block);
         let (ahead, behind) = (seen.ahead * direction, seen.behind * direction);
@@ -80,7 +87,7 @@ fn best_join<S: Simd>(
         let faces = length.simd_le(reach) & (ahead + behind).simd_gt(-0.5) & are_alike(fit, &seen);
         let is_shallow =
             seen.cosine.simd_ge(LEAST_COSINE) & ahead.min(behind).simd_ge(length * LEAST_COSINE);
-        let (costs, shallow) = (length - seen.cosine, is_shallow.to_bitmask());
+        let (costs, shallow) = (length - seen.cosine * TURN_COST, is_shallow.to_bitmask());
         for lane in ones(faces.to_bitmask()) {
             let other = block * LANES + lane;
             let there = places[other];
@@ -89,10 +96,15 @@ fn best_join<S: Simd>(
             let can_join = (there.rank != 0)
                 & (there.rank.abs_diff(here.rank) >= SHORTEST_LOOP)
                 & (is_end | (shallow >> lane & 1 == 1));
-            if can_join && cost < best.0 && estimate.data.spans(fit.at, grid.fits[other].at) {
-                best = (cost, Some(other as u32));
+            if can_join && cost < next.0 && estimate.data.spans(fit.at, grid.fits[other].at) {
+                let found = (cost, Some(other as u32));
+                (best, next) = if cost < best.0 {
+                    (found, best)
+                } else {
+                    (best, found)
+                };
             }
         }
     }
-    best.1
+    [best.1, next.1.filter(|_| next.0 < best.0 + AS_GOOD)]
 }

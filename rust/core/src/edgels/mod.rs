@@ -31,7 +31,7 @@ use crate::parallel::PerThread;
 use crate::{Cancel, Result, ensure};
 
 pub use estimate::{Estimate, MAX_SCALE};
-pub use fit::{Fit, SCALE_CHANGE, SCALE_WIDTH, WIDTH};
+pub use fit::{Boldness, Fit, SCALE_CHANGE, SCALE_WIDTH, WIDTH};
 
 /// The contours of an image whose number of false alarms is below `eps`, surest first.
 pub fn contours(
@@ -57,7 +57,8 @@ pub fn contours(
         let arcs = &valid.compress(space, Rule::Greedy, cancel)?;
         let regular =
             Graph { edgels, arcs }.disjoint_paths(|all| test.is_promising(all), cancel)?;
-        let arcs = &join::joined_arcs(&estimate, &test.promising(regular));
+        let promising = test.promising(regular);
+        let arcs = &join::joined_arcs(&estimate, &promising);
         Graph { edgels, arcs }.disjoint_paths(|all| test.could_pass(all, eps), cancel)?
     };
     let contours = test.select(&estimate.grid, paths, eps);

@@ -1,14 +1,9 @@
 //! Which paths are contours: an a-contrario test, and the removal of repeated stretches.
 //!
-//! Take a window of n pixels in which the step explains a share r² of what a ramp leaves. Against
-//! Gaussian noise of unknown variance, on any ramp, its log likelihood ratio is −(n − 2)/2·ln(1 − r²).
-//! No noise level enters, so heavy tails and noisier regions gain nothing. Noise of few values
-//! fits perfectly by chance, at worst once in 2ⁿ windows; taking ¾r² for r² caps the ratio there.
-//!
-//! A path's evidence is the sum of that ratio over the disjoint windows along it, less a price for
-//! each, since the fit and the graph chose its place, direction and blur. A small closed path is too
-//! curved for its windows to fit well, but noise seldom closes one round more than a few pixels, so
-//! it earns some more by its area. Then
+//! A path's evidence is the sum of its edgels' gains over its best stretch. Bold edgels that fit
+//! badly still count where they run straight, which impulses do not make them do, or where the image
+//! has few others. A small closed path is too curved for its windows to fit well, but noise seldom
+//! closes one round more than a few pixels, so it earns some more by its area. Then
 //!
 //! ```text
 //! NFA = places · exp(−evidence).
@@ -18,20 +13,26 @@
 
 use rayon::prelude::*;
 
-use super::Fit;
 use super::estimate::grid::Grid;
-use super::estimate::{WINDOW_PIXELS, WINDOW_ROWS};
 use super::graph::Path;
 use super::repeats::repeated;
+use super::{Boldness, Fit};
 use crate::geometry::{Point, distance, signed_area};
 
-/// The price of one whole window, in nats. One that was cut short had fewer ways to fit.
-const PRICE: f32 = 2.0;
+/// The gain of a bold edgel that runs as the one some way back does, within this cosine.
+const STRAIGHT: f32 = 0.7;
+const STRAIGHT_COSINE: f32 = 0.93;
+const STRAIGHT_BACK: usize = 4;
+/// What a path pays for each edgel missing before a bold one, lest it hop from impulse to impulse.
+const LEAP: f32 = 0.5;
+/// The gain of any stark edgel, for each nat of their rarity beyond the first few.
+const RARE: f32 = 0.15;
+const COMMON: f32 = 2.5;
 /// The nats that a closed path earns for each pixel that it encloses, and the most that it can.
 const ENCLOSED: f64 = 0.8;
 const MOST_ENCLOSED: f64 = 8.0;
-/// What r² is multiplied by.
-const DOUBT: f32 = 0.75;
+/// It earns less if fewer than this share of its edgels gain anything.
+const FITTING: f64 = 0.67;
 /// The evidence that a path needs on its own, whatever ε is, before it is joined to others.
 const PROMISE: f64 = 3.0;
 /// The fewest edgels of a contour, and of one that earns by what it encloses.
@@ -48,23 +49,34 @@ pub struct Contour {
 /// The test, for the edgels of one image.
 pub struct Test<'a> {
     fits: &'a [Fit],
-    /// For each edgel, the evidence that a stretch of its own spacing adds.
-    gains: Vec<f32>,
+    /// The least gain of a bold edgel.
+    rare: f32,
+    /// For each edgel, the most that it can gain on any path.
+    hopes: Vec<f32>,
     ln_places: f64,
 }
 
 impl<'a> Test<'a> {
     pub fn new(fits: &'a [Fit], places: f64) -> Self {
-        let gain = |fit: &Fit| {
-            let freedom = f32::from(fit.count) - 2.0;
-            let ratio = -0.5 * freedom * (1.0 - DOUBT * fit.beyond_ramp).ln();
-            (ratio - PRICE * 0.5 * (1.0 + freedom / (WINDOW_PIXELS - 2) as f32))
-                / WINDOW_ROWS as f32
-        };
-        Self {
+        let all = || fits.par_iter().with_min_len(4096);
+        let bold = all().filter(|fit| fit.boldness != Boldness::Plain).count();
+        let mut test = Self {
             fits,
-            gains: fits.par_iter().with_min_len(1024).map(gain).collect(),
+            rare: RARE * ((places / bold.max(8) as f64).ln() as f32 - COMMON),
+            hopes: Vec::new(),
             ln_places: places.ln(),
+        };
+        test.hopes = all().map(|fit| test.gain(fit, true).max(0.0)).collect();
+        test
+    }
+
+    #[inline]
+    fn gain(&self, fit: &Fit, is_straight: bool) -> f32 {
+        let straight = if is_straight { STRAIGHT } else { f32::MIN };
+        match fit.boldness {
+            Boldness::Plain => fit.gain,
+            Boldness::Bold => fit.gain.max(straight),
+            Boldness::Stark => fit.gain.max(straight).max(self.rare),
         }
     }
 
@@ -85,7 +97,7 @@ impl<'a> Test<'a> {
         };
         let gains = edgels
             .iter()
-            .map(|&edgel| f64::from(self.gains[edgel as usize].max(0.0)));
+            .map(|&edgel| f64::from(self.hopes[edgel as usize]));
         edgels.len() >= FEWEST_EDGELS && gains.sum::<f64>() + closure >= evidence
     }
 
@@ -94,14 +106,23 @@ impl<'a> Test<'a> {
     }
 
     pub fn is_promising(&self, edgels: &[u32]) -> bool {
-        self.could_exceed(edgels, PROMISE)
+        self.are_stark(edgels) || self.could_exceed(edgels, PROMISE)
+    }
+
+    /// However few such edgels are, they may be one side of a speck or of a letter.
+    fn are_stark(&self, edgels: &[u32]) -> bool {
+        edgels
+            .iter()
+            .all(|&edgel| self.fits[edgel as usize].boldness == Boldness::Stark)
     }
 
     /// The paths that are worth joining, with their ends trimmed.
     pub fn promising(&self, paths: Vec<Path>) -> Vec<Path> {
-        self.exceeding(paths.into_par_iter(), PROMISE)
-            .map(|contour| contour.path)
-            .collect()
+        let promising = |path: Path| match self.are_stark(&path.vertices) {
+            true => Some(path),
+            false => Some(self.exceeding(path, PROMISE)?.path),
+        };
+        paths.into_par_iter().filter_map(promising).collect()
     }
 
     /// The paths that pass, surest first, without the stretches that repeat a surer one. Cutting a
@@ -127,19 +148,19 @@ impl<'a> Test<'a> {
         self.passing(pieces, eps)
     }
 
-    fn exceeding(
-        &self,
-        paths: impl ParallelIterator<Item = Path>,
-        evidence: f64,
-    ) -> impl ParallelIterator<Item = Contour> {
-        let hopeful = paths.filter(move |path| self.could_exceed(&path.vertices, evidence));
-        hopeful.map(|path| self.judge(path)).filter(move |contour| {
-            contour.evidence > evidence && contour.path.vertices.len() >= FEWEST_EDGELS
-        })
+    fn exceeding(&self, path: Path, evidence: f64) -> Option<Contour> {
+        let contour = self
+            .could_exceed(&path.vertices, evidence)
+            .then(|| self.judge(path))?;
+        (contour.evidence > evidence && contour.path.vertices.len() >= FEWEST_EDGELS)
+            .then_some(contour)
     }
 
     fn passing(&self, paths: impl ParallelIterator<Item = Path>, eps: f64) -> Vec<Contour> {
-        let mut contours: Vec<Contour> = self.exceeding(paths, self.least_evidence(eps)).collect();
+        let least = self.least_evidence(eps);
+        let mut contours: Vec<Contour> = paths
+            .filter_map(|path| self.exceeding(path, least))
+            .collect();
         contours.par_sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
         contours
     }
@@ -147,20 +168,33 @@ impl<'a> Test<'a> {
     /// Scores a path by its best stretch, and trims the ends that look like noise.
     fn judge(&self, mut path: Path) -> Contour {
         let (vertices, count) = (&path.vertices, path.vertices.len());
-        let fit = |index: usize| &self.fits[vertices[index % count] as usize];
+        let fit = |index: usize| &self.fits[vertices[index] as usize];
         let (mut evidence, mut running) = (0.0f64, 0.0f64);
-        for (index, &vertex) in vertices.iter().enumerate() {
+        let mut last = fit(count - 1).at;
+        for index in 0..count {
+            let here = fit(index);
+            let back = fit(index.saturating_sub(STRAIGHT_BACK));
+            let is_straight = (index >= STRAIGHT_BACK) & (here.alignment(back) > STRAIGHT_COSINE);
             // An edgel close behind another has seen the same pixels.
-            let step = distance(fit(index + count - 1).at, fit(index).at) as f32;
-            let share = (step / fit(index).spacing()).min(1.0);
-            running = (running + f64::from(share * self.gains[vertex as usize])).max(0.0);
-            evidence = evidence.max(running);
+            let steps = distance(last, here.at) as f32 / here.spacing();
+            let is_leap = index > 0 && here.boldness != Boldness::Plain;
+            let leap = if is_leap {
+                LEAP * (steps - 1.5).max(0.0)
+            } else {
+                0.0
+            };
+            running = (running + f64::from(steps.min(1.0) * self.gain(here, is_straight) - leap))
+                .max(0.0);
+            (evidence, last) = (evidence.max(running), here.at);
         }
         if path.closed && count >= FEWEST_IN_RING {
             let ring: Vec<Point> = (0..count).map(|index| fit(index).at).collect();
-            evidence += (ENCLOSED * signed_area(&ring).abs()).min(MOST_ENCLOSED);
+            // A ring round scattered impulses has few edgels that fit.
+            let fitting = (0..count).filter(|&index| fit(index).gain > 0.0).count();
+            let share = (fitting as f64 / (FITTING * count as f64)).min(1.0);
+            evidence += (ENCLOSED * signed_area(&ring).abs()).min(MOST_ENCLOSED) * share;
         } else if !path.closed {
-            let adds = |&vertex: &u32| self.gains[vertex as usize] > 0.0;
+            let adds = |&vertex: &u32| self.hopes[vertex as usize] > 0.0;
             let first = vertices.iter().position(adds).unwrap_or(0);
             let end = vertices
                 .iter()

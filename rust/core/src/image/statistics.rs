@@ -8,6 +8,8 @@ const SAMPLE_SIZE: usize = 2048;
 const MEDIAN_DEVIATION: f64 = 0.6745;
 /// An image that spans no more steps than this is a drawing, whose every step is a contour.
 const FEW_STEPS: f64 = 8.0;
+/// So is one with no more values than this, unless they make a staircase.
+const FEW_VALUES: usize = 24;
 
 /// How a channel's values are laid out.
 pub struct Levels {
@@ -26,8 +28,8 @@ impl Levels {
         });
         let range = grey.range[1] - grey.range[0];
         let step = match grey.on_grid {
-            true if range > FEW_STEPS => 1.0,
-            true => range.max(1.0) / 255.0,
+            true if range > FEW_STEPS && !is_drawing(grey, &values) => 1.0,
+            true => (range.max(1.0) / 255.0).min(1.0),
             // Stored values are about 1, so a wider range is that of outliers.
             false => {
                 let bulk = quantile(&mut values, 0.95) - quantile(&mut values, 0.05);
@@ -42,6 +44,33 @@ impl Levels {
             unit: if range > 0.0 { grey.unit } else { 0.0 },
         }
     }
+}
+
+/// Whether an image has few values, and most neighbours that differ do so by more than one step.
+fn is_drawing(grey: &Grey, sample: &[f64]) -> bool {
+    let mut seen = Vec::new();
+    let mut is_among_few = |value: f64| {
+        if !seen.contains(&value) {
+            seen.push(value);
+        }
+        seen.len() <= FEW_VALUES
+    };
+    if !sample.iter().all(|&value| is_among_few(value)) {
+        return false;
+    }
+    let mut jumps = 0i64;
+    // Some rows spread over the image, each against the next and against itself shifted.
+    for y in (0..grey.height - 1).step_by(grey.height / 32 + 1) {
+        for pixel in y * grey.width..(y + 1) * grey.width - 1 {
+            for other in [pixel + 1, pixel + grey.width] {
+                let change = (grey.at(pixel) - grey.at(other)).abs();
+                if change > 0.0 && grey.is_valid(pixel) && grey.is_valid(other) {
+                    jumps += if change > 1.0 { 1 } else { -1 };
+                }
+            }
+        }
+    }
+    jumps > 0
 }
 
 /// From the median response to [1, −2, 1] ⊗ [1, −2, 1] / 6, which has unit gain on white noise and
@@ -60,14 +89,19 @@ pub fn noise_deviation(plane: &Plane) -> f32 {
 /// What `read` finds at places spread over `0..count` by the golden ratio, which no pattern
 /// resonates with. Where it finds little, the search goes on for longer.
 pub fn sample<T>(count: usize, read: impl Fn(usize) -> Option<T>) -> Vec<T> {
-    let spread = |k: usize| match count <= SAMPLE_SIZE {
+    sample_of(SAMPLE_SIZE, count, read)
+}
+
+/// [`sample`], of another size.
+pub fn sample_of<T>(size: usize, count: usize, read: impl Fn(usize) -> Option<T>) -> Vec<T> {
+    let spread = |k: usize| match count <= size {
         true => k,
         false => {
             ((u128::from((k as u32).wrapping_mul(0x9E37_79B9)) * count as u128) >> 32) as usize
         }
     };
-    let tries = (0..count.min(64 * SAMPLE_SIZE)).map(spread);
-    tries.filter_map(read).take(SAMPLE_SIZE).collect()
+    let tries = (0..count.min(64 * size)).map(spread);
+    tries.filter_map(read).take(size).collect()
 }
 
 /// 0 if there are no values.

@@ -4,30 +4,36 @@
 //! 2. [`score`]: from those on the two sides of a point, its salience and its clarity.
 //! 3. Here: the level that salience must reach, and the cuts that keep most of what exceeds it.
 
+mod pairs;
 mod score;
 mod surround;
 
 use rayon::prelude::*;
 
-use self::score::Profile;
+use self::score::{Profile, Scorer};
 use self::surround::Surround;
 use crate::curves::{Polylines, split_at_offsets};
 use crate::geometry::{Point, distance};
 use crate::image::Raster;
 use crate::image::statistics::quantile;
+use crate::parallel::PerThread;
 use crate::pieces::Pieces;
 use crate::{Cancel, Result};
 
 /// The salience above which a stretch is worth keeping.
-const LEVEL: f32 = 5.8;
+const LEVEL: f32 = 2.62;
 /// In a picture where little reaches that, the level is this far below its most salient stretches.
-const BELOW_THE_BEST: f32 = 1.5;
+const BELOW_THE_BEST: f32 = 2.6;
 /// The share of the curves' length that is less salient than "the most salient".
-const BEST: f64 = 0.95;
+const BEST: f64 = 0.99;
+/// Ripples that fill the picture have no relief, and for them the level stays where it is. It falls
+/// at this rate with relief beyond the least.
+const LEAST_RELIEF: f32 = 0.7;
+const RELIEF_RATE: f32 = 3.0;
 /// The samples in a stretch, when the most salient are sought.
 const STRETCH: usize = 8;
 /// What a cut must gain, in pixels times salience.
-const CUT: f32 = 11.0;
+const CUT: f32 = 8.0;
 /// The decades of NFA that a pixel earns for each unit of salience above the level.
 const DECADES: f64 = 0.25;
 
@@ -52,23 +58,21 @@ pub fn salient(
         "the curves must be in the image's pixels, but some points are beyond 1e10"
     );
     let surround = Surround::new(raster, cancel)?;
-    let profiles = (0..curves.len()).into_par_iter().with_max_len(8);
-    let profiles = profiles.map_init(Vec::new, |arc, curve| {
-        cancel.check()?;
-        Ok(Profile::along(
-            curves.curve(curve),
-            curves.is_closed(curve),
-            &surround,
-            arc,
-        ))
-    });
+    let (scorer, scratch) = (Scorer::new(surround), PerThread::default());
+    let profiles = (0..curves.len())
+        .into_par_iter()
+        .with_max_len(8)
+        .map(|curve| {
+            cancel.check()?;
+            let (points, closed) = (curves.curve(curve), curves.is_closed(curve));
+            Ok(scratch.with(|scratch| scorer.profile(points, closed, scratch)))
+        });
     let profiles: Vec<Profile> = profiles.collect::<Result<_>>()?;
-    let level = level(
+    let lift = lift(
         profiles
             .iter()
             .zip(sure)
-            .filter(|(_, sure)| **sure)
-            .map(|(p, _)| p),
+            .filter_map(|(profile, sure)| sure.then_some(profile)),
     );
 
     // For each point, what the segment that starts there gains.
@@ -79,7 +83,7 @@ pub fn salient(
         .into_par_iter()
         .zip(&profiles);
     parts.enumerate().for_each(|(curve, (gains, profile))| {
-        spread_gains(profile, level, curves.curve(curve), gains);
+        spread_gains(profile, lift, curves.curve(curve), gains);
     });
 
     let pieces = Pieces::of(curves, |curve, is_kept: &mut Vec<bool>, pieces| {
@@ -105,18 +109,21 @@ pub fn salient(
     Ok((pieces, log10_nfa))
 }
 
-fn level<'a>(profiles: impl Iterator<Item = &'a Profile>) -> f32 {
+/// How far the level is lowered.
+fn lift<'a>(profiles: impl Iterator<Item = &'a Profile>) -> f32 {
     let mut means = Vec::new();
     for stretch in profiles.flat_map(|profile| profile.salience.chunks(STRETCH)) {
         if 2 * stretch.len() >= STRETCH {
             means.push(f64::from(stretch.iter().sum::<f32>()) / stretch.len() as f64);
         }
     }
-    LEVEL.min(quantile(&mut means, BEST) as f32 - BELOW_THE_BEST)
+    (LEVEL + BELOW_THE_BEST - quantile(&mut means, BEST) as f32).max(0.0)
 }
 
 /// Integrates a profile's excess over each segment. The last point gets the first one's gain.
-fn spread_gains(profile: &Profile, level: f32, points: &[Point], gains: &mut [f32]) {
+fn spread_gains(profile: &Profile, lift: f32, points: &[Point], gains: &mut [f32]) {
+    let relief = (profile.relief - LEAST_RELIEF) * RELIEF_RATE;
+    let level = LEVEL - lift.min(relief.max(0.0));
     let least = if profile.clarity > 0.0 {
         profile.clarity
     } else {

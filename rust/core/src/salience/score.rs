@@ -1,92 +1,142 @@
 //! How much a curve stands out, point by point.
 //!
-//! *Salience* is a weighted sum of logarithms. It rises with the step across the curve, with the
-//! difference of the two sides' colours against their spread, and with the difference of their
-//! textures. It falls when both sides are full of edges that run the same way, as in grass or fur.
-//! The weights were tuned on BSDS500's training images.
+//! *Salience* is a weighted sum of logarithms. It rises with the step across the curve and with how
+//! abrupt that is, with the difference of the two sides' colours and textures.
+//! It falls when the same two colours meet all over the image, and when both sides are full
+//! of edges that run the same way, as in grass or fur. The weights were tuned on BSDS500's training
+//! images.
+//!
+//! *Relief* is the step against the mean gradient around it, or in noise the difference of the two
+//! sides against their spread. It does not depend on how strong the edge is.
 //!
 //! *Clarity* is for drawings, print and specimens, where a faint or crowded edge is still meant. It
 //! compares the edge with the quiet beside it, whatever else the picture holds.
 
+use super::pairs::Pairs;
 use super::surround::{COUNT, ENERGY, GRAIN, LN_ENERGY, PLANES, SQUARES, Surround, VALUES};
 use crate::geometry::{Point, arc_lengths, between};
 use crate::lanes::{LANES, Lanes};
 
 /// The distance between samples, at most, in pixels.
 const STEP: f64 = 3.0;
-/// How far from the curve the step, the near sides and the far sides are read.
-const ACROSS: [f64; 3] = [0.7, 5.0, 14.0];
+/// How far from the curve the step, the two colours, the near sides and the far sides are read.
+const ACROSS: [f64; 4] = [0.7, 2.0, 5.0, 14.0];
 
-const SHARPNESS: f32 = 1.45;
-const SEPARATION: f32 = 0.35;
-const ROUGHNESS: f32 = 0.8;
-const DIRECTION: f32 = 1.0;
+const STEP_HEIGHT: f32 = 1.45;
+const SOFTNESS: f32 = 0.5;
+const NEAR_UNLIKE: f32 = 0.48;
+const FAR_UNLIKE: f32 = 0.34;
+const DIRECTION: f32 = 1.2;
+const AFFINITY: f32 = 0.55;
 const CLUTTER: f32 = 0.55;
 
+/// Added to the variance of a side, in squared units of contrast.
+const LEAST_VARIANCE: f32 = 8.0;
+/// Puts the relief of the sides on the scale of that of the step.
+const SIDES_RELIEF: f32 = 0.4;
+
 /// The logarithm of the ratio of an edge to the quiet beside it that makes it clear.
-const CLEAR: f32 = 3.4;
+const CLEAR: f32 = 3.8;
 /// How much more it needs if the ratio is that of [`separation`], which is a square.
 const SIDES: f32 = 0.5;
-/// How much less a closed curve needs, and the length from which it needs less still.
-const CLOSED: f32 = 0.8;
+/// How much less a closed curve needs by its step and by its sides, and the length from which it needs less still.
+const CLOSED: [f32; 2] = [1.2, 1.8];
 const LONG: f32 = 80.0;
 
 pub struct Profile {
     /// In the middle of each `step` of the curve's length.
     pub salience: Vec<f32>,
     pub step: f32,
-    /// Of the whole curve. Positive if it is clear.
+    /// Of the whole curve. Clarity is positive if it is clear.
     pub clarity: f32,
+    pub relief: f32,
 }
 
-impl Profile {
-    /// `arc` is scratch space.
-    pub fn along(points: &[Point], closed: bool, surround: &Surround, arc: &mut Vec<f64>) -> Self {
+/// An image, ready to be asked about any curve.
+pub struct Scorer {
+    surround: Surround,
+    pairs: Pairs,
+}
+
+/// Buffers that one curve after another can use.
+#[derive(Default)]
+pub struct Scratch {
+    arc: Vec<f64>,
+    joints: Vec<Point>,
+    samples: Samples,
+}
+
+impl Scorer {
+    pub fn new(surround: Surround) -> Self {
+        let pairs = Pairs::new(surround.shape(), surround.unit, |pixel| {
+            surround.colour(pixel)
+        });
+        Self { surround, pairs }
+    }
+
+    pub fn profile(&self, points: &[Point], closed: bool, scratch: &mut Scratch) -> Profile {
+        let Scratch {
+            arc,
+            joints,
+            samples,
+        } = scratch;
         let length = arc_lengths(points, arc);
         // A user's segment can be of any length, but only so much of it is in the image.
         let count = ((length / STEP).ceil() as usize).min(1024 * points.len());
-        let step = length / count as f64;
-        let mut segment = 0;
-        let joints = (0..=count).filter(|_| count > 0).map(|joint| {
+        let count = if closed && count > 0 {
+            count.max(8)
+        } else {
+            count
+        };
+        let (step, mut segment) = (length / count as f64, 0);
+        joints.clear();
+        joints.extend((0..=count).filter(|_| count > 0).map(|joint| {
             let at = joint as f64 * step;
             while segment + 2 < points.len() && arc[segment + 1] < at {
                 segment += 1;
             }
             let share = (at - arc[segment]) / (arc[segment + 1] - arc[segment]).max(1e-12);
             between(points[segment], points[segment + 1], share)
-        });
-        let mut salience = Vec::with_capacity(count + LANES);
-        let clarity = score_all(&joints.collect::<Vec<_>>(), surround, &mut salience);
-        let closure = if closed {
-            CLOSED + (length as f32 / LONG).ln().max(0.0)
-        } else {
-            0.0
+        }));
+        let mut salience = Vec::with_capacity(count);
+        let ln_length = (length as f32 / LONG).ln();
+        let [of_step, of_sides, relief] = score_all(self, joints, samples, &mut salience);
+        let clarity = match closed {
+            true => (of_step + CLOSED[0]).max(of_sides + CLOSED[1]) + ln_length.max(0.0),
+            false => of_step.max(of_sides),
         };
-        Self {
+        Profile {
             salience,
             step: step as f32,
-            clarity: clarity + closure - CLEAR,
+            clarity: clarity - CLEAR,
+            relief,
         }
     }
 }
 
-/// Adds the salience between each two joints, and returns the mean clarity.
+/// Adds the salience between each two joints, and returns the means of the
+/// other scores.
 #[multiversion::multiversion(targets = "simd")]
-fn score_all(joints: &[Point], surround: &Surround, salience: &mut Vec<f32>) -> f32 {
-    let (count, mut clarity) = (joints.len().saturating_sub(1), [0.0; 2]);
-    let mut samples = Samples::default();
+fn score_all(
+    scorer: &Scorer,
+    joints: &[Point],
+    samples: &mut Samples,
+    salience: &mut Vec<f32>,
+) -> [f32; 3] {
+    let (count, mut sums) = (joints.len().saturating_sub(1), [0.0; 3]);
     for first in (0..count).step_by(LANES) {
         let lanes = LANES.min(count - first);
         for lane in 0..lanes {
-            samples.read(lane, joints, first + lane, surround);
+            samples.read(lane, joints, first + lane, scorer);
         }
-        let [scores, of_step, of_sides] = samples.score(surround);
-        salience.extend(&scores.0[..lanes]);
+        let (scores, others) = samples.score(&scorer.surround);
+        salience.extend(&scores.max(-10.0).min(100.0).0[..lanes]);
         let is_read = Lanes::from(lanes as f32 - 0.5).at_least(Lanes::INDICES);
-        clarity[0] += is_read.pick(of_step, 0.0).sum();
-        clarity[1] += is_read.pick(of_sides, 0.0).sum();
+        for (sum, other) in sums.iter_mut().zip(others) {
+            *sum += is_read.pick(other, 0.0).sum();
+        }
     }
-    clarity[0].max(clarity[1]) / count as f32
+    sums.map(|sum| sum / count as f32)
 }
 
 /// What is around sixteen points of a curve.
@@ -94,18 +144,23 @@ fn score_all(joints: &[Point], surround: &Surround, salience: &mut Vec<f32>) -> 
 struct Samples {
     /// The cosine and sine of twice the normal's angle.
     turn: [Lanes; 2],
-    squared_step: Lanes,
+    /// The squares of the step, and of the difference of the two colours.
+    squares: [Lanes; 2],
+    affinity: Lanes,
     /// The sums of each near side, then of each far side, for each point.
     sides: [[Lanes; LANES]; 4],
 }
 
 impl Samples {
     #[inline(always)]
-    fn read(&mut self, lane: usize, joints: &[Point], index: usize, surround: &Surround) {
+    fn read(&mut self, lane: usize, joints: &[Point], index: usize, scorer: &Scorer) {
+        let (surround, last) = (&scorer.surround, joints.len() - 1);
         let [x, y] = between(joints[index], joints[index + 1], 0.5);
+        // The direction is that of three samples, unless they would reach round a small object.
+        let more = usize::from(last > 8);
         let (from, to) = (
-            joints[index.saturating_sub(1)],
-            joints[(index + 2).min(joints.len() - 1)],
+            joints[index.saturating_sub(more)],
+            joints[(index + 1 + more).min(last)],
         );
         let (dx, dy) = (to[0] - from[0], to[1] - from[1]);
         let scale = (dx * dx + dy * dy + 1e-12).sqrt().recip();
@@ -113,8 +168,22 @@ impl Samples {
         self.turn[0].0[lane] = (nx * nx - ny * ny) as f32;
         self.turn[1].0[lane] = (2.0 * nx * ny) as f32;
         let across = |away: f64| [x + away * nx, y + away * ny];
-        let [step, near, far] = ACROSS;
-        self.squared_step.0[lane] = surround.squared_difference([across(step), across(-step)]);
+        let [step, beside, near, far] = ACROSS;
+
+        // The odd half keeps an edge that runs between pixels from tying.
+        let pixel = |away: f64| across(away).map(|part| (part + 0.5001) as isize);
+        let [a, b] = [
+            surround.colour(pixel(beside)),
+            surround.colour(pixel(-beside)),
+        ];
+        self.squares[0].0[lane] = surround.squared_difference([across(step), across(-step)]);
+        self.squares[1].0[lane] = (0..3).map(|part| (a[part] - b[part]).powi(2)).sum();
+        self.affinity.0[lane] = if (a[0] + b[0]).is_nan() {
+            1.0
+        } else {
+            scorer.pairs.affinity([a, b])
+        };
+
         let (a, b) = (
             surround.near.at(across(near)),
             surround.near.at(across(-near)),
@@ -132,38 +201,46 @@ impl Samples {
         }
     }
 
-    /// The salience, and the clarity of the step and of the sides.
+    /// The salience; and the clarity of the step, that of the sides, and the relief.
     #[inline(always)]
-    fn score(&self, surround: &Surround) -> [Lanes; 3] {
-        let (unit, step) = (surround.unit, surround.step);
+    fn score(&self, surround: &Surround) -> (Lanes, [Lanes; 3]) {
+        let (unit, step, planes) = (surround.unit, surround.step, surround.lanes_used());
+        let side = |index: usize| &self.sides[index];
         let near = [
-            Side::new(&self.sides[0], self.turn),
-            Side::new(&self.sides[1], self.turn),
+            Side::new(side(0), self.turn, planes),
+            Side::new(side(1), self.turn, planes),
         ];
         let far = [
-            Side::new(&self.sides[2], self.turn),
-            Side::new(&self.sides[3], self.turn),
+            Side::new(side(2), self.turn, planes),
+            Side::new(side(3), self.turn, planes),
         ];
-        let sharpness = self.squared_step.sqrt();
-        let floor = 16.0 * unit * unit;
-        let parted = (separation(&near, floor) + 0.3).ln() + (separation(&far, floor) + 0.3).ln();
+        let height = self.squares[0].sqrt();
         let (a, b) = (near[0].energy + unit, near[1].energy + unit);
-        let roughness = (a / b).ln().abs();
         let along = near[0].grain[0] / a - near[1].grain[0] / b;
         let askew = near[0].grain[1] / a - near[1].grain[1] / b;
         let clutter = far[0].clutter(unit).min(far[1].clutter(unit));
-        let salience = (sharpness * unit.recip() + 4.0).ln() * SHARPNESS
-            + parted * SEPARATION
-            + roughness * ROUGHNESS
+        let least_variance = LEAST_VARIANCE * unit * unit;
+        let salience = (height * unit.recip() + 4.0).ln() * STEP_HEIGHT
+            - (self.squares[1].max(0.0).sqrt() * unit.recip() + 4.0).ln() * SOFTNESS
+            + (unlikeness(&near, least_variance, planes) + 0.1).ln() * NEAR_UNLIKE
+            + (unlikeness(&far, least_variance, planes) + 0.1).ln() * FAR_UNLIKE
             + (along * along + askew * askew).sqrt() * DIRECTION
+            - self.affinity.ln() * AFFINITY
             - (clutter * unit.recip() + 1.0).ln() * CLUTTER;
-        let apart = separation(&near, 0.5 * step * step).max(separation(&far, 0.5 * step * step));
+        let floor = 0.5 * step * step;
+        let far_apart = separation(&far, floor, planes);
+        let apart = separation(&near, floor, planes).max(far_apart);
         let quiet = far[0].ln_energy.min(far[1].ln_energy);
-        [
-            salience.max(0.0).min(100.0),
-            (sharpness * step.recip() + 0.5).ln() - quiet,
-            (apart + 0.3).ln() - SIDES,
-        ]
+        let ln_height = (height * step.recip() + 0.5).ln();
+        let around = (far[0].energy.min(far[1].energy) * step.recip() + 0.05).ln();
+        (
+            salience,
+            [
+                ln_height - quiet,
+                (apart + 0.3).ln() - SIDES,
+                (ln_height - around).max((far_apart + 0.3).ln() + SIDES_RELIEF),
+            ],
+        )
     }
 }
 
@@ -180,16 +257,17 @@ struct Side {
 
 impl Side {
     #[inline(always)]
-    fn new(sums: &[Lanes; LANES], [cosine, sine]: [Lanes; 2]) -> Self {
-        let mut means = [Lanes::default(); SQUARES + PLANES];
+    fn new(sums: &[Lanes; LANES], [cosine, sine]: [Lanes; 2], planes: usize) -> Self {
         let share = Lanes::from(1.0) / Lanes::from_fn(|lane| sums[lane].0[COUNT]);
-        for (moment, mean) in means.iter_mut().enumerate() {
+        let mut means = [Lanes::default(); VALUES];
+        for (moment, mean) in means.iter_mut().enumerate().skip(ENERGY) {
             *mean = Lanes::from_fn(|lane| sums[lane].0[moment]) * share;
         }
         let [mut values, mut variances] = [[Lanes::default(); PLANES]; 2];
-        for plane in 0..PLANES {
-            values[plane] = means[VALUES + plane];
-            variances[plane] = (means[SQUARES + plane] - values[plane] * values[plane]).max(0.0);
+        for plane in 0..planes.min(PLANES) {
+            let value = Lanes::from_fn(|lane| sums[lane].0[VALUES + plane]) * share;
+            let square = Lanes::from_fn(|lane| sums[lane].0[SQUARES + plane]) * share;
+            (values[plane], variances[plane]) = (value, (square - value * value).max(0.0));
         }
         let (x, y) = (means[GRAIN], means[GRAIN + 1]);
         Self {
@@ -211,11 +289,25 @@ impl Side {
 
 /// Fisher's ratio of the squared difference of the means to the variances, summed over the planes.
 #[inline(always)]
-fn separation([a, b]: &[Side; 2], least_variance: f32) -> Lanes {
+fn separation([a, b]: &[Side; 2], least_variance: f32, planes: usize) -> Lanes {
     let mut sum = Lanes::default();
-    for plane in 0..PLANES {
+    for plane in 0..planes.min(PLANES) {
         let difference = a.values[plane] - b.values[plane];
         sum += difference * difference / (a.variances[plane] + b.variances[plane] + least_variance);
     }
     sum
+}
+
+/// Bhattacharyya's distance between the sides as Gaussians, which unlike spreads add to.
+#[inline(always)]
+fn unlikeness(sides: &[Side; 2], least_variance: f32, planes: usize) -> Lanes {
+    let mut ratio = Lanes::from(1.0);
+    for plane in 0..planes.min(PLANES) {
+        let (a, b) = (
+            sides[0].variances[plane] + least_variance,
+            sides[1].variances[plane] + least_variance,
+        );
+        ratio = ratio * (a / b + b / a + 2.0) * 0.25;
+    }
+    (separation(sides, 2.0 * least_variance, planes) + ratio.ln()) * 0.25
 }

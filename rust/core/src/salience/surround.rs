@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::pairs::Colour;
 use crate::geometry::Point;
 use crate::image::statistics::{quantile, sample};
 use crate::image::{Palette, Plane, Raster, planes};
@@ -72,11 +73,30 @@ impl Surround {
         })
     }
 
+    /// How many of the [`PLANES`] lanes hold anything.
+    pub fn lanes_used(&self) -> usize {
+        self.planes.len().min(PLANES)
+    }
+
+    pub fn shape(&self) -> [usize; 2] {
+        [self.planes[0].width, self.planes[0].height]
+    }
+
+    /// Of the pixel at (x, y), or the nearest in the image. Planes past the third are folded in.
+    #[inline(always)]
+    pub fn colour(&self, pixel: [isize; 2]) -> Colour {
+        let [x, y] = [0, 1].map(|axis| (pixel[axis].max(0) as usize).min(self.shape()[axis] - 1));
+        let (index, mut colour) = (self.planes[0].index(x, y), [0.0; 3]);
+        for (part, (plane, gain)) in self.planes.iter().zip(&self.gains).enumerate() {
+            colour[part % 3] += gain * plane.values[index];
+        }
+        colour
+    }
+
     /// The square of the difference between two points; 0 if either is near no data.
     #[inline(always)]
     pub fn squared_difference(&self, points: [Point; 2]) -> f32 {
-        let first = &self.planes[0];
-        let (stride, shape) = (first.stride(), [first.width, first.height]);
+        let (stride, shape) = (self.planes[0].stride(), self.shape());
         let corners = [Corner::new(points[0], shape), Corner::new(points[1], shape)];
         let mut sum = 0.0;
         for (plane, gain) in self.planes.iter().zip(&self.gains) {

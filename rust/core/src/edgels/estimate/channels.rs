@@ -3,10 +3,15 @@
 //! Planes are weighed so that their noise is alike. Cameras and JPEG smooth colour differences far
 //! more than luminance, so their quiet is trusted only up to a point.
 
+use crate::image::statistics::{quantile, sample};
 use crate::image::{Palette, Plane};
 
 /// The most that a colour difference counts, against the same difference of luminance.
-const MOST_COLOUR_GAIN: f32 = 1.5;
+const MOST_COLOUR_GAIN: f32 = 2.5;
+/// A bold gradient, against the range of values in a block of 4 × 4 pixels that this share of the
+/// blocks stay below.
+const BOLD: f32 = 0.45;
+const CALM: f64 = 0.4;
 
 /// A plane, and its constants. All but `gain` are of its values times `gain`.
 pub struct Channel<'a> {
@@ -39,4 +44,31 @@ pub fn channels<'a>(planes: &'a [Plane], palette: &Palette) -> Vec<Channel<'a>> 
         }
     };
     planes.iter().enumerate().map(channel).collect()
+}
+
+/// The least gradient that is bold. Of all noises, only sparse impulses reach it.
+pub fn bold_gradient(channels: &[Channel]) -> f32 {
+    let first = channels[0].plane;
+    if first.bin > 1 {
+        return f32::INFINITY;
+    }
+    let stride = first.stride();
+    let mut ranges = sample(first.values.len() - 3 * stride - 3, |corner| {
+        let squared_range = |channel: &Channel| {
+            let row = |y: usize| &channel.plane.values[corner + y * stride..][..4];
+            let (mut low, mut high) = (f32::MAX, f32::MIN);
+            for &value in (0..4).flat_map(row) {
+                (low, high) = (
+                    if value < low { value } else { low },
+                    if value > high { value } else { high },
+                );
+            }
+            (channel.gain * (high - low))
+                .max(3.0 * channel.step)
+                .powi(2)
+        };
+        let has_data = !first.values[corner + stride + 1].is_nan();
+        has_data.then(|| channels.iter().map(squared_range).sum::<f32>().into())
+    });
+    BOLD * quantile(&mut ranges, CALM).sqrt() as f32
 }

@@ -7,10 +7,12 @@ mod border;
 mod bridge;
 mod channels;
 mod fits;
+mod gather;
 pub(super) mod grid;
 pub(super) mod link;
 mod model;
 mod peaks;
+mod purge;
 mod scales;
 
 use rayon::prelude::*;
@@ -22,8 +24,6 @@ use crate::geometry::{Point, between, distance};
 use crate::image::{Palette, Plane, Raster, planes};
 use crate::parallel::PerThread;
 use crate::{Cancel, Result, ensure};
-
-pub use model::{ROWS as WINDOW_ROWS, SAMPLES as WINDOW_PIXELS};
 
 /// The greatest half-width of a window, in pixels.
 pub const MAX_SCALE: usize = 128;

@@ -28,9 +28,9 @@ pub struct Windows {
     /// How much u grows from one column, and from one row, to the next.
     pub column_step: Lanes,
     pub row_step: Lanes,
-    /// First guesses.
+    /// First guesses, from the gradient. The variance is negative beside a thin line.
     pub offset: Lanes,
-    pub blur: Lanes,
+    pub blur_variance: Lanes,
 }
 
 pub struct Steps {
@@ -40,6 +40,8 @@ pub struct Steps {
     pub contrast: Lanes,
     /// The number of pixels fitted.
     pub count: Lanes,
+    /// 1 where the window stopped short of another edge on its darker side, and on its brighter.
+    pub is_short: [Lanes; 2],
     /// The sums of squares that a constant, a linear ramp and the step leave unexplained.
     pub flat_residual: Lanes,
     pub ramp_residual: Lanes,
@@ -71,9 +73,10 @@ pub fn fit(windows: &Windows, turn_back: Option<f32>) -> Steps {
         sample.value = value.map(|value| if value.is_nan() { 0.0 } else { value });
         count += sample.weight;
     }
-    if let Some(least) = turn_back {
-        count = count - stop_short(&mut samples, least);
-    }
+    let lost = match turn_back {
+        Some(least) => stop_short(&mut samples, least),
+        None => [Lanes::default(); 2],
+    };
 
     let [mut weights, mut sum, mut sum_u] = [Lanes::default(); 3];
     for sample in &samples {
@@ -109,7 +112,8 @@ pub fn fit(windows: &Windows, turn_back: Option<f32>) -> Steps {
         blur,
         mean: mean - contrast * s * share,
         contrast,
-        count,
+        count: count - lost[0] - lost[1],
+        is_short: [lost[0].min(1.0), lost[1].min(1.0)],
         flat_residual,
         ramp_residual: flat_residual - trend * (trend / spread),
         residual: (flat_residual - contrast * sy).max(0.0),
@@ -118,17 +122,17 @@ pub fn fit(windows: &Windows, turn_back: Option<f32>) -> Steps {
 }
 
 /// The paper's exclusion principle, enforced: the pixels of a neighbouring edge give way to
-/// copies of the last column before it. Returns how many pixels gave way.
+/// copies of the last column before it. Returns how many pixels gave way on each side.
 #[inline(always)]
-fn stop_short(samples: &mut [Sample; SAMPLES], least: f32) -> Lanes {
-    let mut lost = Lanes::default();
+fn stop_short(samples: &mut [Sample; SAMPLES], least: f32) -> [Lanes; 2] {
+    let mut lost = [Lanes::default(); 2];
     let [before, middle, after] = [
         column_mean(samples, MIDDLE - 1),
         column_mean(samples, MIDDLE),
         column_mean(samples, MIDDLE + 1),
     ];
     let tolerance = ((after.max(middle) - before.min(middle)) * 0.25).max(least);
-    for (sign, columns) in [(1.0, [4, 5, 6]), (-1.0, [2, 1, 0])] {
+    for (side, sign, columns) in [(0, -1.0, [2, 1, 0]), (1, 1.0, [4, 5, 6])] {
         let (mut furthest, mut kept) = (middle * sign, Lanes::from(1.0));
         for column in columns {
             let reached = column_mean(samples, column) * sign;
@@ -145,7 +149,7 @@ fn stop_short(samples: &mut [Sample; SAMPLES], least: f32) -> Lanes {
                     &mut samples[column * ROWS + row],
                 );
                 let copy = (Lanes::from(1.0) - kept) * last.weight;
-                lost += sample.weight - sample.weight * kept;
+                lost[side] += sample.weight - sample.weight * kept;
                 sample.value = sample.value * kept + last.value * copy;
                 sample.weight = sample.weight * kept + copy;
             }
@@ -181,7 +185,7 @@ fn first_step(samples: &[Sample; SAMPLES], windows: &Windows) -> [Lanes; 2] {
     }
     // The rows of a column are not quite level with each other, which blurs their mean.
     let smear = windows.row_step * windows.row_step * (2.0 / 3.0);
-    let blur = (windows.blur * windows.blur + smear).sqrt();
+    let blur = (windows.blur_variance.max(0.16).min(2.0) + smear).sqrt();
     let [offset, blur, _] = improve(&columns, share, windows.offset, blur);
     [
         offset,

@@ -43,6 +43,7 @@ pub struct Band {
 
 /// What the gradient says of the edges at sixteen peaks.
 pub struct Guess {
+    pub magnitude: Lanes,
     /// Towards the brighter side.
     pub normal: [Lanes; 2],
     /// 1 where the normal's main axis is x, and 0 where it is y.
@@ -113,6 +114,7 @@ impl Band {
         let after = Lanes::from_fn(|lane| self.magnitude[at[lane] + step(lane)]);
         let bend = (here * 2.0 - before - after).max(here * 1e-6);
         Guess {
+            magnitude: here,
             normal: [normal[0] * sign, normal[1] * sign],
             is_steep,
             offset: (after - before) * 0.5 / bend,
