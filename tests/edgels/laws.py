@@ -1,7 +1,7 @@
 """The shared noises, and those that are hardest on edgels: `rng, shape -> image`."""
 
 import numpy as np
-from noises import NOISES
+from sureline.testing import noises
 
 
 def _ramp(rng, shape):
@@ -19,7 +19,11 @@ def _dots(share):
     return lambda rng, shape: np.broadcast_to(rng.random((*shape[:2], 1)) < share, shape)
 
 
-LAWS = NOISES | {
+def _ready_made(name):
+    return lambda rng, shape: noises.independent(shape)[name](rng)
+
+
+LAWS = {name: _ready_made(name) for name in noises.independent()} | {
     "ramp": _ramp,
     "noisier quarter": _noisier_quarter,
     **{f"binary {share:.1%}": _dots(share) for share in (0.001, 0.01, 0.03, 0.1, 0.25)},

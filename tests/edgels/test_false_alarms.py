@@ -1,28 +1,7 @@
 import numpy as np
 import pytest
 import sureline as sl
-from sureline.testing import noises
-
-
-def _ramp(rng, shape):
-    return np.round(rng.normal(0, 2, shape).T + 1.5 * np.arange(shape[0])).T
-
-
-def _noisier_quarter(rng, shape):
-    image = rng.normal(0, 1, shape)
-    image[: shape[0] // 2, : shape[1] // 2] *= 5
-    return image
-
-
-def _ready_made(name):
-    return lambda rng, shape: noises.independent(shape)[name](rng)
-
-
-LAWS = {name: _ready_made(name) for name in noises.independent()} | {
-    "ramp": _ramp,
-    "noisier quarter": _noisier_quarter,
-    "sparse binary": lambda rng, shape: rng.random(shape) < 0.1,
-}
+from edgels.laws import LAWS
 
 
 @pytest.mark.parametrize("law", LAWS)

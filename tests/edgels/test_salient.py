@@ -7,7 +7,7 @@ import pytest
 import sureline as sl
 from PIL import Image, ImageDraw
 from scipy import ndimage
-from skimage import data
+from skimage import data, draw
 from sureline.scenes import Disc, Polygon, Scene, distances
 
 
@@ -97,3 +97,41 @@ def test_the_step_takes_level_lines_and_any_curves_of_a_user():
     assert np.isfinite(sl.Salient()(sl.Curves(odd, [0, 1, 3, 5, 7]), image).log10_nfa).all()
     with pytest.raises(ValueError, match="image's pixels"):
         sl.Salient()(sl.Curves([(0, 0), (1e300, 0)], [0, 2]), image)
+
+
+@pytest.mark.parametrize("noise", [0, 5])
+@pytest.mark.parametrize("degrees", range(0, 180, 15))
+def test_a_jagged_line_one_pixel_wide_is_found(degrees, noise):
+    reach = np.rint(30 * np.array([np.sin(np.radians(degrees)), np.cos(np.radians(degrees))]))
+    line = draw.line(*(50 - reach).astype(int), *(50 + reach).astype(int))
+    image = np.random.default_rng(0).normal(0, noise, (100, 100))
+    image[line] += 100
+    gaps = [distances(np.transpose(line[::-1]), curve.xy) for curve in sl.detect(image)]
+    assert np.min(gaps, axis=0).max() < 1.5
+
+
+@pytest.mark.parametrize("side", [3, 4, 5])
+def test_specks_are_found_in_a_large_picture(side):
+    image = np.random.default_rng(0).normal(0, 3, (400, 400))
+    for corner in range(20, 380, 40):
+        image[corner : corner + side, corner : corner + side] += 100
+    assert sl.detect(image).closed.tolist() == [True] * 9
+
+
+def test_dim_nuclei_are_found_among_bright_ones():
+    discs = [
+        Disc((13 + 25 * (k % 6), 13 + 25 * (k // 6)), 6 + k % 4, contrast=50 + 3 * k, blur=2)
+        for k in range(36)
+    ]
+    assert sl.detect(Scene((150, 150), discs, noise=8).render(0)).closed.sum() == 36
+
+
+def test_ripples_that_fill_the_background_go():
+    cell = data.cell()
+    assert sl.detect(cell).length.sum() < 0.1 * sl.EdgelContours()(cell).length.sum()
+
+
+def test_labels_one_apart_are_parted_but_the_steps_of_a_ramp_are_not():
+    y, x = np.indices((120, 120))
+    assert sl.detect(x // 30 + y // 30 * 4).length.sum() > 0.9 * 6 * 119
+    assert not len(sl.detect((x + y) // 15))
