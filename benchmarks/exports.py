@@ -14,6 +14,7 @@ import numpy as np
 import sureline as sl
 from skimage import data
 
+DETECTORS = {"detect": sl.detect, "outlines": sl.outlines, "boundaries": sl.MeaningfulBoundaries()}
 PHOTOGRAPHS = {"coins": data.coins, "camera": data.camera, "retina": data.retina}
 EXPORTS: dict[str, Callable[[sl.Curves, Path], object]] = {
     "to_svg": lambda curves, folder: curves.to_svg(folder / "a.svg"),
@@ -32,7 +33,7 @@ DETECT_ONLY = """
 import pathlib, sys, time, sureline
 start = time.perf_counter()
 for path in pathlib.Path(sys.argv[1]).iterdir():
-    sureline.MeaningfulBoundaries()(path)
+    sureline.detect(path)
 print(time.perf_counter() - start)
 """
 
@@ -45,10 +46,11 @@ def best(call: Callable[..., object], *arguments: object, repeat: int = 7) -> fl
 
 
 def time_exports(folder: Path) -> None:
-    detector, images = sl.MeaningfulBoundaries(), [load() for load in PHOTOGRAPHS.values()]
-    results = [detector(image) for image in images]
-    detection = np.array([best(detector, image) for image in images])
-    print(f"{'':20}", *(f"{name:>8}" for name in PHOTOGRAPHS))
+    cases = [(detect, load()) for detect in DETECTORS.values() for load in PHOTOGRAPHS.values()]
+    results = [detect(image) for detect, image in cases]
+    detection = np.array([best(*case) for case in cases])
+    print(f"{'':20}", *(f"{name:>{9 * len(PHOTOGRAPHS) - 1}}" for name in DETECTORS))
+    print(f"{'':20}", *(f"{name:>8}" for _ in DETECTORS for name in PHOTOGRAPHS))
     print(f"{'detection, ms':20}", *(f"{1000 * time:8.1f}" for time in detection))
     for name, export in EXPORTS.items():
         shares = [best(export, curves, folder) for curves in results] / detection
@@ -59,7 +61,7 @@ def time_command(images: str, folder: Path) -> None:
     def python(*arguments: str) -> bytes:
         return subprocess.run([sys.executable, *arguments], capture_output=True, check=True).stdout
 
-    line = ["-m", "sureline", images, "-o", str(folder), "-d", "boundaries"]
+    line = ["-m", "sureline", images, "-o", str(folder)]
     command = best(python, *line, repeat=4)
     loop = min(float(python("-c", DETECT_ONLY, images)) for _ in range(4))
     print(f"the command, start-up included: {command:.2f} s")

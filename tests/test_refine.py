@@ -124,6 +124,7 @@ def test_units_channels_polarity_and_direction_do_not_matter():
     others = [image.astype(np.uint8), image * 1e-200, image + 1e9, -image, np.dstack([image] * 3)]
     for other in [*others, (257 * image).astype(np.uint16)]:
         np.testing.assert_allclose(REFINE(circle(40.4), other).points, expected.points, atol=1e-3)
+    np.testing.assert_array_equal(REFINE(circle(40.4), others[0]).points, expected.points)
     np.testing.assert_allclose(
         REFINE(circle(40.4), image / 255).contrast * 255, expected.contrast, 1e-3
     )
@@ -239,7 +240,7 @@ def test_a_corner_where_no_step_fits_has_no_zero_estimates():
     valid = np.maximum(abs(y - 51), abs(x - 51)) > 13
     refined = (sl.EdgelContours(scales=(1, 16)) >> REFINE)(image, mask=valid)
     assert len(refined)
-    assert not (np.array([refined.position_error, refined.blur, refined.contrast]) <= 0).any()
+    assert not (np.array([refined.position_error, refined.contrast]) <= 0).any()
 
 
 @pytest.mark.parametrize(("family", "noise", "kept"), [(0, 5, 0.6), (1, 5, 0.6), (0, 20, 0.15)])

@@ -1,6 +1,10 @@
 """Sub-pixel curves in images, with nothing to tune and a bound on false alarms."""
 
-from sureline import _core, scenes, testing
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from sureline import _core
 from sureline._batch import ImageError, detect_many
 from sureline._calibrate import Calibrated, calibrate
 from sureline._contours import Contours, detect
@@ -20,6 +24,17 @@ from sureline._refine import Refine
 from sureline._salient import Salient
 from sureline._steps import Distinct, Objects, Simplify
 from sureline._union import Pyramid, any_of
+
+if TYPE_CHECKING:
+    from sureline import scenes, testing
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        """Import the modules for tests on first use."""
+        if name in ("scenes", "testing"):
+            return import_module(f"sureline.{name}")
+        raise AttributeError(f"module 'sureline' has no attribute {name!r}")
+
 
 __version__ = _core.VERSION
 

@@ -9,16 +9,19 @@ const FURTHEST: usize = 1 << 21;
 
 /// Greys are clipped here, so that sums of their squares stay finite.
 const LARGEST: f32 = 1e9;
+const EXPONENT: u64 = 0x7ff << 52;
 
 pub trait Sample: Sync + Copy + Default + Into<f64> {
     /// `(values − base)·scale`, always finite.
     #[inline(always)]
     fn above(values: &[Self; LANES], base: &[Self; LANES], scale: f64) -> Lanes {
+        // A power of two rounds nothing, so bytes give the same greys in any type.
+        let power = f64::from_bits(scale.to_bits() & EXPONENT).max(f64::MIN_POSITIVE);
         let mut rises = Lanes::default();
         for lane in 0..LANES {
-            rises.0[lane] = ((values[lane].into() - base[lane].into()) * scale) as f32;
+            rises.0[lane] = ((values[lane].into() - base[lane].into()) * power) as f32;
         }
-        rises.within(LARGEST)
+        rises.within(LARGEST) * (scale / power) as f32
     }
 }
 
