@@ -108,3 +108,7 @@ def test_close_leaves_closed_curves_and_those_without_a_level_alone():
 def test_a_small_blurred_object_is_outlined_at_its_edge_not_its_skirt(radius, blur, noise):
     image = Scene((128, 128), [Disc((64, 64), radius, blur=blur)], noise=noise).render(0).round()
     assert np.sqrt(sl.outlines(image).area / np.pi) == pytest.approx([radius], abs=0.1)
+
+
+def test_a_dark_coin_does_not_lose_to_its_bright_relief():
+    assert (sl.outlines(skimage.data.coins()[:150, 150:]).area > 1000).sum() == 6

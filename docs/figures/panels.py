@@ -16,7 +16,7 @@ WIDTH = 12
 @contextmanager
 def panels(name: str, columns: int, rows: int = 1, aspect: float = 1) -> Iterator[list[Axes]]:
     """Bare axes, each `aspect` times as wide as high, that are saved as `name` at the end."""
-    height = rows * (WIDTH / columns / aspect + 0.3)
+    height = rows * (WIDTH / columns / aspect + 0.35)
     figure, _ = plt.subplots(rows, columns, figsize=(WIDTH, height), layout="constrained")
     for axes in figure.axes:
         axes.axis("off")

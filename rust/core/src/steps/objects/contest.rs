@@ -2,7 +2,7 @@
 //!
 //! From the smallest up, each curve meets the smaller ones that run along it. Either it or they
 //! outline that edge, whichever gathers more of ∮ (step − τ), with τ half the larger curve's mean
-//! step. So two objects that touch are parted if the neck between them is deeper than half their
+//! step. So two objects that touch are parted if the neck between them is deeper than about half their
 //! contrast.
 
 use rayon::prelude::*;
@@ -17,6 +17,10 @@ use crate::{Cancel, Result};
 /// The share of a curve that must run along a larger one to contest it, and to lose to it.
 const CONTESTS: f64 = 1.0 / 3.0;
 const DUPLICATES: f64 = 0.5;
+/// The share of a curve's flux that smaller ones must lend it, and gather, to beat it. What it
+/// gathers itself is a half; the margin keeps an object from losing to its own relief.
+const BORROWS: f64 = 0.7;
+const HOLDS: f64 = 0.55;
 /// Flux is divided by this power of the distance between points: in doubt, the finer curve wins.
 const COARSENESS: f64 = 0.125;
 
@@ -45,7 +49,8 @@ pub fn survivors(candidates: &[Candidate], plane: &Plane, cancel: &Cancel) -> Re
             gathered += flux(rival) - toll * length(rival);
         }
         // A curve with an edge mostly of its own stands, however bright a speck that it passes.
-        if !rivals.is_empty() && f64::min(borrowed, gathered) > flux(own) / 2.0 {
+        let is_beaten = borrowed > BORROWS * flux(own) && gathered > HOLDS * flux(own);
+        if is_beaten && !rivals.is_empty() {
             survives[own] = false;
         } else {
             let duplicates = rivals.iter().filter(|rival| rival.1 >= DUPLICATES);
