@@ -22,8 +22,8 @@ def level_lines(
     A line has a vertex on each side of a cell that it crosses. It is closed, or ends at the border
     or at no-data. Parents come before their children. Colour is read as luminance.
 
-    The default `levels` lie midway between consecutive values of the image: all of them if that makes
-    no more than `max_levels`, and otherwise so many that follow the values' distribution.
+    The default `levels` lie midway between consecutive values of the image: all of them if that
+    makes no more than `max_levels`, and otherwise so many that follow the values' distribution.
     """
     checked = as_image(image, mask, channel_axis)
     choice = level_choice(levels, max_levels)

@@ -22,7 +22,7 @@ pub fn samples_bound(crossings: u32, is_closed: bool, scale: usize) -> f64 {
     let along = if scale == 0 {
         2 * crossings
     } else {
-        (3 * crossings >> scale) + 13
+        ((3 * crossings) >> scale) + 13
     };
     // The width and height of a closed line add up to half its crossings, or less.
     let sides = (crossings >> (scale + 1)) + 6;
