@@ -31,7 +31,7 @@ SETTINGS = [((16, 16), 0, 150), ((64, 64, 3), 0, 30), ((128, 128), 0.05, 15), ((
 
 
 def row(*cells: object) -> None:
-    shown = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    shown = (f"{round(cell, 3):g}" if isinstance(cell, float) else str(cell) for cell in cells)
     print("|", " | ".join(shown), "|", flush=True)
 
 
