@@ -4,11 +4,12 @@ use super::criteria::{Criterion, Scorer};
 use super::draw::{Verdict, draw};
 use super::gradient::Gradient;
 use super::levels::LevelChoice;
+use super::line::Side;
 use super::local::{Classes, LEAST_CHARGE, Search};
 use super::maximal::{Chosen, Judge, Merit};
+use super::sections;
 use super::topography::Topography;
 use super::trace::Tracer;
-use super::{nesting, sections};
 use crate::curves::Curves;
 use crate::image::Grey;
 use crate::{Cancel, Result, ensure};
@@ -56,8 +57,7 @@ impl MeaningfulBoundaries {
         let census = candidates.census.only(&lines);
         drop(candidates);
         sections::confirm_moves(&tracer, &census, &mut verdicts)?;
-        let moved_to = |line: usize| verdicts[line].moved_to;
-        let insides = nesting::insides_at(&tracer, &census.lines, moved_to)?;
+        let insides: Vec<Side> = verdicts.iter().map(|verdict| verdict.inside).collect();
         draw(&tracer, &census, &insides, Some(&verdicts))
     }
 

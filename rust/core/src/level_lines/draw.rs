@@ -16,6 +16,7 @@ pub const MAX_POINTS: u64 = 1_000_000_000;
 #[derive(Debug, Clone, Copy)]
 pub struct Verdict {
     pub log10_nfa: f64,
+    pub inside: Side,
     /// A stored level to draw the line at, if not its own.
     pub moved_to: Option<f64>,
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::criteria::{Candidates, Scorer, Threshold, WholeImage};
 use super::draw::Verdict;
-use super::line::Line;
+use super::line::{Line, Side};
 use super::nesting;
 use super::sections::{self, Sections};
 use super::trace::Tracer;
@@ -38,18 +38,11 @@ impl Judge<'_> {
     pub fn all(&self, mut candidates: Candidates) -> Result<Chosen> {
         let lines: Vec<u32> = candidates.indices().collect();
         self.read(&mut candidates, &lines, |_| self.threshold.floor())?;
-        let verdicts = lines.into_iter().filter_map(|line| {
-            let log10_nfa = self.threshold.passed(self.evidence(&candidates, line))?;
-            let moved_to = None;
-            Some((
-                line,
-                Verdict {
-                    log10_nfa,
-                    moved_to,
-                },
-            ))
-        });
-        let verdicts = verdicts.collect();
+        let passes = |&line: &u32| self.merit_of(&candidates, line) > f64::MIN;
+        let meaningful: Vec<u32> = lines.into_iter().filter(passes).collect();
+        let insides = nesting::insides(self.tracer, &candidates.census.lines_at(&meaningful))?;
+        let verdict = |(line, inside)| (line, self.verdict(&candidates, line, inside));
+        let verdicts = meaningful.into_iter().zip(insides).map(verdict).collect();
         Ok((candidates, verdicts))
     }
 
@@ -74,12 +67,12 @@ impl Judge<'_> {
         let best = |section| {
             let (line, moved_to) =
                 sections::best(topography, lines, section, |i| -merits[i as usize])?;
-            let log10_nfa = self.threshold.log10_nfa(self.evidence(&leaders, line));
+            let verdict = self.verdict(&leaders, line, insides[line as usize]);
             Some((
                 line,
                 Verdict {
-                    log10_nfa,
                     moved_to,
+                    ..verdict
                 },
             ))
         };
@@ -90,9 +83,13 @@ impl Judge<'_> {
     /// The meaningful lines that are best in their chains.
     fn leaders(&self, mut candidates: Candidates, chains: &Sections) -> Result<Candidates> {
         let bounds = self.merits(&candidates);
-        let by_bound = |a: &u32, b: &u32| bounds[*a as usize].total_cmp(&bounds[*b as usize]);
+        // A guess, which only speed depends on. The bounds favour long lines too much.
+        let promise = |&line: &u32| {
+            let line = &candidates.census.lines[line as usize];
+            u64::from(line.weakest) * u64::from(line.crossings)
+        };
         let favourites: Vec<u32> = (chains.iter())
-            .filter_map(|chain| chain.iter().copied().max_by(by_bound))
+            .filter_map(|chain| chain.iter().copied().max_by_key(promise))
             .collect();
         self.read(&mut candidates, &favourites, |_| self.threshold.floor())?;
 
@@ -131,6 +128,14 @@ impl Judge<'_> {
             (None, _) => f64::NEG_INFINITY,
             (_, Merit::Evidence) => evidence,
             (_, Merit::Steepness) => candidates.census.lines[line as usize].weakest.into(),
+        }
+    }
+
+    fn verdict(&self, candidates: &Candidates, line: u32, inside: Side) -> Verdict {
+        Verdict {
+            log10_nfa: self.threshold.log10_nfa(self.evidence(candidates, line)),
+            inside,
+            moved_to: None,
         }
     }
 

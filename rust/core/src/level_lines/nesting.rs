@@ -7,34 +7,26 @@ use super::census::Census;
 use super::line::{Kind, Line, Side};
 use super::trace::Tracer;
 use crate::Result;
-use crate::geometry::signed_area;
+use crate::geometry::{Point, signed_area};
+use crate::image::Grey;
 use crate::union_find::UnionFind;
 
-/// The side that each line encloses. That of a cut line, which encloses nothing, is the one it
-/// bends toward.
-pub fn insides(tracer: &Tracer, lines: &[Line]) -> Result<Vec<Side>> {
-    insides_at(tracer, lines, |_| None)
+/// The side that a line encloses. That of a cut line, which encloses nothing, is the one it bends
+/// toward.
+pub fn inside(grey: &Grey, line: &Line, points: &[Point]) -> Side {
+    match line.kind {
+        Kind::Closed(inside) => inside,
+        Kind::Spanning => Border::of(grey.height, grey.width).inside(points),
+        Kind::Cut => Side::bright_if(signed_area(points) >= 0.0),
+    }
 }
 
-/// The same where some lines are drawn at other stored levels, which may change the smaller side.
-pub fn insides_at(
-    tracer: &Tracer,
-    lines: &[Line],
-    moved_to: impl Fn(usize) -> Option<f64> + Sync,
-) -> Result<Vec<Side>> {
+/// Traces only the open lines.
+pub fn insides(tracer: &Tracer, lines: &[Line]) -> Result<Vec<Side>> {
     let grey = tracer.topography.grey;
-    let open = lines.iter().enumerate().filter(|(_, l)| !l.is_closed());
-    let (places, open): (Vec<usize>, Vec<Line>) = open.unzip();
+    let open: Vec<Line> = lines.iter().filter(|l| !l.is_closed()).copied().collect();
     let traced = tracer.gather(&open, |index, steps, buffer, insides| {
-        tracer.points(steps, buffer);
-        let points = &mut buffer[..steps.len()];
-        if let Some(level) = moved_to(places[index]) {
-            tracer.place_at(steps, |_| level, points);
-        }
-        insides.push(match open[index].kind {
-            Kind::Spanning => Border::of(grey.height, grey.width).inside(points),
-            _ => Side::bright_if(signed_area(points) >= 0.0),
-        });
+        insides.push(inside(grey, &open[index], tracer.points(steps, buffer)));
     })?;
     let mut traced = traced.into_iter();
     let mut insides = Vec::with_capacity(lines.len());

@@ -8,6 +8,7 @@
 use super::census::Census;
 use super::draw::Verdict;
 use super::line::{Kind, Line, Side};
+use super::nesting;
 use super::topography::Topography;
 use super::trace::Tracer;
 use crate::Result;
@@ -143,16 +144,25 @@ pub fn confirm_moves(tracer: &Tracer, census: &Census, verdicts: &mut [Verdict])
         .filter(|&line| verdicts[line as usize].moved_to.is_some())
         .collect();
     let grey = tracer.topography.grey;
-    let confirmed = tracer.gather(&census.lines_at(&moved), |number, steps, (), confirmed| {
-        confirmed.push(verdicts[moved[number] as usize].moved_to.filter(|&level| {
+    let lines = census.lines_at(&moved);
+    let confirmed = tracer.gather(&lines, |number, steps, points: &mut Vec<_>, confirmed| {
+        let mut verdict = verdicts[moved[number] as usize];
+        verdict.moved_to = verdict.moved_to.filter(|&level| {
             let is_above = |pixel: usize| grey.at(pixel) > level;
             steps
                 .iter()
                 .all(|s| is_above(s.pixel()) != is_above(s.other_pixel(grey.width)))
-        }));
+        });
+        // Moving a line that halves the image can change which side is the smaller.
+        if let Some(level) = verdict.moved_to.filter(|_| !lines[number].is_closed()) {
+            points.resize(steps.len(), [0.0; 2]);
+            tracer.place_at(steps, |_| level, points);
+            verdict.inside = nesting::inside(grey, &lines[number], points);
+        }
+        confirmed.push(verdict);
     })?;
-    for (&line, level) in moved.iter().zip(confirmed) {
-        verdicts[line as usize].moved_to = level;
+    for (&line, verdict) in moved.iter().zip(confirmed) {
+        verdicts[line as usize] = verdict;
     }
     Ok(())
 }

@@ -17,9 +17,11 @@ mod band;
 mod fragments;
 mod front;
 mod passage;
+mod specks;
 mod stitch;
 mod sweep;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -54,6 +56,14 @@ impl Sieve<'_> {
     }
 }
 
+/// What is swept: an image whose `ranks` lack the lines around single pixels, if any are `specks`.
+#[derive(Clone, Copy)]
+struct Relief<'a> {
+    topography: &'a Topography<'a>,
+    ranks: &'a [u16],
+    specks: u64,
+}
+
 /// Some of an image's level lines, and the faces between them.
 #[derive(Debug, Clone, Default)]
 pub struct Census {
@@ -70,9 +80,18 @@ impl Census {
         if topography.grey.height < 2 || topography.grey.width < 2 {
             return Ok(Self::default());
         }
-        let bands = band_rows(topography).into_par_iter().with_max_len(1);
-        let bands = bands.map(|rows| sweep::sweep(topography, rows, sieve, cancel));
-        stitch::stitch(bands.collect::<Result<_>>()?, sieve)
+        let (ranks, specks) = match sieve.min_crossings > specks::CROSSINGS {
+            true => specks::remove(topography),
+            false => (Cow::Borrowed(&topography.ranks[..]), 0),
+        };
+        let relief = Relief {
+            topography,
+            ranks: &ranks,
+            specks,
+        };
+        let bands = band_rows(relief).into_par_iter().with_max_len(1);
+        let bands = bands.map(|rows| sweep::sweep(relief, rows, sieve, cancel));
+        stitch::stitch(bands.collect::<Result<_>>()?, specks, sieve)
     }
 
     /// The census of the lines with these distinct indices. The others' faces merge.
@@ -115,12 +134,16 @@ impl Census {
 }
 
 /// Splits the rows of cells into a power of two of bands, with about equal work in each.
-fn band_rows(topography: &Topography) -> Vec<Range<usize>> {
+fn band_rows(
+    Relief {
+        topography, ranks, ..
+    }: Relief,
+) -> Vec<Range<usize>> {
     const STRIDE: usize = 4;
     let (rows, width) = (topography.gradient.rows(), topography.grey.width);
     let bands = rows.div_ceil(BAND_ROWS).next_power_of_two().max(2);
     let row_work = |y: usize| {
-        let steps = topography.ranks[y * width..][..width].windows(2);
+        let steps = ranks[y * width..][..width].windows(2);
         let crossings = steps.map(|pair| u64::from(pair[0].abs_diff(pair[1])));
         crossings.sum::<u64>() + 3 * width as u64
     };

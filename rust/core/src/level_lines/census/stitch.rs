@@ -22,7 +22,7 @@ struct Seams {
     is_followed: Vec<bool>,
 }
 
-pub fn stitch(bands: Vec<Band>, sieve: &Sieve) -> Result<Census> {
+pub fn stitch(bands: Vec<Band>, specks: u64, sieve: &Sieve) -> Result<Census> {
     let face_count: usize = bands.iter().map(|band| band.face_count).sum();
     let port_count: usize = bands.iter().map(|band| band.ports.len()).sum();
     ensure!(
@@ -47,7 +47,7 @@ pub fn stitch(bands: Vec<Band>, sieve: &Sieve) -> Result<Census> {
     }
     let stitched = Seams::new(placed()).into_lines(&mut faces);
 
-    let total = bands.iter().map(|band| band.total).sum::<u64>() + stitched.len() as u64;
+    let total = specks + bands.iter().map(|band| band.total).sum::<u64>() + stitched.len() as u64;
     let log10_total = (total as f64).log10();
     let within = placed().flat_map(|(band, first)| {
         band.lines.iter().map(move |line| Line {

@@ -76,8 +76,9 @@ impl<'a> Probe<'a> {
                 } else {
                     self.find_nearest(1);
                     let (coarse, scratch) = (&self.coarse[scale - 1], &mut *self.scratch);
-                    reading.key = coarse.weakest(&scratch.nearest);
-                    coarse.corners(&scratch.nearest, &mut scratch.marks)
+                    let (weakest, pixels) = coarse.read(&scratch.nearest, &mut scratch.marks);
+                    reading.key = weakest;
+                    pixels
                 };
                 reading.weight = match published && pixels > 0 {
                     true => contrast::published_samples(self.measured().length(), scale),

@@ -49,9 +49,9 @@ impl CoarseScale {
     }
 
     #[inline(always)]
-    fn cell(&self, pixel: [u32; 2]) -> usize {
-        let [x, y] = pixel.map(|c| ((c + (1 << (self.halvings - 1))) >> self.halvings) as usize);
-        y * self.padded_width + x
+    fn cell(&self, pixel: [u32; 2]) -> u32 {
+        let [x, y] = pixel.map(|c| (c + (1 << (self.halvings - 1))) >> self.halvings);
+        y * self.padded_width as u32 + x
     }
 
     pub fn greatest_key(&self) -> u16 {
@@ -61,23 +61,43 @@ impl CoarseScale {
     /// The least key in the cells of these pixels.
     #[inline(always)]
     pub fn weakest(&self, pixels: &[[u32; 2]]) -> u16 {
-        let keys = pixels.iter().map(|&pixel| self.padded[self.cell(pixel)]);
+        let keys = pixels
+            .iter()
+            .map(|&pixel| self.padded[self.cell(pixel) as usize]);
         keys.fold(self.greatest_key(), u16::min)
     }
 
-    /// The number of distinct corners of the cells of these pixels.
-    pub fn corners(&self, pixels: &[[u32; 2]], marks: &mut Marks) -> usize {
-        let (mut count, mut last) = (0, usize::MAX);
-        marks.cells.resize(pixels.len(), 0);
-        for cell in pixels.iter().map(|&pixel| self.cell(pixel)) {
-            marks.cells[count] = cell as u32;
+    /// The least key in the cells of these pixels, and the number of their distinct corners.
+    pub fn read(&self, pixels: &[[u32; 2]], marks: &mut Marks) -> (u16, usize) {
+        let cells = &mut marks.cells;
+        cells.resize(pixels.len(), 0);
+        locate(self, pixels, cells);
+        // Neither loop has a branch: first repeats are dropped, then absent cells.
+        let (mut count, mut last) = (0, u32::MAX);
+        for index in 0..cells.len() {
+            let cell = cells[index];
+            cells[count] = cell;
             count += usize::from(std::mem::replace(&mut last, cell) != cell);
         }
-        marks.cells.truncate(count);
-        marks
-            .cells
-            .retain(|&cell| self.padded[cell as usize] != u16::MAX);
-        marks.corners_of_cells(self.padded_width, self.padded.len())
+        let (mut present, mut weakest) = (0, self.greatest_key());
+        for index in 0..count {
+            let key = self.padded[cells[index] as usize];
+            cells[present] = cells[index];
+            present += usize::from(key != u16::MAX);
+            weakest = weakest.min(key);
+        }
+        cells.truncate(present);
+        (
+            weakest,
+            marks.corners_of_cells(self.padded_width, self.padded.len()),
+        )
+    }
+}
+
+#[multiversion::multiversion(targets = "simd")]
+fn locate(scale: &CoarseScale, pixels: &[[u32; 2]], cells: &mut [u32]) {
+    for (cell, &pixel) in cells.iter_mut().zip(pixels) {
+        *cell = scale.cell(pixel);
     }
 }
 

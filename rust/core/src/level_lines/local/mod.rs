@@ -207,6 +207,7 @@ impl<'a> Search<'a> {
                 line,
                 verdict: Verdict {
                     log10_nfa,
+                    inside: self.insides[line as usize],
                     moved_to,
                 },
                 chains: bundle

@@ -11,10 +11,10 @@ impl Sweep<'_> {
     /// Starts lines on the top sides (`row` 0), or stops them on the bottom sides (`row` 1), of
     /// the cells that have no neighbour there in this band.
     pub(super) fn cross_horizontal_boundaries(&mut self, row: usize) {
-        let gradient = &self.topography.gradient;
+        let gradient = &self.relief.topography.gradient;
         let next_y = (self.y + 2 * row).wrapping_sub(1);
         let is_seam = !self.rows.contains(&next_y);
-        if !is_seam && self.topography.grey.valid.is_none() {
+        if !is_seam && self.relief.topography.grey.valid.is_none() {
             return;
         }
         let next_keys = (next_y < gradient.rows()).then(|| gradient.row(next_y));

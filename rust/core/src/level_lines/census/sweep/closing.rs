@@ -13,7 +13,7 @@ impl Sweep<'_> {
             return;
         }
         let mut closings = std::mem::take(&mut self.closings);
-        let log10_total = (self.band.total as f64).log10();
+        let log10_total = ((self.relief.specks + self.band.total) as f64).log10();
         // Faces are handed out first, because a line without any is invisible to the others.
         closings.retain(|closing| {
             let x = closing.x as usize;

@@ -7,27 +7,21 @@ use std::ops::Range;
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::Sieve;
 use super::band::{Band, Piece};
 use super::fragments::{Closing, Fragments, NO_FACE};
 use super::front::{Front, blocks_of, levels_between};
 use super::passage::{Joins, STRETCH, Spans, Stretch, advance};
+use super::{Relief, Sieve};
 use crate::level_lines::gradient::ABSENT;
 use crate::level_lines::line::{Crossing, Heading};
-use crate::level_lines::topography::Topography;
 use crate::union_find::UnionFind;
 use crate::{Cancel, Result};
 
 /// Dead fragments are cleared out once there are this many labels, to keep the rest in cache.
 const LABELS_BEFORE_RENAMING: usize = 1 << 15;
 
-pub fn sweep(
-    topography: &Topography,
-    rows: Range<usize>,
-    sieve: &Sieve,
-    cancel: &Cancel,
-) -> Result<Band> {
-    let mut sweep = Sweep::new(topography, rows.clone(), sieve);
+pub fn sweep(relief: Relief, rows: Range<usize>, sieve: &Sieve, cancel: &Cancel) -> Result<Band> {
+    let mut sweep = Sweep::new(relief, rows.clone(), sieve);
     for y in rows {
         cancel.check()?;
         sweep.row(y);
@@ -39,7 +33,7 @@ pub fn sweep(
 type Corner = (usize, usize);
 
 struct Sweep<'a> {
-    topography: &'a Topography<'a>,
+    relief: Relief<'a>,
     sieve: &'a Sieve<'a>,
     rows: Range<usize>,
     y: usize,
@@ -62,7 +56,8 @@ struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
-    fn new(topography: &'a Topography, rows: Range<usize>, sieve: &'a Sieve) -> Self {
+    fn new(relief: Relief<'a>, rows: Range<usize>, sieve: &'a Sieve) -> Self {
+        let topography = relief.topography;
         let width = topography.grey.width;
         let mut side = Front::new(1);
         side.allocate(
@@ -70,7 +65,7 @@ impl<'a> Sweep<'a> {
             std::iter::once(blocks_of(0..topography.levels.stored.len())),
         );
         Self {
-            topography,
+            relief,
             sieve,
             y: rows.start,
             rows,
@@ -91,10 +86,10 @@ impl<'a> Sweep<'a> {
     }
 
     fn row(&mut self, y: usize) {
-        let topography = self.topography;
+        let topography = self.relief.topography;
         let width = topography.grey.width;
         self.y = y;
-        self.ranks = [y, y + 1].map(|y| &topography.ranks[y * width..][..width]);
+        self.ranks = [y, y + 1].map(|y| &self.relief.ranks[y * width..][..width]);
 
         self.cross_horizontal_boundaries(0);
         let (keys, mut x, mut last_face) = (topography.gradient.row(y), 0, None);
@@ -143,8 +138,8 @@ impl<'a> Sweep<'a> {
         let stretch = Stretch {
             columns: columns.clone(),
             ranks: self.ranks,
-            saddle_ranks: &self.topography.saddle_ranks[self.y * self.ranks[0].len()..],
-            keys: self.topography.gradient.row(self.y),
+            saddle_ranks: &self.relief.topography.saddle_ranks[self.y * self.ranks[0].len()..],
+            keys: self.relief.topography.gradient.row(self.y),
         };
         let spans = Spans::of(&stretch);
         self.bottom
@@ -194,7 +189,7 @@ impl<'a> Sweep<'a> {
 
     /// Gives the live fragments consecutive labels, and forgets the rest.
     fn rename_fragments(&mut self) {
-        let gradient = &self.topography.gradient;
+        let gradient = &self.relief.topography.gradient;
         let (keys, next_keys) = (gradient.row(self.y), gradient.row(self.y + 1));
         let (old, new) = (&mut self.fragments, &mut self.spare_fragments);
         new.clear();
