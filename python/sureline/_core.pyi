@@ -48,7 +48,7 @@ def cover_graph(graph: EdgelGraph) -> dict[str, Array]: ...
 
 # salience.rs
 def salient(
-    curves: Curves, sure: Bools, image: Image
+    curves: Curves, log10_nfa: Floats, limit: float, image: Image
 ) -> tuple[tuple[Ints, Ints, Ints, Bools], Floats]: ...
 
 # image.rs

@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from sureline import _core
 from sureline._checks import positive_number
 from sureline._curves import Curves
@@ -28,8 +26,5 @@ class Salient(Step):
         vars(self).update(eps=positive_number("eps", self.eps))
 
     def _apply(self, curves: Curves, image: Image) -> Curves:
-        cuts, earned = _core.salient(curves, ~(curves.log10_nfa >= 0), image)
-        log10_nfa = np.fmax(curves.log10_nfa[cuts[0]], earned)
-        order = np.argsort(log10_nfa, kind="stable")
-        chosen = order[log10_nfa[order] < math.log10(self.eps)]
-        return curves._pieces(*cuts)._with(log10_nfa=log10_nfa)[chosen]
+        cuts, log10_nfa = _core.salient(curves, curves.log10_nfa, math.log10(self.eps), image)
+        return curves._pieces(*cuts)._with(log10_nfa=log10_nfa)

@@ -10,17 +10,18 @@ use crate::image::{Image, row_major};
 use crate::pool::run;
 use crate::steps::to_tuple;
 
-/// The pieces, and the log₁₀ NFA that the salience of each earns.
+/// The pieces, and the log₁₀ NFA of each.
 #[pyfunction]
 fn salient<'py>(
     py: Python<'py>,
     curves: Geometry<'py>,
-    sure: PyReadonlyArray1<'py, bool>,
+    log10_nfa: PyReadonlyArray1<'py, f64>,
+    limit: f64,
     image: Image<'py>,
 ) -> PyResult<(Bound<'py, PyTuple>, Bound<'py, PyArray1<f64>>)> {
-    let (polylines, sure, raster) = (curves.polylines()?, row_major(&sure)?, image.raster()?);
+    let (polylines, own, raster) = (curves.polylines()?, row_major(&log10_nfa)?, image.raster()?);
     let (pieces, log10_nfa) = run(py, |cancel| {
-        salience::salient(polylines, sure, &raster, cancel)
+        salience::salient(polylines, own, limit, &raster, cancel)
     })?;
     Ok((to_tuple(py, pieces)?, log10_nfa.into_pyarray(py)))
 }

@@ -11,6 +11,8 @@ use crate::{Cancel, Result};
 
 /// The height of a strip, in mean heights of a box.
 const STRIP_HEIGHT: f64 = 4.0;
+/// The fewest boxes that a strip holds on average.
+const FEWEST_IN_STRIP: f64 = 96.0;
 /// Boxes compared in one go.
 const BLOCK: usize = 32;
 /// Pairs listed before they are tested.
@@ -48,20 +50,23 @@ pub fn overlapping_pairs<S, T: Send>(
             (strips.of(bounds.low[1])..strips.of(bounds.high[1]) + 1).map(move |s| (s, index))
         })
     });
-    let found = (0..strips.count).into_par_iter().map(|strip| {
-        let mut order: Vec<u64> = (members.of(strip).iter())
-            .map(|&index| {
-                u64::from(sort_key(boxes[index as usize].low[0])) << 32 | u64::from(index)
-            })
-            .collect();
-        order.sort_unstable();
-        let order = || order.iter().map(|&entry| entry as u32 as usize);
-        let row = Row::new(order().map(|index| boxes[index]), |y| strips.of(y) == strip);
-        let items: Vec<S> = order().map(&load).collect();
-        let mut found = Vec::new();
-        row.sweep(cancel, |i, j| found.extend(test(&items[i], &items[j])))?;
-        Ok(found)
-    });
+    let found = (0..strips.count)
+        .into_par_iter()
+        .with_min_len(2)
+        .map(|strip| {
+            let mut order: Vec<u64> = (members.of(strip).iter())
+                .map(|&index| {
+                    u64::from(sort_key(boxes[index as usize].low[0])) << 32 | u64::from(index)
+                })
+                .collect();
+            order.sort_unstable();
+            let order = || order.iter().map(|&entry| entry as u32 as usize);
+            let row = Row::new(order().map(|index| boxes[index]), |y| strips.of(y) == strip);
+            let items: Vec<S> = order().map(&load).collect();
+            let mut found = Vec::new();
+            row.sweep(cancel, |i, j| found.extend(test(&items[i], &items[j])))?;
+            Ok(found)
+        });
     let found: Vec<Vec<T>> = found.collect::<Result<_>>()?;
     Ok(found.into_iter().flatten().collect())
 }
@@ -87,7 +92,8 @@ impl Strips {
             bottom = if high > bottom { high } else { bottom };
             heights += high - low;
         }
-        let height = (STRIP_HEIGHT * heights).max(bottom - top) / boxes.len() as f64;
+        let height =
+            (STRIP_HEIGHT * heights).max(FEWEST_IN_STRIP * (bottom - top)) / boxes.len() as f64;
         let count = ((bottom - top) / height) as usize + 1;
         Self {
             top,
@@ -130,7 +136,10 @@ impl Row {
     }
 
     fn sweep(&self, cancel: &Cancel, mut visit: impl FnMut(usize, usize)) -> Result<()> {
-        let (mut next, mut pairs) = (0, Vec::new());
+        let (mut next, mut pairs) = (
+            0,
+            Vec::with_capacity(2 * BLOCK + BATCH.min(4 * self.left.len())),
+        );
         while next < self.left.len() - BLOCK {
             cancel.check()?;
             next = list_overlaps(self, next, &mut pairs);

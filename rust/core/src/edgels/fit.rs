@@ -103,7 +103,8 @@ impl Fit {
     /// The distance between edgels along a straight edge: there is one in each row or column.
     #[inline]
     pub fn spacing(&self) -> f32 {
-        self.bin / self.tangent[0].abs().max(self.tangent[1].abs())
+        let (x, y) = (self.tangent[0].abs(), self.tangent[1].abs());
+        self.bin / if x > y { x } else { y }
     }
 
     /// The expected squared error of the position.

@@ -6,10 +6,11 @@
 //! 1. [`Estimate`]: edgels fitted to the image at several scales, and the valid arcs between them.
 //! 2. [`graph`]: compression, then paths. It knows nothing of images.
 //! 3. `join`: the arcs that carry paths round corners and into junctions.
-//! 4. `select`: the a-contrario test of each path.
+//! 4. `select`: the a-contrario test of each path, on its `evidence`.
 //! 5. `trace`: the curve of each path that passes.
 
 mod estimate;
+mod evidence;
 mod fit;
 pub mod graph;
 mod join;
@@ -20,7 +21,7 @@ mod trace;
 
 use rayon::prelude::*;
 
-use self::graph::{Graph, Rule, Space};
+use self::graph::{Graph, Space};
 use self::pool::Vertex;
 use self::select::Test;
 use self::trace::trace;
@@ -47,21 +48,19 @@ pub fn contours(
         estimate = estimate.bridged(cancel)?;
     }
     let fits = &estimate.grid.fits;
-    let test = Test::new(fits, estimate.places);
+    let test = Test::new(fits, estimate.places, eps);
     let paths = {
         let edgels = &estimate.edgels();
         let valid = Graph {
             edgels,
             arcs: &estimate.arcs,
         };
-        let arcs = &valid.compress(space, Rule::Greedy, cancel)?;
-        let regular =
-            Graph { edgels, arcs }.disjoint_paths(|all| test.is_promising(all), cancel)?;
+        let regular = valid.disjoint_paths(Some(space), |all| test.is_promising(all), cancel)?;
         let promising = test.promising(regular);
         let arcs = &join::joined_arcs(&estimate, &promising);
-        Graph { edgels, arcs }.disjoint_paths(|all| test.could_pass(all, eps), cancel)?
+        Graph { edgels, arcs }.disjoint_paths(None, |all| test.could_pass(all), cancel)?
     };
-    let contours = test.select(&estimate.grid, paths, eps);
+    let contours = test.select(&estimate.grid, paths);
 
     let corner = [raster.width - 1, raster.height - 1].map(|last| last as f64);
     let pools = PerThread::default();

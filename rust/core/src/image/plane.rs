@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::Grey;
+use super::{Grey, Raster};
 use crate::with_samples;
 
 /// Values are clipped here, so that sums of their squares stay finite.
@@ -26,8 +26,30 @@ impl Plane {
     pub fn new(grey: &Grey, offset: f64) -> Self {
         Self::from_rows(grey.height, grey.width, 1, |y, row| {
             let span = y * grey.width..(y + 1) * grey.width;
-            let valid = grey.valid.as_ref().map(|valid| &valid[span.clone()]);
-            with_samples!(grey.samples(), all => convert(&all[span.clone()], valid, offset, row));
+            with_samples!(grey.samples(), all => convert(&all[span.clone()], offset, row));
+            if let Some(valid) = &grey.valid {
+                hide(&valid[span], row);
+            }
+        })
+    }
+
+    /// One of a raster's one or three channels, whose samples are `all`, less a whole `offset`.
+    pub(super) fn of_whole<T: Copy + Into<f32> + Sync>(
+        raster: &Raster,
+        all: &[T],
+        channel: usize,
+        offset: f32,
+    ) -> Self {
+        Self::from_rows(raster.height, raster.width, 1, |y, row| {
+            let span = y * raster.width..(y + 1) * raster.width;
+            let samples = &all[span.start * raster.channels + channel..];
+            match raster.channels {
+                1 => convert_whole::<T, 1>(samples, offset, row),
+                _ => convert_whole::<T, 3>(samples, offset, row),
+            }
+            if let Some(valid) = raster.valid {
+                hide(&valid[span], row);
+            }
         })
     }
 
@@ -88,16 +110,26 @@ impl Plane {
 }
 
 #[multiversion::multiversion(targets = "simd")]
-fn convert<T: Copy + Into<f64>>(
-    samples: &[T],
-    valid: Option<&[bool]>,
-    offset: f64,
-    row: &mut [f32],
-) {
+fn convert<T: Copy + Into<f64>>(samples: &[T], offset: f64, row: &mut [f32]) {
     for (value, &sample) in row.iter_mut().zip(samples) {
         *value = (sample.into() - offset).clamp(-LARGEST, LARGEST) as f32;
     }
-    for (value, &valid) in row.iter_mut().zip(valid.unwrap_or_default()) {
+}
+
+/// Converts every `N`th sample.
+#[multiversion::multiversion(targets = "simd")]
+fn convert_whole<T: Copy + Into<f32>, const N: usize>(samples: &[T], offset: f32, row: &mut [f32]) {
+    for (value, pixel) in row.iter_mut().zip(samples.as_chunks::<N>().0) {
+        *value = pixel[0].into() - offset;
+    }
+    // Fewer than `N` samples may follow the image's last.
+    let last = row.len() - 1;
+    row[last] = samples[last * N].into() - offset;
+}
+
+#[multiversion::multiversion(targets = "simd")]
+fn hide(valid: &[bool], row: &mut [f32]) {
+    for (value, &valid) in row.iter_mut().zip(valid) {
         *value = if valid { *value } else { f32::NAN };
     }
 }

@@ -63,6 +63,14 @@ impl Palette {
 /// The planes of an image, and their meaning.
 pub fn planes(raster: &Raster) -> Result<(Vec<Plane>, Palette)> {
     let channels = (0..raster.channels).into_par_iter().map(|channel| {
+        let whole = match raster.samples {
+            Samples::U8(all) => of_whole(raster, all, channel),
+            Samples::U16(all) => of_whole(raster, all, channel),
+            Samples::F32(_) | Samples::F64(_) => None,
+        };
+        if let Some(found) = whole {
+            return Ok(found);
+        }
         let grey = channel_of(raster, channel)?;
         let levels = Levels::of(&grey);
         Ok((Plane::new(&grey, levels.median), levels))
@@ -112,6 +120,18 @@ pub fn planes(raster: &Raster) -> Result<(Vec<Plane>, Palette)> {
         unit,
     };
     Ok((planes, palette))
+}
+
+fn of_whole<T>(raster: &Raster, all: &[T], channel: usize) -> Option<(Plane, Levels)>
+where
+    T: Copy + Into<f32> + Into<f64> + Sync,
+{
+    let levels =
+        Levels::of_whole(raster, all, channel).filter(|_| matches!(raster.channels, 1 | 3))?;
+    Some((
+        Plane::of_whole(raster, all, channel, levels.median as f32),
+        levels,
+    ))
 }
 
 fn channel_of(raster: &Raster, channel: usize) -> Result<Grey> {

@@ -1,6 +1,6 @@
 //! What is too small to matter in an image, judged from a sample: its quantisation step and noise.
 
-use super::{Grey, Plane};
+use super::{Grey, Plane, Raster};
 
 /// Pixels from which each statistic is taken.
 const SAMPLE_SIZE: usize = 2048;
@@ -44,9 +44,34 @@ impl Levels {
             unit: if range > 0.0 { grey.unit } else { 0.0 },
         }
     }
+
+    /// The levels of one channel of whole numbers, stored as they are, if a sample shows that
+    /// [`Self::of`] would find a step of 1. It spares a photograph the making of a [`Grey`].
+    pub fn of_whole<T: Copy + Into<f64>>(
+        raster: &Raster,
+        all: &[T],
+        channel: usize,
+    ) -> Option<Self> {
+        let mut values = sample(raster.pixels(), |pixel| {
+            let is_valid = raster.valid.is_none_or(|valid| valid[pixel]);
+            is_valid.then(|| all[pixel * raster.channels + channel].into())
+        });
+        let median = quantile(&mut values, 0.5);
+        let bit = |value: &f64| 1u128.checked_shl((value - median + 64.0) as i32 as u32);
+        let seen = values
+            .iter()
+            .filter_map(bit)
+            .fold(0, |seen, bit| seen | bit);
+        (seen.count_ones() as usize > FEW_VALUES && seen & (seen >> 1) != 0).then_some(Self {
+            median,
+            step: 1.0,
+            origin: median,
+            unit: 1.0,
+        })
+    }
 }
 
-/// Whether an image has few values, and most neighbours that differ do so by more than one step.
+/// Whether an image has few values, and over a third of the neighbours that differ do so by more than one step.
 fn is_drawing(grey: &Grey, sample: &[f64]) -> bool {
     let mut seen = Vec::new();
     let mut is_among_few = |value: f64| {
@@ -65,7 +90,7 @@ fn is_drawing(grey: &Grey, sample: &[f64]) -> bool {
             for other in [pixel + 1, pixel + grey.width] {
                 let change = (grey.at(pixel) - grey.at(other)).abs();
                 if change > 0.0 && grey.is_valid(pixel) && grey.is_valid(other) {
-                    jumps += if change > 1.0 { 1 } else { -1 };
+                    jumps += if change > 1.0 { 2 } else { -1 };
                 }
             }
         }
@@ -101,7 +126,9 @@ pub fn sample_of<T>(size: usize, count: usize, read: impl Fn(usize) -> Option<T>
         }
     };
     let tries = (0..count.min(64 * size)).map(spread);
-    tries.filter_map(read).take(size).collect()
+    let mut found = Vec::with_capacity(size);
+    found.extend(tries.filter_map(read).take(size));
+    found
 }
 
 /// 0 if there are no values.

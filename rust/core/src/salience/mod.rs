@@ -1,17 +1,19 @@
 //! Which stretches of a curve a person would draw: those that stand out from their surroundings.
 //!
 //! 1. [`surround`]: the colour and texture of the image around any point, at two distances.
-//! 2. [`score`]: from those on the two sides of a point, its salience and its clarity.
-//! 3. Here: the level that salience must reach, and the cuts that keep most of what exceeds it.
+//! 2. [`pairs`]: how usual it is for two colours to meet.
+//! 3. [`score`]: from those on the two sides of a point, its salience and its clarity.
+//! 4. Here: the level that salience must reach, and the cuts that keep most of what exceeds it.
 
+mod bilinear;
 mod pairs;
+mod pixels;
 mod score;
 mod surround;
 
 use rayon::prelude::*;
 
 use self::score::{Profile, Scorer};
-use self::surround::Surround;
 use crate::curves::{Polylines, split_at_offsets};
 use crate::geometry::{Point, distance};
 use crate::image::Raster;
@@ -23,13 +25,9 @@ use crate::{Cancel, Result};
 /// The salience above which a stretch is worth keeping.
 const LEVEL: f32 = 2.62;
 /// In a picture where little reaches that, the level is this far below its most salient stretches.
-const BELOW_THE_BEST: f32 = 2.6;
+const BELOW_THE_BEST: f32 = 2.4;
 /// The share of the curves' length that is less salient than "the most salient".
 const BEST: f64 = 0.99;
-/// Ripples that fill the picture have no relief, and for them the level stays where it is. It falls
-/// at this rate with relief beyond the least.
-const LEAST_RELIEF: f32 = 0.7;
-const RELIEF_RATE: f32 = 3.0;
 /// The samples in a stretch, when the most salient are sought.
 const STRETCH: usize = 8;
 /// What a cut must gain, in pixels times salience.
@@ -37,17 +35,18 @@ const CUT: f32 = 8.0;
 /// The decades of NFA that a pixel earns for each unit of salience above the level.
 const DECADES: f64 = 0.25;
 
-/// The salient pieces of some curves, and for each the log₁₀ NFA that its salience earns, which
-/// is negative. Only the curves that are `sure` have a say in the level.
+/// The salient pieces of some curves that have a log₁₀ NFA below `limit`, surest first, and that
+/// of each: its curve's, or what its salience earns if that is more.
 pub fn salient(
     curves: Polylines,
-    sure: &[bool],
+    log10_nfa: &[f64],
+    limit: f64,
     raster: &Raster,
     cancel: &Cancel,
 ) -> Result<(Pieces, Vec<f64>)> {
     crate::ensure!(
-        sure.len() == curves.len(),
-        "there must be one flag for each curve"
+        log10_nfa.len() == curves.len(),
+        "there must be one log10_nfa for each curve"
     );
     crate::ensure!(
         curves
@@ -57,8 +56,7 @@ pub fn salient(
             .all(|value| value.abs() < 1e10),
         "the curves must be in the image's pixels, but some points are beyond 1e10"
     );
-    let surround = Surround::new(raster, cancel)?;
-    let (scorer, scratch) = (Scorer::new(surround), PerThread::default());
+    let (scorer, scratch) = (Scorer::new(raster, cancel)?, PerThread::default());
     let profiles = (0..curves.len())
         .into_par_iter()
         .with_max_len(8)
@@ -68,10 +66,12 @@ pub fn salient(
             Ok(scratch.with(|scratch| scorer.profile(points, closed, scratch)))
         });
     let profiles: Vec<Profile> = profiles.collect::<Result<_>>()?;
-    let lift = lift(
+    // Curves that only a lax ε lets in have no say in the level.
+    let is_sure = log10_nfa.iter().map(|&own| own < 0.0 || own.is_nan());
+    let level = level(
         profiles
             .iter()
-            .zip(sure)
+            .zip(is_sure)
             .filter_map(|(profile, sure)| sure.then_some(profile)),
     );
 
@@ -83,7 +83,7 @@ pub fn salient(
         .into_par_iter()
         .zip(&profiles);
     parts.enumerate().for_each(|(curve, (gains, profile))| {
-        spread_gains(profile, lift, curves.curve(curve), gains);
+        spread_gains(profile, level, curves.curve(curve), gains);
     });
 
     let pieces = Pieces::of(curves, |curve, is_kept: &mut Vec<bool>, pieces| {
@@ -97,33 +97,59 @@ pub fn salient(
             pieces.add_runs(curves, curve, is_kept);
         }
     });
-    let log10_nfa = pieces.offsets.par_windows(2).map(|span| {
-        let starts = &pieces.indices[span[0] as usize..span[1] as usize - 1];
-        -DECADES
-            * starts
-                .iter()
-                .map(|&point| f64::from(gains[point as usize]))
-                .sum::<f64>()
-    });
-    let log10_nfa = log10_nfa.collect();
-    Ok((pieces, log10_nfa))
+    Ok(ranked(curves, &pieces, limit, |curve, starts| {
+        let gain: f64 = starts
+            .iter()
+            .map(|&point| f64::from(gains[point as usize]))
+            .sum();
+        log10_nfa[curve].max(-DECADES * gain)
+    }))
 }
 
-/// How far the level is lowered.
-fn lift<'a>(profiles: impl Iterator<Item = &'a Profile>) -> f32 {
+/// The pieces whose score is below `limit`, lowest first. `score` is given a piece's curve, and the
+/// points at which its segments start.
+fn ranked(
+    curves: Polylines,
+    pieces: &Pieces,
+    limit: f64,
+    score: impl Fn(usize, &[i64]) -> f64,
+) -> (Pieces, Vec<f64>) {
+    let points = |piece: usize| {
+        &pieces.indices[pieces.offsets[piece] as usize..pieces.offsets[piece + 1] as usize]
+    };
+    let scores = pieces.origins.iter().enumerate().map(|(piece, &curve)| {
+        (
+            score(curve as usize, &points(piece)[..points(piece).len() - 1]),
+            piece,
+        )
+    });
+    let mut order: Vec<(f64, usize)> = scores.filter(|&(score, _)| score < limit).collect();
+    order.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut sorted = Pieces {
+        offsets: vec![0],
+        ..Pieces::default()
+    };
+    for &(_, piece) in &order {
+        let curve = pieces.origins[piece] as usize;
+        let first = curves.span(curve).start;
+        let own = points(piece).iter().map(|&point| point as usize - first);
+        sorted.add(curves, curve, own, pieces.closed[piece]);
+    }
+    (sorted, order.into_iter().map(|(score, _)| score).collect())
+}
+
+fn level<'a>(profiles: impl Iterator<Item = &'a Profile>) -> f32 {
     let mut means = Vec::new();
     for stretch in profiles.flat_map(|profile| profile.salience.chunks(STRETCH)) {
         if 2 * stretch.len() >= STRETCH {
             means.push(f64::from(stretch.iter().sum::<f32>()) / stretch.len() as f64);
         }
     }
-    (LEVEL + BELOW_THE_BEST - quantile(&mut means, BEST) as f32).max(0.0)
+    LEVEL.min(quantile(&mut means, BEST) as f32 - BELOW_THE_BEST)
 }
 
 /// Integrates a profile's excess over each segment. The last point gets the first one's gain.
-fn spread_gains(profile: &Profile, lift: f32, points: &[Point], gains: &mut [f32]) {
-    let relief = (profile.relief - LEAST_RELIEF) * RELIEF_RATE;
-    let level = LEVEL - lift.min(relief.max(0.0));
+fn spread_gains(profile: &Profile, level: f32, points: &[Point], gains: &mut [f32]) {
     let least = if profile.clarity > 0.0 {
         profile.clarity
     } else {

@@ -29,6 +29,8 @@ const APART: [[isize; 2]; 12] = [
 /// The bins of each part of a colour, and how many span one deviation of it.
 const BINS: [usize; 3] = [8, 5, 5];
 const FINENESS: [f32; 3] = [1.8, 1.1, 1.1];
+/// Added to the variance of each part, in squared units of contrast.
+const LEAST_VARIANCE: f32 = 30.0;
 /// What every pair of bins is counted as having beforehand.
 const PRIOR: f32 = 0.3;
 
@@ -40,29 +42,33 @@ pub struct Pairs {
     total: f32,
 }
 
+/// The colours of pairs of nearby pixels, all over an image.
+pub fn sample_pairs(
+    [width, height]: [usize; 2],
+    colour: impl Fn([isize; 2]) -> Colour,
+) -> Vec<[Colour; 2]> {
+    sample_of(PAIRS, width * height, |pixel| {
+        let (pixel, width) = (pixel as u32, width as u32);
+        let [x, y] = [(pixel % width) as isize, (pixel / width) as isize];
+        let ([dx, dy], sign) = (
+            APART[pixel as usize / 2 % APART.len()],
+            1 - 2 * (pixel % 2) as isize,
+        );
+        let pair = [colour([x, y]), colour([x + sign * dx, y + sign * dy])];
+        (!(pair[0][0] + pair[1][0]).is_nan()).then_some(pair)
+    })
+}
+
 impl Pairs {
     /// `unit` is the unit of contrast.
-    pub fn new(
-        [width, height]: [usize; 2],
-        unit: f32,
-        colour: impl Fn([isize; 2]) -> Colour,
-    ) -> Self {
-        let pairs = sample_of(PAIRS, width * height, |pixel| {
-            let ([x, y], [dx, dy]) = (
-                [pixel % width, pixel / width],
-                APART[pixel / 2 % APART.len()],
-            );
-            let ([x, y], sign) = ([x as isize, y as isize], 1 - 2 * (pixel % 2) as isize);
-            let pair = [colour([x, y]), colour([x + sign * dx, y + sign * dy])];
-            (!(pair[0][0] + pair[1][0]).is_nan()).then_some(pair)
-        });
-        let bins = Bins::fitting(pairs.as_flattened(), unit);
+    pub fn new(pairs: &[[Colour; 2]], unit: f32) -> Self {
+        let bins = Bins::fitting(pairs, unit);
         let (mut joint, mut single) = (
             vec![0; Bins::COUNT.pow(2)],
             vec![PRIOR * Bins::COUNT as f32; Bins::COUNT],
         );
-        for pair in &pairs {
-            let [a, b] = pair.map(|colour| bins.of(colour));
+        for &[a, b] in pairs {
+            let (a, b) = (bins.of(a), bins.of(b));
             for (a, b) in [(a, b), (b, a)] {
                 joint[a * Bins::COUNT + b] += 1;
                 single[a] += 1.0;
@@ -93,24 +99,31 @@ struct Bins {
 impl Bins {
     const COUNT: usize = BINS[0] * BINS[1] * BINS[2];
 
-    fn fitting(colours: &[Colour], unit: f32) -> Self {
-        let average = |read: &dyn Fn(&Colour) -> f32| {
-            colours.iter().map(read).sum::<f32>() / colours.len() as f32
-        };
-        let mean = [0, 1, 2].map(|part| average(&|colour| colour[part]));
+    fn fitting(pairs: &[[Colour; 2]], unit: f32) -> Self {
+        let (mut sums, mut squares) = ([0.0f64; 3], [0.0f64; 3]);
+        for [colour, _] in pairs {
+            for (part, &value) in colour.iter().enumerate() {
+                sums[part] += f64::from(value);
+                squares[part] += f64::from(value).powi(2);
+            }
+        }
+        let count = pairs.len() as f64;
+        let mean = sums.map(|sum| (sum / count) as f32);
         let scale = [0, 1, 2].map(|part| {
-            let variance = average(&|colour| (colour[part] - mean[part]).powi(2));
-            FINENESS[part] / (variance + 30.0 * unit * unit).sqrt()
+            let variance = (squares[part] / count - (sums[part] / count).powi(2)).max(0.0) as f32;
+            FINENESS[part] / (variance + LEAST_VARIANCE * unit * unit).sqrt()
         });
         Self { mean, scale }
     }
 
     #[inline(always)]
     fn of(&self, colour: Colour) -> usize {
-        (0..3).fold(0, |bin, part| {
+        let mut bin = 0;
+        for part in 0..3 {
             let place =
                 (colour[part] - self.mean[part]) * self.scale[part] + 0.5 * BINS[part] as f32;
-            bin * BINS[part] + (place as u32 as usize).min(BINS[part] - 1)
-        })
+            bin = bin * BINS[part] + (place as u32 as usize).min(BINS[part] - 1);
+        }
+        bin
     }
 }

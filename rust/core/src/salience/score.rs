@@ -6,16 +6,16 @@
 //! of edges that run the same way, as in grass or fur. The weights were tuned on BSDS500's training
 //! images.
 //!
-//! *Relief* is the step against the mean gradient around it, or in noise the difference of the two
-//! sides against their spread. It does not depend on how strong the edge is.
-//!
 //! *Clarity* is for drawings, print and specimens, where a faint or crowded edge is still meant. It
 //! compares the edge with the quiet beside it, whatever else the picture holds.
 
-use super::pairs::Pairs;
+use super::pairs::{Pairs, sample_pairs};
+use super::pixels::Pixels;
 use super::surround::{COUNT, ENERGY, GRAIN, LN_ENERGY, PLANES, SQUARES, Surround, VALUES};
 use crate::geometry::{Point, arc_lengths, between};
+use crate::image::Raster;
 use crate::lanes::{LANES, Lanes};
+use crate::{Cancel, Result};
 
 /// The distance between samples, at most, in pixels.
 const STEP: f64 = 3.0;
@@ -32,8 +32,6 @@ const CLUTTER: f32 = 0.55;
 
 /// Added to the variance of a side, in squared units of contrast.
 const LEAST_VARIANCE: f32 = 8.0;
-/// Puts the relief of the sides on the scale of that of the step.
-const SIDES_RELIEF: f32 = 0.4;
 
 /// The logarithm of the ratio of an edge to the quiet beside it that makes it clear.
 const CLEAR: f32 = 3.8;
@@ -47,13 +45,13 @@ pub struct Profile {
     /// In the middle of each `step` of the curve's length.
     pub salience: Vec<f32>,
     pub step: f32,
-    /// Of the whole curve. Clarity is positive if it is clear.
+    /// Of the whole curve. Positive if it is clear.
     pub clarity: f32,
-    pub relief: f32,
 }
 
 /// An image, ready to be asked about any curve.
 pub struct Scorer {
+    pixels: Pixels,
     surround: Surround,
     pairs: Pairs,
 }
@@ -67,11 +65,18 @@ pub struct Scratch {
 }
 
 impl Scorer {
-    pub fn new(surround: Surround) -> Self {
-        let pairs = Pairs::new(surround.shape(), surround.unit, |pixel| {
-            surround.colour(pixel)
-        });
-        Self { surround, pairs }
+    pub fn new(raster: &Raster, cancel: &Cancel) -> Result<Self> {
+        let pixels = Pixels::new(raster)?;
+        let (surround, pairs) = rayon::join(
+            || Surround::new(&pixels, cancel),
+            || sample_pairs(pixels.shape(), |pixel| pixels.colour(pixel)),
+        );
+        let surround = surround?;
+        Ok(Self {
+            pairs: Pairs::new(&pairs, surround.unit),
+            pixels,
+            surround,
+        })
     }
 
     pub fn profile(&self, points: &[Point], closed: bool, scratch: &mut Scratch) -> Profile {
@@ -100,7 +105,7 @@ impl Scorer {
         }));
         let mut salience = Vec::with_capacity(count);
         let ln_length = (length as f32 / LONG).ln();
-        let [of_step, of_sides, relief] = score_all(self, joints, samples, &mut salience);
+        let [of_step, of_sides] = score_all(self, joints, samples, &mut salience);
         let clarity = match closed {
             true => (of_step + CLOSED[0]).max(of_sides + CLOSED[1]) + ln_length.max(0.0),
             false => of_step.max(of_sides),
@@ -109,7 +114,6 @@ impl Scorer {
             salience,
             step: step as f32,
             clarity: clarity - CLEAR,
-            relief,
         }
     }
 }
@@ -122,14 +126,14 @@ fn score_all(
     joints: &[Point],
     samples: &mut Samples,
     salience: &mut Vec<f32>,
-) -> [f32; 3] {
-    let (count, mut sums) = (joints.len().saturating_sub(1), [0.0; 3]);
+) -> [f32; 2] {
+    let (count, mut sums) = (joints.len().saturating_sub(1), [0.0; 2]);
     for first in (0..count).step_by(LANES) {
         let lanes = LANES.min(count - first);
         for lane in 0..lanes {
             samples.read(lane, joints, first + lane, scorer);
         }
-        let (scores, others) = samples.score(&scorer.surround);
+        let (scores, others) = samples.score(scorer);
         salience.extend(&scores.max(-10.0).min(100.0).0[..lanes]);
         let is_read = Lanes::from(lanes as f32 - 0.5).at_least(Lanes::INDICES);
         for (sum, other) in sums.iter_mut().zip(others) {
@@ -170,13 +174,20 @@ impl Samples {
         let across = |away: f64| [x + away * nx, y + away * ny];
         let [step, beside, near, far] = ACROSS;
 
-        // The odd half keeps an edge that runs between pixels from tying.
-        let pixel = |away: f64| across(away).map(|part| (part + 0.5001) as isize);
+        // A little over a half keeps an edge that runs between pixels from tying.
+        let pixel = |away: f64| {
+            [
+                (x + away * nx + 0.5001) as isize,
+                (y + away * ny + 0.5001) as isize,
+            ]
+        };
         let [a, b] = [
-            surround.colour(pixel(beside)),
-            surround.colour(pixel(-beside)),
+            scorer.pixels.colour(pixel(beside)),
+            scorer.pixels.colour(pixel(-beside)),
         ];
-        self.squares[0].0[lane] = surround.squared_difference([across(step), across(-step)]);
+        self.squares[0].0[lane] = scorer
+            .pixels
+            .squared_difference([across(step), across(-step)]);
         self.squares[1].0[lane] = (0..3).map(|part| (a[part] - b[part]).powi(2)).sum();
         self.affinity.0[lane] = if (a[0] + b[0]).is_nan() {
             1.0
@@ -201,10 +212,14 @@ impl Samples {
         }
     }
 
-    /// The salience; and the clarity of the step, that of the sides, and the relief.
+    /// The salience; and the clarity of the step and of the sides.
     #[inline(always)]
-    fn score(&self, surround: &Surround) -> (Lanes, [Lanes; 3]) {
-        let (unit, step, planes) = (surround.unit, surround.step, surround.lanes_used());
+    fn score(&self, scorer: &Scorer) -> (Lanes, [Lanes; 2]) {
+        let (unit, step, planes) = (
+            scorer.surround.unit,
+            scorer.pixels.step,
+            scorer.pixels.planes.len(),
+        );
         let side = |index: usize| &self.sides[index];
         let near = [
             Side::new(side(0), self.turn, planes),
@@ -228,19 +243,10 @@ impl Samples {
             - self.affinity.ln() * AFFINITY
             - (clutter * unit.recip() + 1.0).ln() * CLUTTER;
         let floor = 0.5 * step * step;
-        let far_apart = separation(&far, floor, planes);
-        let apart = separation(&near, floor, planes).max(far_apart);
+        let apart = separation(&near, floor, planes).max(separation(&far, floor, planes));
         let quiet = far[0].ln_energy.min(far[1].ln_energy);
-        let ln_height = (height * step.recip() + 0.5).ln();
-        let around = (far[0].energy.min(far[1].energy) * step.recip() + 0.05).ln();
-        (
-            salience,
-            [
-                ln_height - quiet,
-                (apart + 0.3).ln() - SIDES,
-                (ln_height - around).max((far_apart + 0.3).ln() + SIDES_RELIEF),
-            ],
-        )
+        let of_step = (height * step.recip() + 0.5).ln() - quiet;
+        (salience, [of_step, (apart + 0.3).ln() - SIDES])
     }
 }
 

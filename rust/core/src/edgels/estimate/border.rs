@@ -8,6 +8,9 @@ pub fn reach_border(fits: &mut Vec<Fit>, corner: [f64; 2]) {
     let mut copies = Vec::new();
     fits.retain_mut(|fit| {
         let margin = 1.5 * f64::from(fit.bin - 1.0);
+        if (0..2).all(|axis| (margin..corner[axis] - margin).contains(&fit.at[axis])) {
+            return true;
+        }
         for (axis, last) in corner.into_iter().enumerate() {
             let border = if 2.0 * fit.at[axis] < last { 0.0 } else { last };
             let is_outside = !(0.0..=last).contains(&fit.at[axis]);

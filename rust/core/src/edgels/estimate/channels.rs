@@ -3,7 +3,7 @@
 //! Planes are weighed so that their noise is alike. Cameras and JPEG smooth colour differences far
 //! more than luminance, so their quiet is trusted only up to a point.
 
-use crate::image::statistics::{quantile, sample};
+use crate::image::statistics::{quantile, sample_of};
 use crate::image::{Palette, Plane};
 
 /// The most that a colour difference counts, against the same difference of luminance.
@@ -12,6 +12,9 @@ const MOST_COLOUR_GAIN: f32 = 2.5;
 /// blocks stay below.
 const BOLD: f32 = 0.45;
 const CALM: f64 = 0.4;
+/// That range counts as at least a part of the busiest blocks', lest a clear sky make all else bold.
+const BUSY: f64 = 0.95;
+const OF_BUSY: f32 = 0.2;
 
 /// A plane, and its constants. All but `gain` are of its values times `gain`.
 pub struct Channel<'a> {
@@ -53,7 +56,7 @@ pub fn bold_gradient(channels: &[Channel]) -> f32 {
         return f32::INFINITY;
     }
     let stride = first.stride();
-    let mut ranges = sample(first.values.len() - 3 * stride - 3, |corner| {
+    let mut ranges = sample_of(512, first.values.len() - 3 * stride - 3, |corner| {
         let squared_range = |channel: &Channel| {
             let row = |y: usize| &channel.plane.values[corner + y * stride..][..4];
             let (mut low, mut high) = (f32::MAX, f32::MIN);
@@ -70,5 +73,7 @@ pub fn bold_gradient(channels: &[Channel]) -> f32 {
         let has_data = !first.values[corner + stride + 1].is_nan();
         has_data.then(|| channels.iter().map(squared_range).sum::<f32>().into())
     });
-    BOLD * quantile(&mut ranges, CALM).sqrt() as f32
+    let calm = quantile(&mut ranges, CALM).sqrt() as f32;
+    let busy = quantile(&mut ranges, BUSY).sqrt() as f32;
+    BOLD * calm.max(OF_BUSY * busy)
 }

@@ -152,7 +152,11 @@ impl Batch<'_> {
                     1.0.. => Boldness::Bold,
                     _ => Boldness::Plain,
                 },
-                colour: [0, 1, 2].map(|part| sketch[part].0[lane] as i8),
+                colour: [
+                    sketch[0].0[lane] as i8,
+                    sketch[1].0[lane] as i8,
+                    sketch[2].0[lane] as i8,
+                ],
             };
             fits.push(fit);
             if rise.0[lane] < sure_rise {

@@ -22,6 +22,8 @@ const LEAST_PART: f32 = 4.0;
 /// The least second difference of the gradient, in deviations of a pixel's noise. A flatter peak
 /// is a ramp, whose fit would be purged.
 const LEAST_BEND: f32 = 0.5;
+/// The same among single pixels, in quantisation steps.
+const LEAST_BEND_IN_STEPS: f32 = 1.0;
 /// Pixels tested in one go: the bits of a `u64`.
 const RUN: usize = 64;
 
@@ -67,7 +69,13 @@ impl Band {
         }
         let others: f32 = channels[1..].iter().map(|other| other.variance).sum();
         let least = (NOISE_VARIANCE * (LEAST_SQUARE[0] + LEAST_SQUARE[1] * others)).sqrt();
-        list_peaks(self, size, least);
+        // What rounding and compression leave in a quiet picture is left to the coarser scales.
+        let least_step = if plane.bin == 1 {
+            LEAST_BEND_IN_STEPS * channels[0].step
+        } else {
+            0.0
+        };
+        list_peaks(self, size, least, LEAST_BEND.max(least_step));
     }
 
     /// Also writes `colour`, the unit vector over the planes along which each edge rises.
@@ -155,7 +163,7 @@ fn add_gradient(band: &mut Band, channel: &Channel, index: usize, size: usize) {
 }
 
 #[multiversion::multiversion(targets = "simd")]
-fn list_peaks(band: &mut Band, size: usize, least: f32) {
+fn list_peaks(band: &mut Band, size: usize, least: f32, least_bend: f32) {
     for square in &mut band.magnitude[..size] {
         *square = square.sqrt();
     }
@@ -171,7 +179,7 @@ fn list_peaks(band: &mut Band, size: usize, least: f32) {
             let is_peak = |before: f32, after: f32| {
                 (here[k] > before)
                     & (here[k] >= after)
-                    & (2.0 * here[k] - before - after > LEAST_BEND)
+                    & (2.0 * here[k] - before - after > least_bend)
             };
             let is_steep = steepness[k] >= 0.0;
             let peaks =

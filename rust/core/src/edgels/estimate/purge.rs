@@ -16,7 +16,7 @@ use crate::lanes::Lanes;
 /// left by the ghosts beside a thin line.
 const LEAST_EXPLAINED: f32 = 0.5;
 /// The least share of what a ramp leaves that a step must explain.
-const LEAST_BEYOND_RAMP: f32 = 0.22;
+const LEAST_BEYOND_RAMP: f32 = 0.25;
 /// The price of one whole window, in nats. One that was cut short had fewer ways to fit.
 const PRICE: f32 = 1.8;
 /// What r² is multiplied by.

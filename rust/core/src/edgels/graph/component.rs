@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Edgel, Graph};
+use super::{Arc, Edgel, Graph};
 use crate::groups::Groups;
 use crate::union_find::UnionFind;
 use crate::{Cancel, Result};
@@ -29,6 +29,17 @@ impl Component<'_> {
     #[inline]
     pub fn successors(&self, vertex: u32) -> &[u32] {
         self.successors.of(self.members[vertex as usize] as usize)
+    }
+
+    /// In the graph's numbering, and in the order of the vertices' successors.
+    pub fn arcs(&self) -> Vec<Arc> {
+        let mut arcs = Vec::with_capacity(2 * self.len());
+        for &from in self.members {
+            for &to in self.successors.of(from as usize) {
+                arcs.push([from, self.members[to as usize]]);
+            }
+        }
+        arcs
     }
 }
 
@@ -64,7 +75,7 @@ impl Graph<'_> {
         );
         let all = (0..count)
             .into_par_iter()
-            .with_max_len(256)
+            .with_max_len(128)
             .map(|label| members.of(label));
         let found = all
             .filter(|members| members.len() > 1 && wanted(members))

@@ -22,6 +22,14 @@ pub(super) type Rank = (u64, u64, u32);
 impl Graph<'_> {
     /// The arcs of a compressible subgraph, in their order.
     pub fn compress(&self, space: Space, rule: Rule, cancel: &Cancel) -> Result<Vec<Arc>> {
+        let arcs = self.arcs.iter().zip(self.kept(space, rule, cancel)?);
+        Ok(arcs
+            .filter_map(|(&arc, kept)| kept.then_some(arc))
+            .collect())
+    }
+
+    /// Whether compression keeps each arc.
+    pub(super) fn kept(&self, space: Space, rule: Rule, cancel: &Cancel) -> Result<Vec<bool>> {
         let pairs = self.divergent_pairs(space, cancel)?;
         let ranked = pairs.into_par_iter().with_min_len(1024).map(|pair| {
             let [a, b] = pair.map(|arc| self.rank(arc));
@@ -40,10 +48,7 @@ impl Graph<'_> {
                 Rule::Published => (kept[worse], kept[better]) = (false, kept[better] && !is_tie),
             }
         }
-        let arcs = self.arcs.iter().zip(kept);
-        Ok(arcs
-            .filter_map(|(&arc, kept)| kept.then_some(arc))
-            .collect())
+        Ok(kept)
     }
 
     /// Its first part stands for φ_A of equation 22.

@@ -46,7 +46,7 @@ fn cover_component(
     routes: &mut Routes,
     cancel: &Cancel,
 ) -> Result<Vec<Path>> {
-    routes.survey(component);
+    routes.survey(component, |_| true);
     let mut paths = routes.cycles(component, cancel)?;
     if paths.is_empty() {
         paths.extend(routes.remaining_paths().next());

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::component::Component;
-use super::{Arc, Edgel, Graph};
+use super::{Arc, Edgel, Graph, Rule, Space};
 use crate::geometry::distance;
 use crate::{Cancel, Result};
 
@@ -46,13 +46,29 @@ impl Graph<'_> {
     /// Paths that share no vertex: cycles first, then the heaviest of what is left. They are the
     /// paths of the cover without the stretches that those have in common. Components whose
     /// members are not `wanted` are skipped.
+    ///
+    /// With a `space`, each component is first compressed on its own. That is all that Theorems 1
+    /// and 3 need, since paths with the same ends are in the same component.
     pub fn disjoint_paths(
         &self,
+        space: Option<Space>,
         wanted: impl Fn(&[u32]) -> bool + Sync,
         cancel: &Cancel,
     ) -> Result<Vec<Path>> {
         self.search_components(cancel, wanted, |component, routes: &mut Routes, found| {
-            routes.survey(component);
+            // A component of fewer arcs than vertices has one path at most between two of them.
+            let arcs = space.map(|space| (space, component.arcs()));
+            match arcs.filter(|(_, arcs)| arcs.len() >= component.len()) {
+                Some((space, arcs)) => {
+                    let kept = Graph {
+                        arcs: &arcs,
+                        ..*self
+                    }
+                    .kept(space, Rule::Greedy, cancel)?;
+                    routes.survey(component, |arc| kept[arc]);
+                }
+                None => routes.survey(component, |_| true),
+            }
             let cycles = routes.cycles(component, cancel)?;
             let paths = cycles.into_iter().chain(routes.remaining_paths());
             found.extend(paths.map(|path| path.in_graph(component)));
@@ -61,17 +77,14 @@ impl Graph<'_> {
     }
 }
 
-/// An arc's length, and its weight: its progress along the tangents, less a price on swerving and
+/// An arc's weight: its progress along the tangents, less a price on swerving and
 /// a small one on skipping edgels.
 #[inline]
-fn measure(first: &Edgel, second: &Edgel) -> (f64, f64) {
+fn weight(first: &Edgel, second: &Edgel) -> f64 {
     let ([ahead, aside], [behind, beside]) = (first.frame(second.at), second.frame(first.at));
     let length = distance(first.at, second.at);
     let skipping = 0.2 * length * length / (length + 10.0 * first.width);
-    (
-        length,
-        0.5 * (ahead - behind) - 0.25 * (aside.abs() + beside.abs()) - skipping,
-    )
+    0.5 * (ahead - behind) - 0.25 * (aside.abs() + beside.abs()) - skipping
 }
 
 #[derive(Clone, Copy)]
@@ -81,10 +94,19 @@ struct Node {
     after: f64,
     previous: u32,
     next: u32,
+    /// Where its arcs start and end in [`Routes::arcs`].
+    arcs: [u32; 2],
     /// When the search left this vertex. An arc closes a cycle unless this falls along it.
     finish: u32,
     is_seen: bool,
     is_taken: bool,
+}
+
+impl Node {
+    #[inline]
+    fn arcs(&self) -> std::ops::Range<usize> {
+        self.arcs[0] as usize..self.arcs[1] as usize
+    }
 }
 
 /// The heaviest routes through one component.
@@ -94,36 +116,22 @@ pub(super) struct Routes {
     /// Vertices in the order in which the search left them.
     order: Vec<u32>,
     stack: Vec<(u32, u32)>,
-    /// Of the arcs from the vertices of `order`.
-    weights: Vec<f64>,
+    /// Where each arc leads, and its weight.
+    arcs: Vec<(u32, f64)>,
     /// The vertices that the arcs which close cycles lead to.
     returns: Vec<u32>,
 }
 
 impl Routes {
-    pub fn survey(&mut self, component: &Component) {
-        self.search(component);
+    /// Only the arcs count that are kept, by their place in [`Component::arcs`].
+    pub fn survey(&mut self, component: &Component, is_kept: impl Fn(usize) -> bool) {
+        self.load(component, is_kept);
+        self.search();
         let nodes = &mut self.nodes;
-        self.returns.clear();
-        self.weights.clear();
-        for &from in &self.order {
-            for &to in component.successors(from) {
-                let (there, here) = (nodes[to as usize], &mut nodes[from as usize]);
-                let weight = measure(component.edgel(from), component.edgel(to)).1;
-                self.weights.push(weight);
-                let after = there.after + weight;
-                if there.finish > here.finish {
-                    self.returns.push(to);
-                } else if here.next == NONE || after > here.after {
-                    (here.after, here.next) = (after, to);
-                }
-            }
-        }
-        let mut weights = self.weights.iter().rev();
         for &from in self.order.iter().rev() {
-            for (&to, weight) in component.successors(from).iter().rev().zip(&mut weights) {
-                let (here, there) = (nodes[from as usize], &mut nodes[to as usize]);
-                let before = here.before + weight;
+            let here = nodes[from as usize];
+            for &(to, weight) in &self.arcs[here.arcs()] {
+                let (there, before) = (&mut nodes[to as usize], here.before + weight);
                 if there.finish < here.finish && (there.previous == NONE || before > there.before) {
                     (there.before, there.previous) = (before, from);
                 }
@@ -131,34 +139,65 @@ impl Routes {
         }
     }
 
-    fn search(&mut self, component: &Component) {
-        let unseen = Node {
-            before: 0.0,
-            after: 0.0,
-            previous: NONE,
-            next: NONE,
-            finish: NONE,
-            is_seen: false,
-            is_taken: false,
-        };
+    /// Copies the arcs, so that the searches stay within a little memory.
+    fn load(&mut self, component: &Component, is_kept: impl Fn(usize) -> bool) {
+        let mut arc = 0;
         self.nodes.clear();
-        self.nodes.resize(component.len(), unseen);
-        self.order.clear();
-        for root in 0..component.len() as u32 {
-            if !std::mem::replace(&mut self.nodes[root as usize].is_seen, true) {
-                self.stack.push((root, 0));
-            }
-            while let Some((vertex, tried)) = self.stack.last_mut() {
-                if let Some(&to) = component.successors(*vertex).get(*tried as usize) {
-                    *tried += 1;
-                    if !std::mem::replace(&mut self.nodes[to as usize].is_seen, true) {
-                        self.stack.push((to, 0));
-                    }
-                } else {
-                    self.nodes[*vertex as usize].finish = self.order.len() as u32;
-                    self.order.push(*vertex);
-                    self.stack.pop();
+        self.arcs.clear();
+        for vertex in 0..component.len() as u32 {
+            let (edgel, first) = (component.edgel(vertex), self.arcs.len() as u32);
+            for &to in component.successors(vertex) {
+                if is_kept(arc) {
+                    self.arcs.push((to, weight(edgel, component.edgel(to))));
                 }
+                arc += 1;
+            }
+            self.nodes.push(Node {
+                before: 0.0,
+                after: 0.0,
+                previous: NONE,
+                next: NONE,
+                arcs: [first, self.arcs.len() as u32],
+                finish: NONE,
+                is_seen: false,
+                is_taken: false,
+            });
+        }
+    }
+
+    /// Orders the vertices, and finds the heaviest path from each as the search leaves it.
+    fn search(&mut self) {
+        self.order.clear();
+        self.returns.clear();
+        let nodes = &mut self.nodes[..];
+        for root in 0..nodes.len() as u32 {
+            if std::mem::replace(&mut nodes[root as usize].is_seen, true) {
+                continue;
+            }
+            let mut current = Some((root, nodes[root as usize].arcs[0]));
+            while let Some((vertex, arc)) = current {
+                if arc == nodes[vertex as usize].arcs[1] {
+                    nodes[vertex as usize].finish = self.order.len() as u32;
+                    self.order.push(vertex);
+                    current = self.stack.pop();
+                    continue;
+                }
+                let (to, weight) = self.arcs[arc as usize];
+                let there = &mut nodes[to as usize];
+                if !std::mem::replace(&mut there.is_seen, true) {
+                    // The search comes back to this arc once it has left `to`.
+                    self.stack.push((vertex, arc));
+                    current = Some((to, there.arcs[0]));
+                    continue;
+                }
+                let (is_left, after) = (there.finish != NONE, there.after + weight);
+                let here = &mut nodes[vertex as usize];
+                if !is_left {
+                    self.returns.push(to);
+                } else if here.next == NONE || after > here.after {
+                    (here.after, here.next) = (after, to);
+                }
+                current = Some((vertex, arc + 1));
             }
         }
     }
@@ -208,8 +247,8 @@ impl Routes {
                 continue;
             }
             reached[vertex as usize] = (attempt, from);
-            for &to in component.successors(vertex) {
-                let (length, weight) = measure(component.edgel(vertex), component.edgel(to));
+            for &(to, weight) in &self.arcs[self.nodes[vertex as usize].arcs()] {
+                let length = distance(component.edgel(vertex).at, component.edgel(to).at);
                 let cost = f64::from_bits(cost) + 1.2 * length - weight;
                 queue.push(Reverse((cost.to_bits(), to, vertex)));
             }

@@ -1,0 +1,122 @@
+//! The evidence that a path is no accident of noise.
+//!
+//! It is the sum of the edgels' gains over the path's best stretch. Bold edgels that fit badly still
+//! count where they run straight, which impulses do not make them do, and stark ones where the image
+//! has few others. A small closed path is too curved for its windows to fit well, but noise seldom
+//! closes one round more than a few pixels, so it earns some more by its area.
+//!
+//! The prices are measured, not derived: see `benchmarks/edgel_false_alarms.py`.
+
+use rayon::prelude::*;
+
+use super::graph::Path;
+use super::{Boldness, Fit};
+use crate::geometry::{Point, signed_area, squared_distance};
+
+/// The gain of a bold edgel that runs as the one some way back does, within this cosine.
+const STRAIGHT: f32 = 0.7;
+const STRAIGHT_COSINE: f32 = 0.93;
+const STRAIGHT_BACK: usize = 4;
+/// What a path pays for each edgel missing before a bold one, lest it hop from impulse to impulse.
+const LEAP: f32 = 0.5;
+/// The gain of any stark edgel, for each nat of their rarity beyond the first few.
+const RARE: f32 = 0.15;
+const COMMON: f32 = 2.5;
+/// The nats that a closed path earns for each pixel that it encloses, and the most that it can.
+const ENCLOSED: f64 = 0.8;
+const MOST_ENCLOSED: f64 = 8.0;
+/// It earns less if fewer than this share of its edgels gain anything.
+const FITTING: f64 = 0.67;
+const FEWEST_IN_RING: usize = 6;
+
+/// Weighs the paths of one image, in nats.
+pub struct Evidence<'a> {
+    fits: &'a [Fit],
+    /// By boldness, the least gain of an edgel that turns, and of one that runs straight.
+    least: [[f32; 2]; 3],
+    /// For each edgel, the most that it can gain on any path.
+    hopes: Vec<f32>,
+}
+
+impl<'a> Evidence<'a> {
+    /// `places` is the number at which an edgel was looked for.
+    pub fn new(fits: &'a [Fit], places: f64) -> Self {
+        let all = || fits.par_iter().with_min_len(4096);
+        let bold = all().filter(|fit| fit.boldness != Boldness::Plain).count();
+        let rare = RARE * ((places / bold.max(8) as f64).ln() as f32 - COMMON);
+        let least = [
+            [f32::MIN; 2],
+            [f32::MIN, STRAIGHT],
+            [rare, rare.max(STRAIGHT)],
+        ];
+        let hope = |fit: &Fit| fit.gain.max(least[fit.boldness as usize][1]).max(0.0);
+        Self {
+            fits,
+            least,
+            hopes: all().map(hope).collect(),
+        }
+    }
+
+    /// Whether some path through these edgels might have more than this evidence.
+    pub fn could_exceed(&self, edgels: &[u32], evidence: f64) -> bool {
+        let mut sum = if edgels.len() >= FEWEST_IN_RING {
+            MOST_ENCLOSED
+        } else {
+            0.0
+        };
+        edgels.iter().any(|&edgel| {
+            sum += f64::from(self.hopes[edgel as usize]);
+            sum >= evidence
+        })
+    }
+
+    pub fn are_stark(&self, edgels: &[u32]) -> bool {
+        edgels
+            .iter()
+            .all(|&edgel| self.fits[edgel as usize].boldness == Boldness::Stark)
+    }
+
+    /// A path's evidence, or as much of it as first exceeds `enough`.
+    pub fn of(&self, path: &Path, enough: f64) -> f64 {
+        let (vertices, count) = (&path.vertices, path.vertices.len());
+        let fit = |index: usize| &self.fits[vertices[index] as usize];
+        let greater = |a: f64, b: f64| if a > b { a } else { b };
+        let (mut best, mut running, mut last) = (0.0, 0.0, fit(count - 1).at);
+        for index in 0..count {
+            let (here, back) = (fit(index), fit(index.saturating_sub(STRAIGHT_BACK)));
+            let is_straight = (index >= STRAIGHT_BACK) & (here.alignment(back) > STRAIGHT_COSINE);
+            let least = self.least[here.boldness as usize][usize::from(is_straight)];
+            // An edgel close behind another has seen the same pixels.
+            let steps = f64::from((squared_distance(last, here.at) as f32).sqrt() / here.spacing());
+            let gain = greater(here.gain.into(), least.into()) * -greater(-steps, -1.0);
+            let can_leap = (index > 0) & (here.boldness != Boldness::Plain);
+            let leap = greater(steps - 1.5, 0.0) * f64::from(can_leap) * f64::from(LEAP);
+            running = greater(running + (gain - leap), 0.0);
+            (best, last) = (greater(best, running), here.at);
+            if best > enough {
+                return best;
+            }
+        }
+        if path.closed && count >= FEWEST_IN_RING {
+            let ring: Vec<Point> = (0..count).map(|index| fit(index).at).collect();
+            // A ring round scattered impulses has few edgels that fit.
+            let fitting = (0..count).filter(|&index| fit(index).gain > 0.0).count();
+            let share = (fitting as f64 / (FITTING * count as f64)).min(1.0);
+            best += (ENCLOSED * signed_area(&ring).abs()).min(MOST_ENCLOSED) * share;
+        }
+        best
+    }
+
+    /// Cuts off the ends of an open path that look like noise.
+    pub fn trim(&self, path: &mut Path) {
+        let adds = |&vertex: &u32| path.closed || self.hopes[vertex as usize] > 0.0;
+        let first = path.vertices.iter().position(adds).unwrap_or(0);
+        let end = path
+            .vertices
+            .iter()
+            .rposition(adds)
+            .map_or(0, |last| last + 1);
+        path.vertices.truncate(end);
+        path.vertices.drain(..first);
+    }
+}
