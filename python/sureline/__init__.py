@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sureline import _core
 from sureline._batch import ImageError, detect_many
-from sureline._calibrate import Calibrated, calibrate
+from sureline._calibration.calibrate import Calibrated, calibrate
 from sureline._contours import Contours, detect
 from sureline._curves import Curve, Curves
 from sureline._detector import Detector

@@ -89,3 +89,13 @@ def test_units_and_values_under_a_mask_do_not_matter(detector):
     )
     for flat in np.zeros((9, 9)), np.full((9, 9), np.nan), np.zeros((1, 1)):
         assert not len(tuned(flat))
+
+
+@pytest.mark.parametrize("trials", [6, 60])
+def test_large_bundles_get_a_wider_margin(trials):
+    def banded(rng):
+        return rng.normal(0, 1, (64, 128)) + rng.normal(0, 1, (64, 1))
+
+    tuned = sl.calibrate(sl.MeaningfulBoundaries(select="all"), banded, trials=trials)
+    assert testing.false_alarms(tuned, banded).mean <= 1
+    testing.assert_detects(tuned, noise=banded, trials=5)

@@ -5,9 +5,6 @@ the detector makes in the user's own noise. It passes if it stands out by either
 
 - *sureness*, the detector's own evidence, which favours long curves;
 - *strength*, its contrast against the image's usual differences, which saves short, clear ones.
-
-A threshold on each is set where the frames show that few enough pass. Beyond it, the number that
-pass is taken to fall exponentially, which carries the bound to larger images and smaller ε.
 """
 
 from __future__ import annotations
@@ -18,19 +15,13 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 
 from sureline._arrays import Floats, Ints
+from sureline._calibration.strength import strengths
+from sureline._calibration.thresholds import UNSEEN, Threshold, thresholds
 from sureline._checks import positive_number
 from sureline._curves import Curves
 from sureline._detector import Detector
 from sureline._image import ChannelAxis, Image
-from sureline._strength import strengths
 from sureline._trials import Noise, Seed, Trials
-
-_UNSEEN = 5
-"""The false alarms that all the frames together may have missed by luck."""
-_TAIL = 50
-"""How many of the highest scores tell how fast the tail falls."""
-_CAUTION = 1.5
-"""The tail is taken to fall this many times more slowly than it did."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +30,9 @@ class Calibrated(Detector):
 
     detector: Detector
     _: KW_ONLY
-    sureness: tuple[float, float]
+    sureness: Threshold
     """The least score that passes, and the rise that makes false alarms ten times rarer."""
-    strength: tuple[float, float] | None
+    strength: Threshold | None
     """The same for the other score, if it is needed."""
     density: float
     """The bound on the false alarms a pixel that pass those least scores."""
@@ -85,27 +76,16 @@ def calibrate(
     eps = detector.eps
     usual = math.ceil(min(max(50 / eps, 100), 2000))
     frames = Trials(noise, trials, usual=usual, rng=rng, channel_axis=channel_axis, stream=1)
-    if len(frames) * eps < _UNSEEN:
+    if len(frames) * eps < UNSEEN:
         raise ValueError(
-            f"too few frames: eps = {eps:g} needs at least {math.ceil(_UNSEEN / eps)}, not "
+            f"too few frames: eps = {eps:g} needs at least {math.ceil(UNSEEN / eps)}, not "
             f"{len(frames)}; give more frames or trials, or a larger eps"
         )
     found = [(_scores(detector._detect(frame), frame)[0], _pixels(frame)) for frame in frames]
-    scores = np.concatenate([each for each, _ in found])
-    frame_of = np.repeat(np.arange(len(found)), [len(each) for each, _ in found])
     pixels = sum(count for _, count in found) / len(found)
-    density = _rounded_down(eps / pixels)
-
-    if _is_few(frame_of, len(frames), eps):
-        least = math.log10(pixels / eps)
-        decade = max(_decade(np.append(scores[:, 0], least)), 1.0)
-        sureness = (math.floor(100 * least - 1) / 100, decade)
-        return Calibrated(detector, sureness=sureness, strength=None, density=density, eps=eps)
-    ranked = -np.sort(-scores, axis=0)
-    rank = min(int(len(frames) * eps / 2), len(ranked) - 1)
-    while rank and not _is_few(frame_of[(scores > ranked[rank]).any(axis=1)], len(frames), eps):
-        rank = rank * 15 // 16
-    sureness, strength = ((math.ceil(100 * s[rank]) / 100, _decade(s)) for s in ranked.T)
+    sureness, strength = thresholds([scores for scores, _ in found], eps, math.log10(pixels / eps))
+    # Four digits, rounded down so that whatever passes a threshold is below eps.
+    density = float(f"{0.999 * eps / pixels:.3e}")
     return Calibrated(detector, sureness=sureness, strength=strength, density=density, eps=eps)
 
 
@@ -127,20 +107,3 @@ def _scores(curves: Curves, image: Image) -> tuple[Floats, Ints]:
     scores = np.full((len(sources), 2), -np.inf)
     np.maximum.at(scores, detection, np.column_stack([sureness, strengths(curves, image)]))
     return scores, detection
-
-
-def _is_few(frame_of: Ints, frames: int, eps: float) -> bool:
-    """Whether false alarms in these frames are at most half the bound, and surely within it."""
-    spread = math.sqrt(np.square(np.bincount(frame_of)).sum())
-    return max(2 * len(frame_of), len(frame_of) + 3 * spread + _UNSEEN) <= frames * eps
-
-
-def _decade(scores: Floats) -> float:
-    """From the mean excess of the highest scores over the least of them."""
-    highest = np.sort(scores)[-_TAIL - 1 :]
-    excess = float(np.sum(highest - highest[0])) / max(len(highest) - 1, 1)
-    return math.ceil(100 * _CAUTION * math.log(10) * excess + 1) / 100
-
-
-def _rounded_down(value: float) -> float:
-    return float(f"{value * 0.999:.3e}")

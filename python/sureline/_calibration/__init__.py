@@ -1,0 +1,1 @@
+"""Restoring the bound on noise of correlated pixels."""
