@@ -31,8 +31,6 @@ use super::topography::Topography;
 use crate::union_find::UnionFind;
 use crate::{Cancel, Result};
 
-/// A band's seams cost about as much as sweeping a few of its rows.
-const BAND_ROWS: usize = 128;
 /// An end makes a crossing for each row that it descends, and its tally has 15 bits for them.
 const MAX_BAND_ROWS: usize = 1 << 14;
 
@@ -141,7 +139,8 @@ fn band_rows(
 ) -> Vec<Range<usize>> {
     const STRIDE: usize = 4;
     let (rows, width) = (topography.gradient.rows(), topography.grey.width);
-    let bands = rows.div_ceil(BAND_ROWS).next_power_of_two().max(2);
+    // Seams are stitched on one thread, so bands grow in height as well as in number.
+    let bands = rows.isqrt().div_ceil(6).next_power_of_two().max(2);
     let row_work = |y: usize| {
         let steps = ranks[y * width..][..width].windows(2);
         let crossings = steps.map(|pair| u64::from(pair[0].abs_diff(pair[1])));
