@@ -71,18 +71,11 @@ class Step(ABC):
     def _apply(self, curves: Curves, image: Image) -> Curves: ...
 
 
-@dataclass(frozen=True, repr=False)
-class Pipeline(Detector):
-    """`detector >> step`."""
+@dataclass(frozen=True)
+class Wrapper(Detector):
+    """A detector built around another, whose bound is its own."""
 
     detector: Detector
-    step: Step | StepFunction
-
-    def __post_init__(self) -> None:
-        if isinstance(self.step, type):
-            raise TypeError(f"a step must be an instance: write {self.step.__name__}()")
-        if isinstance(self.step, Detector) or not callable(self.step):
-            raise TypeError(f"a step must be a callable (curves, image), not {self.step!r}")
 
     @property
     def eps(self) -> float:
@@ -90,6 +83,19 @@ class Pipeline(Detector):
 
     def with_eps(self, eps: float) -> Self:
         return dataclasses.replace(self, detector=self.detector.with_eps(eps))
+
+
+@dataclass(frozen=True, repr=False)
+class Pipeline(Wrapper):
+    """`detector >> step`."""
+
+    step: Step | StepFunction
+
+    def __post_init__(self) -> None:
+        if isinstance(self.step, type):
+            raise TypeError(f"a step must be an instance: write {self.step.__name__}()")
+        if isinstance(self.step, Detector) or not callable(self.step):
+            raise TypeError(f"a step must be a callable (curves, image), not {self.step!r}")
 
     def _detect(self, image: Image) -> Curves:
         curves = self.detector._detect(image)

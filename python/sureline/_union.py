@@ -1,9 +1,7 @@
 """Several detectors, or one at several scales, as one."""
 
-import dataclasses
 import math
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from sureline._arrays import offsets_of
 from sureline._checks import positive_number, whole_number
 from sureline._columns import PER_CURVE, PER_POINT
 from sureline._curves import Curves
-from sureline._detector import Detector
+from sureline._detector import Detector, Wrapper
 from sureline._image import Image
 from sureline._steps import Distinct
 
@@ -52,7 +50,7 @@ def any_of(*detectors: Detector, eps: float = 1.0) -> Union:
 
 
 @dataclass(frozen=True)
-class Pyramid(Detector):
+class Pyramid(Wrapper):
     """Runs a detector on the image and on its luminance halved `scales - 1` times.
 
     Halving keeps white noise white and makes it weaker, so coarse scales find large, faint shapes.
@@ -60,20 +58,12 @@ class Pyramid(Detector):
     with `Distinct` or `Objects`.
     """
 
-    detector: Detector
     scales: int = 4
 
     def __post_init__(self) -> None:
         if not isinstance(self.detector, Detector):
             raise TypeError(f"Pyramid takes a detector, not {self.detector!r}")
         vars(self).update(scales=whole_number("scales", self.scales, 1, _core.MAX_SCALES))
-
-    @property
-    def eps(self) -> float:
-        return self.detector.eps
-
-    def with_eps(self, eps: float) -> Self:
-        return dataclasses.replace(self, detector=self.detector.with_eps(eps))
 
     def _detect(self, image: Image) -> Curves:
         detector = self.detector.with_eps(self.eps / self.scales)

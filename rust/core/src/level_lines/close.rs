@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::line::Side;
 use super::topography::saddle_value;
-use super::trace::CLEARANCE;
+use super::vertices::place_between;
 use crate::curves::{Curves, Polylines};
 use crate::geometry::{Point, between};
 use crate::image::Grey;
@@ -112,7 +112,7 @@ impl Walk<'_> {
     fn vertex(&self, pixel: Pixel, outward: Pixel) -> Option<Point> {
         let next = plus(pixel, outward);
         let (from, to) = (self.value(pixel)?, self.value(next)?);
-        let t = ((self.level - from) / (to - from)).clamp(CLEARANCE, 1.0 - CLEARANCE);
+        let t = place_between(from, to, self.level);
         let [a, b] = [pixel, next].map(|pixel| pixel.map(|c| c as f64));
         (self.is_inside(from) && !self.is_inside(to)).then(|| between(a, b, t))
     }

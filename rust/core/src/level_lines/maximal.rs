@@ -82,6 +82,7 @@ impl Judge<'_> {
 
     /// The meaningful lines that are best in their chains.
     fn leaders(&self, mut candidates: Candidates, chains: &Sections) -> Result<Candidates> {
+        self.tracer.cancel.check()?;
         let bounds = self.merits(&candidates);
         // A guess, which only speed depends on. The bounds favour long lines too much.
         let promise = |&line: &u32| {

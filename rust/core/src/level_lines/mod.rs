@@ -24,6 +24,7 @@ mod sections;
 mod tests;
 mod topography;
 mod trace;
+mod vertices;
 
 pub use self::boundaries::{MeaningfulBoundaries, Selection};
 use self::census::{Census, Sieve};

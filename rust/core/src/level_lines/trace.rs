@@ -1,4 +1,4 @@
-//! Following lines through their cells, and placing their vertices.
+//! Following lines through their cells.
 //!
 //! Each step of a line waits on the last, and no predictor can guess its turns. So steps are made
 //! without a branch, from a table, and on several lines in turn. The census has counted every
@@ -11,14 +11,10 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::line::{Crossing, Heading, Line};
-use super::topography::{Coordinates, Topography};
-use crate::geometry::Point;
+use super::topography::Topography;
 use crate::parallel::PerThread;
-use crate::{Cancel, Result, with_samples};
+use crate::{Cancel, Result};
 
-/// How far a vertex keeps from a pixel whose value equals the level. On the pixel itself, lines
-/// would touch themselves and have segments of no length.
-pub const CLEARANCE: f64 = 1e-7;
 /// Lines are traced in batches of about this many vertices, which stay in cache.
 const BATCH: usize = 1 << 15;
 /// How many strands of consecutive lines are followed in turn, and the least length of each.
@@ -233,48 +229,5 @@ impl<'a> Tracer<'a> {
             step.0
                 .wrapping_add(self.moves[2 * corners + above(saddles, cell)]),
         )
-    }
-
-    /// Places each step's vertex at its own level.
-    pub fn place(&self, steps: &[Step], points: &mut [Point]) {
-        let levels = self.topography.levels.stored.as_slice();
-        self.place_at(steps, |step| levels[step.level()], points);
-    }
-
-    /// Places each step's vertex by linear interpolation, at a stored level between its pixels.
-    pub fn place_at(&self, steps: &[Step], level: impl Fn(Step) -> f64, points: &mut [Point]) {
-        let grey = self.topography.grey;
-        with_samples!(grey.samples(), values => place(values, grey.width, steps, level, points));
-    }
-
-    /// The vertices of these steps, in a buffer that is reused.
-    pub fn points<'p>(&self, steps: &[Step], buffer: &'p mut Vec<Point>) -> &'p [Point] {
-        if buffer.len() < steps.len() {
-            buffer.resize(steps.len(), [0.0; 2]);
-        }
-        self.place(steps, buffer);
-        &buffer[..steps.len()]
-    }
-}
-
-#[multiversion::multiversion(targets = "simd")]
-fn place<T: Copy + Into<f64>, L: Fn(Step) -> f64>(
-    values: &[T],
-    width: usize,
-    steps: &[Step],
-    level: L,
-    points: &mut [Point],
-) {
-    const DIRECTIONS: [Point; 2] = [[0.0, 1.0], [1.0, 0.0]];
-    let coordinates = Coordinates::new(width);
-    for (point, &step) in points.iter_mut().zip(steps) {
-        let (from, to) = (
-            values[step.pixel()].into(),
-            values[step.other_pixel(width)].into(),
-        );
-        let t = ((level(step) - from) / (to - from)).clamp(CLEARANCE, 1.0 - CLEARANCE);
-        let [x, y] = coordinates.of(step.pixel());
-        let [dx, dy] = DIRECTIONS[usize::from(step.is_on_row())];
-        *point = [f64::from(x) + t * dx, f64::from(y) + t * dy];
     }
 }

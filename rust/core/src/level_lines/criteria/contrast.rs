@@ -5,7 +5,6 @@
 //! pixels at the corners of the cells crossed: about l/2 on a straight line, and 0 around a pixel.
 
 use crate::image::Grey;
-use crate::level_lines::gradient::FLAT;
 use crate::level_lines::trace::Step;
 
 #[inline]
@@ -37,33 +36,6 @@ pub fn samples_bound(crossings: u32, is_closed: bool, scale: usize) -> f64 {
 #[inline]
 pub fn published_samples(length: f64, scale: usize) -> f64 {
     length / f64::from(2 << scale)
-}
-
-/// For each key, log₁₀ `rarity(cells, cells that reach it)`, from the number of cells with each.
-///
-/// As published (equation 3), flat cells are left out, and a cell must exceed a key to count.
-pub fn surprises(counts: &[u32], published: bool, rarity: impl Fn(f64, f64) -> f64) -> Vec<f64> {
-    let first = usize::from(FLAT) + usize::from(published);
-    let total = counts
-        .iter()
-        .skip(first)
-        .map(|&count| u64::from(count))
-        .sum::<u64>() as f64;
-    let mut surprises = vec![0.0; counts.len()];
-    let (mut reaching, mut last) = (total, (total, 0.0));
-    for (key, &count) in counts.iter().enumerate().skip(first) {
-        let counted = if published {
-            reaching - f64::from(count)
-        } else {
-            reaching
-        };
-        if counted != last.0 {
-            last = (counted, rarity(total, counted).log10());
-        }
-        surprises[key] = last.1;
-        reaching -= f64::from(count);
-    }
-    surprises
 }
 
 /// Scratch for counting distinct pixels. All its marks are clear between lines.

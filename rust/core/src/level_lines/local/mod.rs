@@ -11,12 +11,14 @@
 mod area;
 mod classes;
 mod contest;
+mod retired;
 
 use rayon::prelude::*;
 
 use self::area::Area;
 pub use self::classes::Classes;
 use self::contest::{Contest, Entry};
+use self::retired::Retired;
 use super::border::Border;
 use super::criteria::{Candidates, Reading, Scorer, Threshold};
 use super::draw::Verdict;
@@ -85,7 +87,9 @@ impl<'a> Search<'a> {
         let (tree, chains) = rayon::join(
             || {
                 let insides = nesting::insides(tracer, &census.lines)?;
-                let (origins, ends) = nesting::depth_first(&nesting::parents(census, &insides));
+                let parents = nesting::parents(census, &insides);
+                tracer.cancel.check()?;
+                let (origins, ends) = nesting::depth_first(&parents);
                 Ok((insides, origins, ends))
             },
             || {
@@ -95,6 +99,7 @@ impl<'a> Search<'a> {
             },
         );
         let (insides, origins, ends) = tree?;
+        tracer.cancel.check()?;
         Ok(Self {
             tracer,
             scorer,
@@ -285,30 +290,5 @@ impl<'a> Search<'a> {
             histogram: left,
         }));
         parts
-    }
-}
-
-/// A set of chains, with a filter in front that turns most others away in one look.
-struct Retired {
-    chains: Vec<u32>,
-    may_hold: Vec<bool>,
-}
-
-impl Retired {
-    fn new(mut chains: Vec<u32>) -> Self {
-        chains.sort_unstable();
-        chains.dedup();
-        let mut may_hold = vec![false; (64 * chains.len()).next_power_of_two()];
-        let mask = may_hold.len() - 1;
-        chains
-            .iter()
-            .for_each(|&chain| may_hold[chain as usize & mask] = true);
-        Self { chains, may_hold }
-    }
-
-    #[inline]
-    fn holds(&self, chain: u32) -> bool {
-        self.may_hold[chain as usize & (self.may_hold.len() - 1)]
-            && self.chains.binary_search(&chain).is_ok()
     }
 }
