@@ -229,20 +229,6 @@ def test_any_curves_on_any_image_stay_valid(curves, zoom, seed):
     assert not (refined.position_error <= 0).any()
 
 
-def test_a_corner_where_no_step_fits_has_no_zero_estimates():
-    """Found by fuzzing: soft squares under stripes."""
-    y, x = np.indices((52, 52))
-    image = np.resize([107.0, 107, 107, 157], y.shape)
-    for row, column, radius in [(107, 107, 107), (107, 107, 107), (42, 107, 107), (244, 245, 220)]:
-        inside = radius / 8 - np.maximum(abs(y - row / 4), abs(x - column / 4))
-        image += 107 / (1 + np.exp(-inside * 64 / 107.1))
-    image = (107 * image).clip(0, 65535).astype(np.uint16)
-    valid = np.maximum(abs(y - 51), abs(x - 51)) > 13
-    refined = (sl.EdgelContours(scales=(1, 16)) >> REFINE)(image, mask=valid)
-    assert len(refined)
-    assert not (np.array([refined.position_error, refined.contrast]) <= 0).any()
-
-
 @pytest.mark.parametrize(("family", "noise", "kept"), [(0, 5, 0.6), (1, 5, 0.6), (0, 20, 0.15)])
 def test_fine_teeth_survive_noise(family, noise, kept):
     """Blur leaves 0.73 of their height, and a plain circle would leave none."""

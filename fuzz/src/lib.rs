@@ -112,12 +112,15 @@ pub fn check_steps(raster: &Raster, curves: &Curves) {
     };
     check_geometry(raster, &refined);
 
-    let (shape, log10_nfa) = ([raster.height, raster.width], curves.log10_nfa.as_ref());
-    distinct(lines, log10_nfa.unwrap(), shape, 2.0, cancel).unwrap();
+    let (shape, log10_nfa) = (
+        [raster.height, raster.width],
+        curves.log10_nfa.as_ref().unwrap(),
+    );
+    distinct(lines, log10_nfa, shape, 2.0, cancel).unwrap();
     simplify(lines, 0.25);
     objects(lines, raster, cancel).unwrap();
-    let (_, earned) = salience::salient(lines, &vec![true; lines.len()], raster, cancel).unwrap();
-    assert!(!earned.iter().any(|nfa| nfa.is_nan()));
+    let (_, earned) = salience::salient(lines, log10_nfa, 0.0, raster, cancel).unwrap();
+    assert!(earned.iter().all(|&nfa| nfa < 0.0));
 }
 
 pub fn check_geometry(raster: &Raster, curves: &Curves) {
