@@ -2,6 +2,7 @@
 
 import numpy as np
 import sureline as sl
+from scipy.integrate import trapezoid
 from scipy.special import expit
 
 
@@ -28,7 +29,7 @@ def test_an_open_line_moved_across_the_middle_encloses_its_new_smaller_side():
     pattern = [29] * 12 + [109] * 4 + [255] * 20 + [109] * 5 + [77, 109, 0, 109, 0]
     image = picture((14, 14, 2), [[109] * 4] * 3 + [[29] * 4], pattern, 109)
     lines = sl.MeaningfulBoundaries(sl.Contrast(scales=2), eps=1000)(image, channel_axis=-1)
-    rows = np.array([line.xy[:, 1].mean() for line in lines])
+    rows = np.array([abs(trapezoid(line.xy[:, 1], line.xy[:, 0])) / 13 for line in lines])
     across = [i for i, line in enumerate(lines) if np.ptp(line.xy[:, 0]) == 13 and line.parent >= 0]
     assert across
     # Of two lines across the image, the inner one is further out on the same side of the middle.

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sureline._arrays import Floats, Ints
+from sureline._arrays import Floats, Ints, offsets_of
 from sureline._curves import Curves
 from sureline._image import Image
 
@@ -12,7 +12,9 @@ _PRICE = 2.0
 """Curves seek out high differences, and in noise reach about this many usual ones."""
 _SHORT = 10.0
 """Pixels of length over which noise does not average out."""
-_SAMPLES = 2**14
+_SAMPLES = 2**13
+_POINTS = 64
+"""The most that are read of one curve."""
 
 
 def strengths(curves: Curves, image: Image) -> Floats:
@@ -26,10 +28,15 @@ def strengths(curves: Curves, image: Image) -> Floats:
     sample = sample[~np.isnan(sample)]
     # The square roots keep real edges from weighing much in it.
     usual = np.mean(np.sqrt(sample)) ** 2 if sample.any() else 0.0
-    differences = _differences(image, curves.points)
+    lengths = np.diff(curves.offsets)
+    counts = np.minimum(lengths, _POINTS)
+    starts = offsets_of(counts)
+    curve = np.repeat(np.arange(len(curves)), counts)
+    along = (np.arange(starts[-1]) - starts[curve]) * lengths[curve] // counts[curve]
+    differences = _differences(image, curves.points.take(curves.offsets[curve] + along, axis=0))
     with np.errstate(divide="ignore", invalid="ignore"):
         gains = np.nan_to_num(np.minimum(differences / usual, 1e6) - _PRICE)
-    means: Floats = np.add.reduceat(gains, curves.offsets[:-1]) / np.diff(curves.offsets)
+    means: Floats = np.add.reduceat(gains, starts[:-1]) / counts
     return means * curves.length / np.sqrt(curves.length + _SHORT)
 
 
@@ -50,6 +57,11 @@ def _differences(image: Image, points: Floats) -> Floats:
     row, column = (y + 1) // 2 * width, (x + 1) // 2
     left, right = np.maximum(x // 2 - 1, 0), np.minimum(x // 2 + 2, width - 1)
     up, down = np.maximum(y // 2 - 1, 0), np.minimum(y // 2 + 2, height - 1)
-    steps = [across(row + left, row + right), across(up * width + column, down * width + column)]
-    norms: Floats = np.hypot.reduce(np.hstack(steps), axis=1)
+    steps = np.hstack(
+        [across(row + left, row + right), across(up * width + column, down * width + column)]
+    )
+    # In a unit whose squares neither overflow nor vanish.
+    unit = float(np.fmax.reduce(np.abs(steps), axis=None)) or 1.0
+    steps /= unit
+    norms: Floats = unit * np.sqrt(np.einsum("ij,ij->i", steps, steps))
     return norms
