@@ -112,3 +112,14 @@ def test_a_small_blurred_object_is_outlined_at_its_edge_not_its_skirt(radius, bl
 
 def test_a_dark_coin_does_not_lose_to_its_bright_relief():
     assert (sl.outlines(skimage.data.coins()[:150, 150:]).area > 1000).sum() == 6
+
+
+def test_the_peaks_of_a_texture_are_not_objects():
+    texture = ndimage.gaussian_filter(np.random.default_rng(0).normal(0, 60, X.shape), 1.5)
+    found = sl.outlines(np.where(np.hypot(X - 150, Y - 112) < 50, 70, texture).round())
+    assert len(found) <= 3
+    assert found.area.max() == pytest.approx(np.pi * 50**2, rel=0.02)
+
+
+def test_faint_shapes_beside_others_of_either_polarity_are_kept():
+    assert len(sl.outlines(skimage.data.shepp_logan_phantom())) == 10

@@ -118,7 +118,7 @@ pub fn check_steps(raster: &Raster, curves: &Curves) {
     );
     distinct(lines, log10_nfa, shape, 2.0, cancel).unwrap();
     simplify(lines, 0.25);
-    objects(lines, raster, cancel).unwrap();
+    objects(lines, log10_nfa, raster, cancel).unwrap();
     let (_, earned) = salience::salient(lines, log10_nfa, 0.0, raster, cancel).unwrap();
     assert!(earned.iter().all(|&nfa| nfa < 0.0));
 }

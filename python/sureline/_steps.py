@@ -51,10 +51,12 @@ class Distinct(Step):
 class Objects(Step):
     """Keeps one closed curve for each object and each hole.
 
-    It drops open curves, those that follow a ramp of lighting, and faint ones that do not stand out
-    from the texture around them. Of curves along one edge, it keeps those that fit it best.
+    It drops open curves, those that follow a ramp of lighting, and faint or barely meaningful
+    ones that do not stand out from the texture around them. Of curves along one edge, it keeps
+    those that fit it best.
     """
 
     def _apply(self, curves: Curves, image: Image) -> Curves:
         # Curves of different detections may cross, so nesting is read again from those left.
-        return curves[_core.objects(curves, image)]._with(parent=None)
+        is_object = _core.objects(curves, np.ascontiguousarray(curves.log10_nfa), image)
+        return curves[is_object]._with(parent=None)

@@ -82,10 +82,15 @@ fn close_along_boundary<'py>(
 fn objects<'py>(
     py: Python<'py>,
     curves: Geometry<'py>,
+    log10_nfa: PyReadonlyArray1<'py, f64>,
     image: Image<'py>,
 ) -> PyResult<Bound<'py, PyArray1<bool>>> {
+    let log10_nfa = row_major(&log10_nfa)?;
     let (polylines, raster) = (curves.polylines()?, image.raster()?);
-    Ok(run(py, |cancel| steps::objects(polylines, &raster, cancel))?.into_pyarray(py))
+    Ok(run(py, |cancel| {
+        steps::objects(polylines, log10_nfa, &raster, cancel)
+    })?
+    .into_pyarray(py))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

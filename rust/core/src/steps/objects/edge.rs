@@ -2,6 +2,7 @@
 
 use super::rim::Rim;
 use crate::image::Plane;
+use crate::image::statistics::quantile;
 use crate::lanes::{LANES, Lanes, in_turn};
 
 /// The most combs that a median is taken over.
@@ -77,26 +78,20 @@ fn median_of(values: &[Lanes; COMBS]) -> f32 {
     if count > 0.0 { median } else { 0.0 }
 }
 
-/// How much the image varies just outside the rim, where it does so least: the narrowest range
-/// that holds a third of some local means. Neighbouring objects may spoil the other two thirds.
+/// How much the image varies just outside the rim, over the third of the values that are furthest
+/// from the object's grey: its like may spoil the rest. Where unlike objects are near, the ground
+/// is the middle third instead, which counts for more as a texture makes it narrower.
 #[multiversion::multiversion(targets = "simd")]
 pub fn clutter(rim: &Rim, plane: &Plane, edge: Edge) -> f64 {
-    let outward = -rim.signed_area.signum() as f32;
-    let mut means = Vec::with_capacity(2 * COMBS * LANES);
-    for first in spread(rim) {
-        let mut rings = [Lanes::default(); 2];
-        for next in in_turn(first..first + 3) {
-            let comb = rim.comb(plane, next);
-            for (ring, widths) in in_turn(rings.iter_mut().zip([2.0, 3.0])) {
-                let offset = widths * half_width(edge.octave);
-                *ring += comb.read(outward * (offset + 1.0)) + comb.read(outward * (offset + 2.5));
-            }
+    let (polarity, width) = (rim.signed_area.signum() as f32, half_width(edge.octave));
+    let mut around = Vec::with_capacity(4 * COMBS * LANES);
+    for first in in_turn(spread(rim)) {
+        let comb = rim.comb(plane, first);
+        for [widths, more] in in_turn([[2.0, 1.0], [2.0, 2.5], [3.0, 1.0], [3.0, 2.5]]) {
+            let values = comb.read(-polarity * (widths * width + more)) * polarity;
+            around.extend(values.0.into_iter().filter(|v| !v.is_nan()).map(f64::from));
         }
-        let sums = rings.iter().flat_map(|ring| ring.0);
-        means.extend(sums.filter(|sum| !sum.is_nan()).map(|sum| sum / 6.0));
     }
-    means.sort_unstable_by(f32::total_cmp);
-    let thirds = means.windows(means.len() / 3 + 1);
-    let ranges = thirds.map(|third| third[third.len() - 1] - third[0]);
-    ranges.reduce(f32::min).map_or(0.0, f64::from)
+    let [far, third, two_thirds] = [0.05, 0.33, 0.67].map(|share| quantile(&mut around, share));
+    (third - far).min(2.5 * (two_thirds - third))
 }

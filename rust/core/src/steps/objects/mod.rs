@@ -1,8 +1,8 @@
 //! One outline for each object, out of closed curves that may be parallel, merged or spurious.
 //!
-//! A curve must follow an [`edge`], not a ramp of lighting, and win the [`contest`] for it. If it
-//! is faint, beside the image's strongest curve or beside the object that it lies in, it is texture
-//! unless it stands out from the clutter around it.
+//! A curve must follow an [`edge`], not a ramp of lighting, and win the [`contest`] for it. It must
+//! also stand out from the clutter around it if it is barely meaningful, as the peaks of a texture
+//! are, or if it is faint beside the image's strongest curve or the object that it lies in.
 
 mod contest;
 mod edge;
@@ -22,10 +22,13 @@ use crate::{Cancel, Result};
 /// A curve is faint below these shares of the greatest contrast, and of its object's.
 const FAINT: f64 = 0.25;
 const FAINT_WITHIN: f64 = 0.75;
-/// A curve stands out if its contrast is so many times its clutter.
-const STANDS_OUT: f64 = 16.0;
+/// A curve is barely meaningful above this log₁₀ NFA.
+const BARELY: f64 = -4.0;
+/// The contrast that each kind needs, in times its clutter.
+const NEEDED_IF_FAINT: f64 = 14.0;
+const NEEDED_IF_BARELY: f64 = 6.0;
 /// The clutter of white noise of unit deviation. The detector's own test has dealt with that.
-const CLUTTER_OF_NOISE: f64 = 0.2;
+const CLUTTER_OF_NOISE: f64 = 1.2;
 /// An image with no more grey levels than this is a drawing, whose every step is meant.
 const FEW_STEPS: f64 = 32.0;
 
@@ -36,7 +39,12 @@ struct Candidate {
 }
 
 /// Whether each curve is the outline of an object.
-pub fn objects(curves: Polylines, raster: &Raster, cancel: &Cancel) -> Result<Vec<bool>> {
+pub fn objects(
+    curves: Polylines,
+    log10_nfa: &[f64],
+    raster: &Raster,
+    cancel: &Cancel,
+) -> Result<Vec<bool>> {
     let mut is_kept = vec![false; curves.len()];
     if raster.height < 2 || raster.width < 2 {
         return Ok(is_kept);
@@ -53,7 +61,15 @@ pub fn objects(curves: Polylines, raster: &Raster, cancel: &Cancel) -> Result<Ve
     let is_real = |candidate: &Candidate| {
         let edge = candidate.edge;
         let is_banding = edge.contrast < 2.5 * ground.quantum && edge.is_on_slope;
-        !is_banding && (edge.contrast > faint || ground.sets_off(candidate))
+        let is_barely = log10_nfa
+            .get(candidate.curve)
+            .is_some_and(|&nfa| nfa > BARELY);
+        match (is_banding, edge.contrast <= faint, is_barely) {
+            (true, _, _) => false,
+            (_, true, _) => ground.sets_off(candidate, NEEDED_IF_FAINT),
+            (_, _, true) => ground.sets_off(candidate, NEEDED_IF_BARELY),
+            _ => true,
+        }
     };
     let mut candidates: Vec<Candidate> = candidates.into_par_iter().filter(is_real).collect();
     candidates.sort_by(|a, b| a.rim.signed_area.abs().total_cmp(&b.rim.signed_area.abs()));
@@ -66,7 +82,8 @@ pub fn objects(curves: Polylines, raster: &Raster, cancel: &Cancel) -> Result<Ve
     for (own, candidate) in candidates.iter().enumerate().rev() {
         let around = usize::try_from(parents[own]).map_or(0.0, |parent| object_contrasts[parent]);
         let contrast = candidate.edge.contrast;
-        let is_object = contrast > FAINT_WITHIN * around || ground.sets_off(candidate);
+        let is_object =
+            contrast > FAINT_WITHIN * around || ground.sets_off(candidate, NEEDED_IF_FAINT);
         is_kept[candidate.curve] = is_object;
         object_contrasts[own] = if is_object { contrast } else { around };
     }
@@ -109,8 +126,8 @@ impl Ground {
         })
     }
 
-    fn sets_off(&self, Candidate { rim, edge, .. }: &Candidate) -> bool {
+    fn sets_off(&self, Candidate { rim, edge, .. }: &Candidate, needed: f64) -> bool {
         let texture = clutter(rim, &self.plane, *edge) - CLUTTER_OF_NOISE * self.noise;
-        edge.contrast > STANDS_OUT * (texture.max(0.0) + self.quantum / 2.0)
+        edge.contrast > needed * (texture.max(0.0) + self.quantum / 2.0)
     }
 }

@@ -67,9 +67,7 @@ impl Rim {
     /// Samples spread all round the curve, from the one at `first` on.
     #[inline(always)]
     pub fn comb<'a>(&self, plane: &'a Plane, first: usize) -> Comb<'a> {
-        let (combs, count) = (self.combs(), self.samples.len());
-        let wrapped = |index: usize| if index < count { index } else { index - count };
-        let sample = |lane: usize| &self.samples[wrapped(first + lane * combs)];
+        let sample = |lane: usize| &self.samples[first + lane * self.combs()];
         let samples: [&Sample; LANES] = std::array::from_fn(sample);
         let sizes = [plane.width, plane.height];
         let origin = [0, 1].map(|axis| (samples[0].point[axis] as usize).min(sizes[axis] - 1));
