@@ -161,3 +161,11 @@ def test_max_levels_keeps_some_of_the_default_levels(image, most):
     )
     assert chosen <= set(every)
     assert len(chosen) == min(most, len(every))
+
+
+def test_values_one_float_apart_get_levels_that_part_them():
+    steps = np.tile([0, 938384, 2926680, 7133995, 16011934, 34635177.0], (6, 1))
+    steps[4:, 5] -= [1, 2]
+    image = -8.6e28 + steps * np.spacing(8.6e28)
+    values, levels = np.unique(image), np.unique(sl.level_lines(image).level)
+    assert ((values[:-1] <= levels) & (levels < values[1:])).all()

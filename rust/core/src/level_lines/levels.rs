@@ -65,17 +65,19 @@ impl Levels {
         } else {
             level_shares(&gaps, most as f64)
         };
-        let mut stored = Vec::new();
+        let (mut stored, mut shown) = (Vec::new(), Vec::new());
         let mut owed: f64 = 0.5;
         for (gap, share) in gaps.iter().zip(shares) {
             owed += share;
             if owed >= 1.0 {
                 owed -= 1.0;
                 // Between adjacent floats the midpoint may round up, and part nothing.
-                stored.push(gap[0].high.midpoint(gap[1].low).min(gap[1].low.next_down()));
+                let above = gap[1].low;
+                let level = gap[0].high.midpoint(above).min(above.next_down());
+                stored.push(level);
+                shown.push(grey.to_caller(level).min(grey.to_caller(above).next_down()));
             }
         }
-        let shown = stored.iter().map(|&level| grey.to_caller(level)).collect();
         Self { stored, shown }
     }
 
