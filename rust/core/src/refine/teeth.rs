@@ -15,6 +15,9 @@ const FIRST_LAG: usize = 3;
 /// n·Σρ(k)² over the other lags, which noise makes about 13, and the least Σρ(k)² itself.
 const EVIDENCE: f32 = 60.0;
 const REGULARITY: f32 = 0.25;
+/// Teeth this fine are also lowered by blur and by the fit. That error has about this share of the
+/// variance of what is restored.
+const LOWERED: f32 = 0.4;
 
 #[multiversion::multiversion(targets = "simd")]
 pub fn restore(guide: &Guide, measured: &Track, pooled: &mut Track) {
@@ -36,10 +39,11 @@ pub fn restore(guide: &Guide, measured: &Track, pooled: &mut Track) {
         }
         *sum = products.sum();
     }
-    let Some(taps) = matched_filter(sums, count) else {
+    let Some((taps, share)) = matched_filter(sums, count) else {
         return;
     };
     let noise_gain = energy(&taps).sqrt();
+    let bias = LOWERED * share * sums[0] / count as f32;
     for start in blocks(count) {
         let mut teeth = lost.block(start) * taps[0];
         for (&tap, lag) in in_turn(&taps[1..]).zip(1..) {
@@ -52,26 +56,26 @@ pub fn restore(guide: &Guide, measured: &Track, pooled: &mut Track) {
         pooled.offset.set(start, pooled.offset.block(start) + teeth);
         pooled
             .error
-            .set(start, (error * error + added * added).sqrt());
+            .set(start, (error * error + added * added + bias).sqrt());
     }
     pooled.offset.extend(guide.ends());
 }
 
-/// From the sums of products at each lag. `None` if they could be those of noise.
-fn matched_filter(sums: [f32; MARGIN + 1], count: usize) -> Option<[f32; MARGIN + 1]> {
+/// The taps and the teeth's share of the variance, from the sums of products at each lag. `None` if
+/// those could be the sums of noise.
+fn matched_filter(sums: [f32; MARGIN + 1], count: usize) -> Option<([f32; MARGIN + 1], f32)> {
     let mut correlations = sums.map(|sum| sum / sums[0].max(1e-20));
     let squares: f32 = correlations[FIRST_LAG..].iter().map(|c| c * c).sum();
     if squares < REGULARITY.max(EVIDENCE / count as f32) {
         return None;
     }
-    // The teeth's share of the variance.
     let share = correlations[2..]
         .iter()
         .fold(0.0, |most, c| c.abs().max(most));
     correlations[0] = share;
     correlations[1] = correlations[1].clamp(-share, share);
     let gain = 1.0 / (1.0 - share + energy(&correlations) / share);
-    Some(correlations.map(|correlation| correlation * gain))
+    Some((correlations.map(|correlation| correlation * gain), share))
 }
 
 /// The sum of squares of a symmetric filter, given from its middle on.
