@@ -6,9 +6,7 @@ all images.
 """
 
 import argparse
-import time
 
-import numpy as np
 import sureline as sl
 from bsds_peers import canny, edge_drawing, find_contours, grey
 from bsds_score import counts, examples, precision_recall_f, rasterised
@@ -24,24 +22,21 @@ DETECTORS = {
 
 
 def row(name, folder, split):
-    total, seconds = 0, []
-    for image, people in examples(folder, split):
-        start = time.perf_counter()
-        found = DETECTORS[name](image)
-        seconds.append(time.perf_counter() - start)
-        total += counts(rasterised(found, image.shape[:2]), people)
-    if not seconds:
+    found = [
+        counts(rasterised(DETECTORS[name](image), image.shape[:2]), people)
+        for image, people in examples(folder, split)
+    ]
+    if not found:
         raise SystemExit(f"there are no images in {folder}/images/{split}")
-    scores = " | ".join(f"{score:.3f}" for score in precision_recall_f(total))
-    return f"| {name} | {scores} | {1000 * np.median(seconds):.1f} |"
+    return f"| {name} | {' | '.join(f'{score:.3f}' for score in precision_recall_f(sum(found)))} |"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
-    parser.add_argument("names", nargs="*", choices=list(DETECTORS), metavar="NAME")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {list(DETECTORS)}")
     parser.add_argument("--split", default="val")
     arguments = parser.parse_intermixed_args()
-    print("| Detector | Precision | Recall | F | ms |\n|---|---|---|---|---|")
+    print("| Detector | Precision | Recall | F |\n|---|---|---|---|")
     for name in arguments.names or DETECTORS:
         print(row(name, arguments.folder, arguments.split), flush=True)

@@ -11,8 +11,8 @@ def grey(image):
 
 
 def canny(image):
-    """The best of a grid of σ and thresholds on BSDS500's training images."""
-    return feature.canny(grey(image), 3, 0.06 * 255, 0.15 * 255)
+    """The best of seven settings on BSDS500's training images."""
+    return feature.canny(grey(image), 3, 0.11 * 255, 0.16 * 255)
 
 
 def _run_edge_drawing(image):

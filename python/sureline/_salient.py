@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from sureline import _core
 from sureline._checks import positive_number
 from sureline._curves import Curves
@@ -26,5 +28,6 @@ class Salient(Step):
         vars(self).update(eps=positive_number("eps", self.eps))
 
     def _apply(self, curves: Curves, image: Image) -> Curves:
-        cuts, log10_nfa = _core.salient(curves, curves.log10_nfa, math.log10(self.eps), image)
+        own = np.ascontiguousarray(curves.log10_nfa)
+        cuts, log10_nfa = _core.salient(curves, own, math.log10(self.eps), image)
         return curves._pieces(*cuts)._with(log10_nfa=log10_nfa)

@@ -84,7 +84,8 @@ def test_print_and_patterns_are_not_mistaken_for_texture():
         ImageDraw.Draw(page).text((4, 4 + 23 * line), words, fill=20, font_size=18)
     y, x = np.indices((150, 150))
     stripes = ndimage.gaussian_filter(200.0 * ((x + y / 3) // 6 % 2), 0.6)
-    for image in np.asarray(page), stripes, (x // 8 + y // 8) % 2:
+    squares, diamonds = (x // 8 + y // 8) % 2, ((x + y) // 9 + (x - y) // 9) % 2
+    for image in np.asarray(page), stripes, np.sin(x / 6 + y / 9), squares, diamonds:
         assert sl.detect(image).length.sum() > 0.95 * sl.EdgelContours()(image).length.sum()
 
 

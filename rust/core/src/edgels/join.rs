@@ -29,14 +29,14 @@ const SHORTEST_LOOP: u32 = 6;
 struct Place {
     /// Counts from 1 along one path after another; 0 for an edgel on none.
     rank: u32,
-    /// Whether it is the first, and the last, of an open path.
+    /// Whether it is the first, and the last, of an open path, and loose.
     is_end: [bool; 2],
 }
 
 /// The arcs of `paths`, which share no edgel, and the arcs that join them.
 pub fn joined_arcs(estimate: &Estimate, paths: &[Path]) -> Vec<Arc> {
     let (places, mut arcs) = rayon::join(
-        || places(estimate.grid.fits.len(), paths),
+        || places(estimate, paths),
         || paths.iter().flat_map(Path::arcs).collect::<Vec<Arc>>(),
     );
     let open = paths.par_iter().filter(|path| !path.closed);
@@ -53,17 +53,29 @@ pub fn joined_arcs(estimate: &Estimate, paths: &[Path]) -> Vec<Arc> {
     arcs
 }
 
-fn places(edgels: usize, paths: &[Path]) -> Vec<Place> {
-    let (mut places, mut rank) = (vec![Place::default(); edgels], 0);
+fn places(estimate: &Estimate, paths: &[Path]) -> Vec<Place> {
+    let (mut places, mut rank) = (vec![Place::default(); estimate.grid.fits.len()], 0);
     for path in paths {
         for (index, &vertex) in path.vertices.iter().enumerate() {
             rank += 1;
-            let is_end = [0, path.vertices.len() - 1].map(|end| index == end && !path.closed);
+            let is_loose = |end: usize, direction: f32| {
+                index == end && !path.closed && !leaves_image(estimate, vertex, direction)
+            };
+            let is_end = [is_loose(0, -1.0), is_loose(path.vertices.len() - 1, 1.0)];
             places[vertex as usize] = Place { rank, is_end };
         }
         rank += SHORTEST_LOOP;
     }
     places
+}
+
+/// Whether an edgel is on the border, and crosses it ahead if `direction` is 1, behind if -1.
+fn leaves_image(estimate: &Estimate, edgel: u32, direction: f32) -> bool {
+    let fit = &estimate.grid.fits[edgel as usize];
+    (0..2).any(|axis| {
+        let next = fit.at[axis] + f64::from(direction * fit.tangent[axis]);
+        !(-0.25..estimate.corner[axis] + 0.25).contains(&next)
+    })
 }
 
 /// The edgel that best continues a path beyond its last edgel, or before its first; and the next
@@ -77,6 +89,9 @@ fn best_joins<S: Simd>(
     is_last: bool,
 ) -> [Option<u32>; 2] {
     let (grid, here) = (&estimate.grid, places[end as usize]);
+    if !here.is_end[usize::from(is_last)] {
+        return [None; 2];
+    }
     let fit = &grid.fits[end as usize];
     let (reach, direction) = (2.5 + 2.0 * fit.bin, if is_last { 1.0 } else { -1.0 });
     let [mut best, mut next] = [(f32::INFINITY, None); 2];

@@ -62,11 +62,10 @@ pub fn contours(
     };
     let contours = test.select(&estimate.grid, paths);
 
-    let corner = [raster.width - 1, raster.height - 1].map(|last| last as f64);
     let pools = PerThread::default();
     let traced = contours.par_iter().with_max_len(8).map(|contour| {
         cancel.check()?;
-        Ok(pools.with(|pool| trace(&estimate, &contour.path, corner, pool)))
+        Ok(pools.with(|pool| trace(&estimate, &contour.path, pool)))
     });
     let traced: Vec<Vec<Vertex>> = traced.collect::<Result<_>>()?;
     let mut curves = Curves {

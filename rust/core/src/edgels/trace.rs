@@ -10,9 +10,9 @@ const CORNER_COSINE: f32 = 0.6;
 /// Longer steps between the edgels of a coarse scale are divided.
 const LONGEST_STEP: f64 = 2.0;
 
-/// The vertices of a path's curve, all within the rectangle from the origin to `corner`.
-pub fn trace(estimate: &Estimate, path: &Path, corner: Point, pool: &mut Pool) -> Vec<Vertex> {
-    let fits = &estimate.grid.fits;
+/// The vertices of a path's curve, all within the image.
+pub fn trace(estimate: &Estimate, path: &Path, pool: &mut Pool) -> Vec<Vertex> {
+    let (fits, corner) = (&estimate.grid.fits, estimate.corner);
     let pooled = pool.pooled(fits, path);
     let mut vertices: Vec<Vertex> = Vec::with_capacity(pooled.len() * 3 / 2);
     let beyond = |index: usize, direction: f32| {

@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::statistics::{Levels, noise_deviation};
+use super::statistics::{Levels, drawing_noise_deviation, noise_deviation};
 use super::{Grey, Plane, Raster, Samples};
 use crate::Result;
 use crate::lanes::Lanes;
@@ -110,7 +110,10 @@ pub fn planes(raster: &Raster) -> Result<(Vec<Plane>, Palette)> {
         .zip(axes)
         .map(|(plane, [step, brightness])| Axis {
             step,
-            deviation: noise_deviation(plane),
+            deviation: match levels.iter().all(|levels| levels.is_drawing) {
+                true => drawing_noise_deviation(plane),
+                false => noise_deviation(plane),
+            },
             brightness,
         });
     let palette = Palette {

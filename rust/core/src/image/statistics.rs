@@ -4,8 +4,9 @@ use super::{Grey, Plane, Raster};
 
 /// Pixels from which each statistic is taken.
 const SAMPLE_SIZE: usize = 2048;
-/// The median of |X| for a standard normal X.
+/// The median and the first decile of |X| for a standard normal X.
 const MEDIAN_DEVIATION: f64 = 0.6745;
+const DECILE_DEVIATION: f64 = 0.1257;
 /// An image that spans no more steps than this is a drawing, whose every step is a contour.
 const FEW_STEPS: f64 = 8.0;
 /// So is one with no more values than this, unless they make a staircase.
@@ -16,6 +17,8 @@ pub struct Levels {
     /// In the stored unit of its [`Grey`].
     pub median: f64,
     pub step: f64,
+    /// Whether it has so few values that every change is meant.
+    pub is_drawing: bool,
     /// The median and the stored unit as the caller has them. The unit of a constant is 0.
     pub origin: f64,
     pub unit: f64,
@@ -27,9 +30,10 @@ impl Levels {
             grey.is_valid(pixel).then(|| grey.at(pixel))
         });
         let range = grey.range[1] - grey.range[0];
+        let is_drawing = grey.on_grid && (range <= FEW_STEPS || is_drawing(grey, &values));
         let step = match grey.on_grid {
-            true if range > FEW_STEPS && !is_drawing(grey, &values) => 1.0,
-            true => (range.max(1.0) / 255.0).min(1.0),
+            true if is_drawing => (range.max(1.0) / 255.0).min(1.0),
+            true => 1.0,
             // Stored values are about 1, so a wider range is that of outliers.
             false => {
                 let bulk = quantile(&mut values, 0.95) - quantile(&mut values, 0.05);
@@ -40,6 +44,7 @@ impl Levels {
         Self {
             median,
             step,
+            is_drawing,
             origin: grey.to_caller(median),
             unit: if range > 0.0 { grey.unit } else { 0.0 },
         }
@@ -65,13 +70,15 @@ impl Levels {
         (seen.count_ones() as usize > FEW_VALUES && seen & (seen >> 1) != 0).then_some(Self {
             median,
             step: 1.0,
+            is_drawing: false,
             origin: median,
             unit: 1.0,
         })
     }
 }
 
-/// Whether an image has few values, and over a third of the neighbours that differ do so by more than one step.
+/// Whether an image has few values, and over a third of the neighbours that differ do so by more
+/// than one step.
 fn is_drawing(grey: &Grey, sample: &[f64]) -> bool {
     let mut seen = Vec::new();
     let mut is_among_few = |value: f64| {
@@ -83,16 +90,15 @@ fn is_drawing(grey: &Grey, sample: &[f64]) -> bool {
     if !sample.iter().all(|&value| is_among_few(value)) {
         return false;
     }
+    let (height, width) = (grey.height, grey.width);
+    let some = |count: usize| (0..count).step_by(count / 32 + 1);
+    let along_rows = some(height).flat_map(|y| (1..width).map(move |x| (y * width + x, 1)));
+    let along_columns = some(width).flat_map(|x| (1..height).map(move |y| (y * width + x, width)));
     let mut jumps = 0i64;
-    // Some rows spread over the image, each against the next and against itself shifted.
-    for y in (0..grey.height - 1).step_by(grey.height / 32 + 1) {
-        for pixel in y * grey.width..(y + 1) * grey.width - 1 {
-            for other in [pixel + 1, pixel + grey.width] {
-                let change = (grey.at(pixel) - grey.at(other)).abs();
-                if change > 0.0 && grey.is_valid(pixel) && grey.is_valid(other) {
-                    jumps += if change > 1.0 { 2 } else { -1 };
-                }
-            }
+    for (pixel, back) in along_rows.chain(along_columns) {
+        let change = (grey.at(pixel) - grey.at(pixel - back)).abs();
+        if change > 0.0 && grey.is_valid(pixel) && grey.is_valid(pixel - back) {
+            jumps += if change > 1.0 { 2 } else { -1 };
         }
     }
     jumps > 0
@@ -101,14 +107,22 @@ fn is_drawing(grey: &Grey, sample: &[f64]) -> bool {
 /// From the median response to [1, −2, 1] ⊗ [1, −2, 1] / 6, which has unit gain on white noise and
 /// none on a ramp or on an edge along an axis.
 pub fn noise_deviation(plane: &Plane) -> f32 {
+    (quantile(&mut ripples(plane), 0.5) / MEDIAN_DEVIATION) as f32
+}
+
+/// The same from the lowest tenth of the responses, for slanted edges can fill most of a drawing.
+pub fn drawing_noise_deviation(plane: &Plane) -> f32 {
+    (quantile(&mut ripples(plane), 0.1) / DECILE_DEVIATION) as f32
+}
+
+fn ripples(plane: &Plane) -> Vec<f64> {
     let stride = plane.stride();
     let bend = |[a, b, c]: [f32; 3]| (a + c) - 2.0 * b;
-    let mut ripples = sample(plane.values.len() - 2 * stride - 2, |corner| {
+    sample(plane.values.len() - 2 * stride - 2, |corner| {
         let row = |y: usize| bend([0, 1, 2].map(|x| plane.values[corner + y * stride + x]));
         let ripple = bend([0, 1, 2].map(row));
         (!ripple.is_nan()).then(|| f64::from(ripple.abs()) / 6.0)
-    });
-    (quantile(&mut ripples, 0.5) / MEDIAN_DEVIATION) as f32
+    })
 }
 
 /// What `read` finds at places spread over `0..count` by the golden ratio, which no pattern

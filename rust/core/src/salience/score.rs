@@ -38,7 +38,7 @@ const CLEAR: f32 = 3.8;
 /// How much more it needs if the ratio is that of [`separation`], which is a square.
 const SIDES: f32 = 0.5;
 /// How much less a closed curve needs by its step and by its sides, and the length from which it needs less still.
-const CLOSED: [f32; 2] = [1.2, 1.8];
+const CLOSED: [f32; 2] = [1.2, 2.0];
 const LONG: f32 = 80.0;
 
 pub struct Profile {

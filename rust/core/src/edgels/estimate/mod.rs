@@ -37,6 +37,8 @@ pub struct Estimate<'a> {
     pub palette: Palette,
     /// The number of places at which an edgel was looked for.
     pub(super) places: f64,
+    /// The image's last pixel.
+    pub(super) corner: Point,
 }
 
 impl<'a> Estimate<'a> {
@@ -51,7 +53,8 @@ impl<'a> Estimate<'a> {
         bins.dedup();
 
         let (planes, palette) = planes(raster)?;
-        let mut grid = fit_scales(planes, &palette, &bins, cancel)?;
+        let corner = [raster.width, raster.height].map(|side| (side - 1) as f64);
+        let mut grid = fit_scales(planes, &palette, &bins, corner, cancel)?;
         scales::keep_best_scales(&mut grid, &bins, cancel)?;
         let data = Data {
             valid: raster.valid,
@@ -63,6 +66,7 @@ impl<'a> Estimate<'a> {
             grid,
             data,
             palette,
+            corner,
             places: bins.iter().map(places).sum(),
         })
     }
@@ -96,6 +100,7 @@ fn fit_scales(
     planes: Vec<Plane>,
     palette: &Palette,
     bins: &[usize],
+    corner: Point,
     cancel: &Cancel,
 ) -> Result<Grid> {
     let shape = [planes[0].height, planes[0].width];
@@ -107,10 +112,7 @@ fn fit_scales(
         let binned = source.par_iter().map(|plane| plane.binned(bin / plane.bin));
         pyramid.push(binned.collect());
     }
-    let (corner, scratch) = (
-        [shape[1], shape[0]].map(|side| (side - 1) as f64),
-        PerThread::default(),
-    );
+    let scratch = PerThread::default();
     let wanted = pyramid
         .into_par_iter()
         .filter(|planes| bins.contains(&planes[0].bin));
