@@ -31,7 +31,9 @@ def detection(truth, image, blur):
     if not any(shares):
         return 0.0, [], []
     best = curves[np.argmax(shares)]
-    return max(shares), distances(best.xy, truth) ** 2, np.abs(best.blur / blur - 1)
+    # A line's last point is up to a step short of the border.
+    beyond = np.concatenate([2 * truth[:1] - truth[1], truth, 2 * truth[-1:] - truth[-2]])
+    return max(shares), distances(best.xy, beyond) ** 2, np.abs(best.blur / blur - 1)
 
 
 def is_covered(truth, image):

@@ -115,6 +115,13 @@ def test_eps_is_only_a_threshold(detector):
     assert len(most) > counts[1] > counts[3] > counts[4] > 0
 
 
+@both
+def test_a_contour_that_leaves_the_image_does_not_run_on_along_the_border(detector):
+    scene = Scene((48, 48), [Line((24, 24), 0.6, blur=2)], noise=10)
+    truth = scene.curves().points
+    assert max(distances(detector(scene.render(s))[0].xy, truth).max() for s in range(300)) < 2.5
+
+
 def test_any_number_of_threads_gives_the_same_curves():
     code = (
         "import hashlib, pickle, skimage.data, sureline as sl\n"

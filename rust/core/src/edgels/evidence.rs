@@ -28,6 +28,10 @@ const MOST_ENCLOSED: f64 = 8.0;
 /// It earns less if fewer than this share of its edgels gain anything.
 const FITTING: f64 = 0.67;
 const FEWEST_IN_RING: usize = 6;
+/// So many edgels at the end of a path are strays, if they have less than this share of the
+/// contrast of the next.
+const MOST_STRAYS: usize = 2;
+const STRAY: f32 = 0.5;
 
 /// Weighs the paths of one image, in nats.
 pub struct Evidence<'a> {
@@ -118,5 +122,27 @@ impl<'a> Evidence<'a> {
             .map_or(0, |last| last + 1);
         path.vertices.truncate(end);
         path.vertices.drain(..first);
+        if !path.closed {
+            let last = path.vertices.iter().rev().copied();
+            path.vertices
+                .truncate(path.vertices.len() - self.strays(last));
+            path.vertices
+                .drain(..self.strays(path.vertices.iter().copied()));
+        }
+    }
+
+    /// How many edgels at one end of a path belong to some much fainter edge.
+    fn strays(&self, inwards: impl Iterator<Item = u32>) -> usize {
+        let (mut strays, mut greatest) = (0, 0.0f32);
+        for (place, edgel) in inwards.take(MOST_STRAYS + 1).enumerate() {
+            let contrast = self.fits[edgel as usize].contrast;
+            strays = if greatest < STRAY * contrast {
+                place
+            } else {
+                strays
+            };
+            greatest = greatest.max(contrast);
+        }
+        strays
     }
 }

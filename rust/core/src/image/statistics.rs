@@ -11,6 +11,8 @@ const DECILE_DEVIATION: f64 = 0.1257;
 const FEW_STEPS: f64 = 8.0;
 /// So is one with no more values than this, unless they make a staircase.
 const FEW_VALUES: usize = 24;
+/// The least correlation between the neighbouring pixels of a drawing.
+const RELATED: f64 = 0.4;
 
 /// How a channel's values are laid out.
 pub struct Levels {
@@ -110,9 +112,24 @@ pub fn noise_deviation(plane: &Plane) -> f32 {
     (quantile(&mut ripples(plane), 0.5) / MEDIAN_DEVIATION) as f32
 }
 
-/// The same from the lowest tenth of the responses, for slanted edges can fill most of a drawing.
+/// The same for a plane of few values. Slanted edges can fill most of a drawing, so its noise is
+/// read from the lowest tenth of the responses, unless its neighbours are as unrelated as noise's.
 pub fn drawing_noise_deviation(plane: &Plane) -> f32 {
-    (quantile(&mut ripples(plane), 0.1) / DECILE_DEVIATION) as f32
+    let pairs = sample(plane.values.len() - 1, |place| {
+        let [a, b] = [place, place + 1].map(|at| f64::from(plane.values[at]));
+        (!(a + b).is_nan()).then_some([a, b])
+    });
+    let mean = pairs.iter().map(|[a, _]| a).sum::<f64>() / pairs.len() as f64;
+    let product = |other: usize| -> f64 {
+        pairs
+            .iter()
+            .map(|pair| (pair[0] - mean) * (pair[other] - mean))
+            .sum()
+    };
+    match product(1) > RELATED * product(0) {
+        true => (quantile(&mut ripples(plane), 0.1) / DECILE_DEVIATION) as f32,
+        false => noise_deviation(plane),
+    }
 }
 
 fn ripples(plane: &Plane) -> Vec<f64> {

@@ -82,6 +82,12 @@ impl Pairs {
         }
     }
 
+    /// The deviation of the image's colour, against that of its luminance.
+    pub fn colourfulness(&self) -> f32 {
+        let [first, second, third] = self.bins.variance;
+        ((second + third) / first.max(f32::MIN_POSITIVE)).sqrt()
+    }
+
     /// P(a, b)/P(a)P(b).
     #[inline(always)]
     pub fn affinity(&self, [a, b]: [Colour; 2]) -> f32 {
@@ -93,6 +99,7 @@ impl Pairs {
 
 struct Bins {
     mean: Colour,
+    variance: Colour,
     scale: Colour,
 }
 
@@ -109,11 +116,15 @@ impl Bins {
         }
         let count = pairs.len() as f64;
         let mean = sums.map(|sum| (sum / count) as f32);
-        let scale = [0, 1, 2].map(|part| {
-            let variance = (squares[part] / count - (sums[part] / count).powi(2)).max(0.0) as f32;
-            FINENESS[part] / (variance + LEAST_VARIANCE * unit * unit).sqrt()
-        });
-        Self { mean, scale }
+        let variance = [0, 1, 2]
+            .map(|part| (squares[part] / count - (sums[part] / count).powi(2)).max(0.0) as f32);
+        let scale = [0, 1, 2]
+            .map(|part| FINENESS[part] / (variance[part] + LEAST_VARIANCE * unit * unit).sqrt());
+        Self {
+            mean,
+            variance,
+            scale,
+        }
     }
 
     #[inline(always)]

@@ -1,10 +1,9 @@
 //! How much a curve stands out, point by point.
 //!
 //! *Salience* is a weighted sum of logarithms. It rises with the step across the curve and with how
-//! abrupt that is, with the difference of the two sides' colours and textures.
-//! It falls when the same two colours meet all over the image, and when both sides are full
-//! of edges that run the same way, as in grass or fur. The weights were tuned on BSDS500's training
-//! images.
+//! abrupt that is, with the difference of the two sides' colours and textures. It falls when the
+//! same two colours meet all over the image, and when both sides are full of edges that run the same
+//! way, as in grass or fur. The weights were tuned on BSDS500's training images.
 //!
 //! *Clarity* is for drawings, print and specimens, where a faint or crowded edge is still meant. It
 //! compares the edge with the quiet beside it, whatever else the picture holds.
@@ -22,6 +21,7 @@ const STEP: f64 = 3.0;
 /// How far from the curve the step, the two colours, the near sides and the far sides are read.
 const ACROSS: [f64; 4] = [0.7, 2.0, 5.0, 14.0];
 
+/// The weights of the terms of salience.
 const STEP_HEIGHT: f32 = 1.45;
 const SOFTNESS: f32 = 0.5;
 const NEAR_UNLIKE: f32 = 0.48;
@@ -29,6 +29,10 @@ const FAR_UNLIKE: f32 = 0.34;
 const DIRECTION: f32 = 1.2;
 const AFFINITY: f32 = 0.55;
 const CLUTTER: f32 = 0.55;
+/// What a grey picture is allowed for the colour that it lacks, and the colourfulness at which
+/// nothing is.
+const GREY: f32 = 0.85;
+const COLOURFUL: f32 = 0.45;
 
 /// Added to the variance of a side, in squared units of contrast.
 const LEAST_VARIANCE: f32 = 8.0;
@@ -37,7 +41,8 @@ const LEAST_VARIANCE: f32 = 8.0;
 const CLEAR: f32 = 3.8;
 /// How much more it needs if the ratio is that of [`separation`], which is a square.
 const SIDES: f32 = 0.5;
-/// How much less a closed curve needs by its step and by its sides, and the length from which it needs less still.
+/// How much less a closed curve needs by its step and by its sides, and the length from which it
+/// needs less still.
 const CLOSED: [f32; 2] = [1.2, 2.0];
 const LONG: f32 = 80.0;
 
@@ -54,6 +59,8 @@ pub struct Scorer {
     pixels: Pixels,
     surround: Surround,
     pairs: Pairs,
+    /// Added to all salience.
+    allowance: f32,
 }
 
 /// Buffers that one curve after another can use.
@@ -72,8 +79,10 @@ impl Scorer {
             || sample_pairs(pixels.shape(), |pixel| pixels.colour(pixel)),
         );
         let surround = surround?;
+        let pairs = Pairs::new(&pairs, surround.unit);
         Ok(Self {
-            pairs: Pairs::new(&pairs, surround.unit),
+            allowance: GREY * (1.0 - pairs.colourfulness() / COLOURFUL).max(0.0),
+            pairs,
             pixels,
             surround,
         })
@@ -246,7 +255,10 @@ impl Samples {
         let apart = separation(&near, floor, planes).max(separation(&far, floor, planes));
         let quiet = far[0].ln_energy.min(far[1].ln_energy);
         let of_step = (height * step.recip() + 0.5).ln() - quiet;
-        (salience, [of_step, (apart + 0.3).ln() - SIDES])
+        (
+            salience + scorer.allowance,
+            [of_step, (apart + 0.3).ln() - SIDES],
+        )
     }
 }
 
