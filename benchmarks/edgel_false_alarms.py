@@ -25,7 +25,7 @@ def shares(law, side, channels, pixels):
 
 
 if __name__ == "__main__":
-    pixels = int(float(sys.argv[1] if len(sys.argv) > 1 else 10) * 1e6)
+    pixels = int(float(sys.argv[1] if len(sys.argv) > 1 else 3) * 1e6)
     print("| Noise |", " | ".join(f"ε = {eps:g}" for eps in EPSILONS), "|\n|---|---|---|---|---|")
     for name, law in LAWS.items():
         worst = np.max([shares(law, s, c, pixels) for s in SIDES for c in (1, 3)], axis=0)
