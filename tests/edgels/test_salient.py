@@ -124,7 +124,7 @@ def test_nearly_all_dim_nuclei_are_found_among_bright_ones():
         Disc((13 + 25 * (k % 6), 13 + 25 * (k // 6)), 6 + k % 4, contrast=50 + 3 * k, blur=2)
         for k in range(36)
     ]
-    assert sl.detect(Scene((150, 150), discs, noise=8).render(0)).closed.sum() >= 34
+    assert sl.detect(Scene((150, 150), discs, noise=8).render(0)).closed.sum() >= 35
 
 
 def test_a_grey_photograph_keeps_about_as_much_as_in_colour():
