@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use rayon::prelude::*;
 
 use crate::image::{Grey, Samples};
-use crate::parallel::shares;
+use crate::parallel::{filled, shares};
 use crate::with_samples;
 
 /// The key of a cell with a no-data corner, and of the last column, which starts no cell.
@@ -65,7 +65,7 @@ impl Gradient {
 
     fn by(rule: &KeyRule, grey: &Grey, norm: impl Norm) -> Self {
         let width = grey.width.max(1);
-        let mut keys = vec![ABSENT; grey.pixels().saturating_sub(width)];
+        let mut keys = filled(ABSENT, grey.pixels().saturating_sub(width));
         let rows = keys.par_chunks_mut(width).enumerate();
         let greatest = rows.map(|(y, row)| {
             let pixels = y * width..(y + 2) * width;

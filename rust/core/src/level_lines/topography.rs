@@ -7,10 +7,12 @@
 
 use rayon::prelude::*;
 
-use super::gradient::{ABSENT, Gradient, cells_in};
+use super::gradient::{Gradient, cells_in};
 use super::levels::{LevelChoice, Levels};
-use crate::Result;
 use crate::image::{Grey, Histogram, Samples};
+use crate::lanes::ones;
+use crate::parallel::filled;
+use crate::{Result, with_samples};
 
 /// Splits a pixel's index into its column and row, by a multiplication.
 #[derive(Debug, Clone, Copy)]
@@ -57,12 +59,8 @@ impl<'a> Topography<'a> {
     ) -> Result<Self> {
         let histogram = Histogram::of(grey);
         let levels = Levels::new(grey, &histogram, levels)?;
-        let ((ranks, saddle_ranks), gradient) = rayon::join(
-            || {
-                let ranks = pixel_ranks(grey, &levels);
-                let saddle_ranks = saddle_ranks(grey, &levels, &ranks);
-                (ranks, saddle_ranks)
-            },
+        let ([ranks, saddle_ranks], gradient) = rayon::join(
+            || ranks(grey, &levels),
             || gradient(grey, histogram.robust_range()),
         );
         Ok(Self {
@@ -74,28 +72,6 @@ impl<'a> Topography<'a> {
             gradient,
             coordinates: Coordinates::new(grey.width),
         })
-    }
-
-    /// A cheap lower bound on the number of lines: those around single pixels of some rows.
-    pub fn fewest_lines(&self) -> u64 {
-        let (width, ranks, keys) = (self.grey.width, &self.ranks, &self.gradient.keys);
-        let around = |pixel: usize| {
-            let cells = [0, 1, width, width + 1].map(|back| keys[pixel - back]);
-            let above_neighbours = [
-                pixel - width - 1,
-                pixel - width,
-                pixel - width + 1,
-                pixel - 1,
-            ];
-            let neighbours = above_neighbours.map(|p| ranks[p].max(ranks[2 * pixel - p]));
-            let peak = ranks[pixel].saturating_sub(neighbours.into_iter().fold(0, u16::max));
-            u64::from(peak) * u64::from(!cells.contains(&ABSENT))
-        };
-        let rows = (1..self.grey.height.saturating_sub(1)).step_by(32);
-        rows.flat_map(|y| y * width + 1..(y + 1) * width - 1)
-            .map(around)
-            .sum::<u64>()
-            .max(1)
     }
 
     /// How many times the lines cross the rows and columns between valid pixels.
@@ -116,38 +92,55 @@ impl<'a> Topography<'a> {
     }
 }
 
-fn pixel_ranks(grey: &Grey, levels: &Levels) -> Vec<u16> {
+/// The ranks of the pixels and of the saddles.
+fn ranks(grey: &Grey, levels: &Levels) -> [Vec<u16>; 2] {
     let Samples::U16(values) = grey.samples() else {
         let pixels = (0..grey.pixels()).into_par_iter();
-        return pixels.map(|pixel| levels.rank(grey.at(pixel))).collect();
+        let ranks: Vec<u16> = pixels.map(|pixel| levels.rank(grey.at(pixel))).collect();
+        let saddles = saddle_ranks(grey, &ranks, |value| levels.rank(value));
+        return [ranks, saddles];
     };
     let whole_values = 0..=grey.range[1] as u16;
-    let table: Vec<u16> = whole_values
-        .map(|value| levels.rank(value.into()))
-        .collect();
+    let table: Vec<u16> = whole_values.map(|v| levels.rank(v.into())).collect();
     let table = table.as_slice();
-    let ranks = values
-        .par_iter()
-        .map(move |&value| table[usize::from(value)]);
-    ranks.collect()
+    let pixels = values.par_iter().with_min_len(1 << 14);
+    let ranks: Vec<u16> = pixels.map(move |&v| table[usize::from(v)]).collect();
+    let saddles = saddle_ranks(grey, &ranks, |value| {
+        // There is seldom more than one level between two whole values.
+        let is_below = |rank: u16| {
+            levels
+                .stored
+                .get(usize::from(rank))
+                .is_some_and(|&l| l < value)
+        };
+        let whole = table[value as u32 as usize];
+        let rank = whole + u16::from(is_below(whole));
+        if is_below(rank) {
+            levels.rank(value)
+        } else {
+            rank
+        }
+    });
+    [ranks, saddles]
 }
 
-fn saddle_ranks(grey: &Grey, levels: &Levels, ranks: &[u16]) -> Vec<u16> {
+fn saddle_ranks(grey: &Grey, ranks: &[u16], rank: impl Fn(f64) -> u16 + Sync) -> Vec<u16> {
     let width = grey.width;
-    let mut saddles = vec![0; grey.pixels()];
+    let mut saddles = filled(0, grey.pixels());
     let rows = saddles
         .par_chunks_mut(width)
         .take(grey.height - 1)
         .enumerate();
-    rows.for_each_init(Vec::new, |columns, (y, row)| {
-        flag_saddles(&ranks[y * width..][..2 * width], row);
-        columns_where(row, |&flag| flag != 0, columns);
-        for &x in columns.iter() {
-            let cell = y * width + x as usize;
-            let corners = [0, 1, width, width + 1].map(|corner| grey.at(cell + corner));
-            row[x as usize] = levels.rank(saddle_value(corners));
-        }
-    });
+    rows.with_min_len(16)
+        .for_each_init(Vec::new, |columns, (y, row)| {
+            flag_saddles(&ranks[y * width..][..2 * width], row);
+            columns_where(row, columns);
+            with_samples!(grey.samples(), values => for &x in columns.iter() {
+                let cell = &values[y * width + x as usize..][..width + 2];
+                let corners = [cell[0], cell[1], cell[width], cell[width + 1]];
+                row[x as usize] = rank(saddle_value(corners.map(f64::from)));
+            });
+        });
     saddles
 }
 
@@ -180,14 +173,15 @@ pub fn saddle_value([a, b, c, d]: [f64; 4]) -> f64 {
     saddle.max(lows[0].max(lows[1])).min(high.min(other_high))
 }
 
-/// Lists the places where `test` holds, without a branch that photographs would make unpredictable.
-#[inline]
-fn columns_where<T>(row: &[T], test: impl Fn(&T) -> bool, columns: &mut Vec<u32>) {
-    columns.resize(row.len(), 0);
-    let mut count = 0;
-    for (x, item) in row.iter().enumerate() {
-        columns[count] = x as u32;
-        count += usize::from(test(item));
+/// Lists the places that are flagged, with few of the branches that photographs make unpredictable.
+#[multiversion::multiversion(targets = "simd")]
+fn columns_where(flags: &[u16], columns: &mut Vec<u32>) {
+    columns.clear();
+    for (word, flags) in flags.chunks(64).enumerate() {
+        let bits = flags
+            .iter()
+            .enumerate()
+            .fold(0, |bits, (x, &flag)| bits | u64::from(flag) << x);
+        columns.extend(ones(bits).map(|x| (64 * word + x) as u32));
     }
-    columns.truncate(count);
 }

@@ -134,7 +134,7 @@ impl Source<'_> {
         no_data: f64,
         convert: impl Fn(&[f64], &mut [T]) -> Option<E> + Sync,
     ) -> std::result::Result<Vec<T>, E> {
-        let mut values = vec![T::default(); self.raster.pixels()];
+        let mut values = crate::parallel::filled(T::default(), self.raster.pixels());
         let chunks = values.par_chunks_mut(CHUNK).enumerate().with_min_len(8);
         let failure = chunks
             .find_map_first(|(chunk, to)| self.with_chunk(chunk, no_data, |v| convert(v, to)));

@@ -21,7 +21,6 @@ mod specks;
 mod stitch;
 mod sweep;
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -36,22 +35,18 @@ const MAX_BAND_ROWS: usize = 1 << 14;
 
 /// Which lines are worth recording.
 pub struct Sieve<'a> {
-    /// Closed lines with fewer crossings are only counted.
-    pub min_crossings: u32,
+    /// From log₁₀ of a lower bound on the number of lines, the fewest crossings that a closed line
+    /// could pass with.
+    pub min_crossings: &'a (dyn Fn(f64) -> u32 + Sync),
     /// Takes a line without its faces, and log₁₀ of a lower bound on the number of lines.
     pub test: &'a (dyn Fn(&Line, f64) -> bool + Sync),
 }
 
 impl Sieve<'_> {
     pub const EVERYTHING: Sieve<'static> = Sieve {
-        min_crossings: 0,
+        min_crossings: &|_| 0,
         test: &|_, _| true,
     };
-
-    fn passes(&self, line: &Line, log10_total: f64) -> bool {
-        (line.crossings >= self.min_crossings || !line.is_closed())
-            && (self.test)(line, log10_total)
-    }
 }
 
 /// What is swept: an image whose `ranks` lack the lines around single pixels, if any are `specks`.
@@ -60,6 +55,8 @@ struct Relief<'a> {
     topography: &'a Topography<'a>,
     ranks: &'a [u16],
     specks: u64,
+    /// Closed lines with fewer crossings are only counted.
+    min_crossings: u32,
 }
 
 /// Some of an image's level lines, and the faces between them.
@@ -78,14 +75,20 @@ impl Census {
         if topography.grey.height < 2 || topography.grey.width < 2 {
             return Ok(Self::default());
         }
-        let (ranks, specks) = match sieve.min_crossings > specks::CROSSINGS {
-            true => specks::remove(topography),
-            false => (Cow::Borrowed(&topography.ranks[..]), 0),
+        let min_crossings = |lines: u64| (sieve.min_crossings)((lines.max(1) as f64).log10());
+        // Their own number shows whether the specks would all fail the sieve.
+        let levelled = (min_crossings(u64::MAX) > specks::CROSSINGS)
+            .then(|| specks::remove(topography))
+            .filter(|(_, specks)| min_crossings(*specks) > specks::CROSSINGS);
+        let (ranks, specks) = match &levelled {
+            Some((ranks, specks)) => (ranks, *specks),
+            None => (&topography.ranks, 0),
         };
         let relief = Relief {
             topography,
-            ranks: &ranks,
+            ranks,
             specks,
+            min_crossings: min_crossings(specks),
         };
         let bands = band_rows(relief).into_par_iter().with_max_len(1);
         let bands = bands.map(|rows| sweep::sweep(relief, rows, sieve, cancel));
@@ -141,11 +144,7 @@ fn band_rows(
     let (rows, width) = (topography.gradient.rows(), topography.grey.width);
     // Seams are stitched on one thread, so bands grow in height as well as in number.
     let bands = rows.isqrt().div_ceil(6).next_power_of_two().max(2);
-    let row_work = |y: usize| {
-        let steps = ranks[y * width..][..width].windows(2);
-        let crossings = steps.map(|pair| u64::from(pair[0].abs_diff(pair[1])));
-        crossings.sum::<u64>() + 3 * width as u64
-    };
+    let row_work = |y: usize| crossings_along(&ranks[y * width..][..width]) + 3 * width as u64;
     let work: Vec<u64> = (0..rows).step_by(STRIDE).map(row_work).collect();
     let share = work.iter().sum::<u64>().div_ceil(bands as u64);
     let (mut ranges, mut start, mut done) = (Vec::new(), 0, 0);
@@ -158,4 +157,10 @@ fn band_rows(
         }
     }
     ranges
+}
+
+#[multiversion::multiversion(targets = "simd")]
+fn crossings_along(row: &[u16]) -> u64 {
+    let steps = row.iter().zip(&row[1..]);
+    steps.map(|(a, b)| u64::from(a.abs_diff(*b))).sum()
 }

@@ -5,20 +5,19 @@
 //! Lowering it to the greatest of their ranks removes those lines and changes no other. Likewise
 //! for a pixel that is alone below a level.
 
-use std::borrow::Cow;
-
 use rayon::prelude::*;
 
 use crate::level_lines::gradient::ABSENT;
 use crate::level_lines::topography::Topography;
+use crate::parallel::filled;
 
 /// How many sides such a line crosses.
 pub const CROSSINGS: u32 = 4;
 
 /// The ranks without those lines, and their number.
-pub fn remove(topography: &Topography) -> (Cow<'static, [u16]>, u64) {
+pub fn remove(topography: &Topography) -> (Vec<u16>, u64) {
     let (width, height) = (topography.grey.width, topography.grey.height);
-    let mut ranks = vec![0; width * height];
+    let mut ranks = filled(0, width * height);
     let rows = ranks.par_chunks_mut(width).enumerate().with_min_len(32);
     let counts = rows.map(|(y, row)| {
         row.copy_from_slice(&topography.ranks[y * width..][..width]);
@@ -33,7 +32,7 @@ pub fn remove(topography: &Topography) -> (Cow<'static, [u16]>, u64) {
         level_row(planes.map(|plane| &plane[(y - 1) * width..]), row)
     });
     let count = counts.sum();
-    (ranks.into(), count)
+    (ranks, count)
 }
 
 /// The planes start at the row above.

@@ -58,7 +58,7 @@ pub fn stitch(bands: Vec<Band>, specks: u64, sieve: &Sieve) -> Result<Census> {
     let most: usize = bands.iter().map(|band| band.lines.len()).sum();
     let mut lines = Vec::with_capacity(most + stitched.len());
     for line in stitched {
-        if sieve.passes(&line, log10_total) {
+        if (sieve.test)(&line, log10_total) {
             lines.push(line);
         } else {
             faces.union(line.faces[0], line.faces[1]);

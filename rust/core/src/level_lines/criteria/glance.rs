@@ -27,10 +27,11 @@ impl Scorer<'_> {
                 |term| self.term_evidence(term, self.glance(term, line, pixel), surprise);
             self.formula.evidence(&evidence) >= log10_total + margin
         };
+        let min_crossings = |log10_total: f64| self.min_crossings(surprise, log10_total + margin);
         let sieve = match has_given {
             true => Sieve::EVERYTHING,
             false => Sieve {
-                min_crossings: self.min_crossings(surprise, margin),
+                min_crossings: &min_crossings,
                 test: &test,
             },
         };
@@ -82,7 +83,7 @@ impl Scorer<'_> {
     }
 
     /// The fewest crossings that a closed line could pass the sieve with.
-    fn min_crossings(&self, surprise: &impl Surprise, margin: f64) -> u32 {
+    fn min_crossings(&self, surprise: &impl Surprise, needed: f64) -> u32 {
         let greatest_key = |scale: usize| (self.histograms[scale].len() - 1) as u16;
         let at_best = |crossings: u32| {
             self.formula.evidence(&|term| {
@@ -94,7 +95,6 @@ impl Scorer<'_> {
                 self.term_evidence(term, reading, surprise)
             })
         };
-        let needed = (self.topography.fewest_lines() as f64).log10() + margin;
         (0..64)
             .find(|&crossings| at_best(crossings) >= needed)
             .unwrap_or(64)

@@ -132,7 +132,7 @@ impl ScaleClasses {
             of_key.push(counts.len() as u16 - 1);
         }
 
-        let mut of_cell = vec![ABSENT; gradient.keys.len()];
+        let mut of_cell = crate::parallel::filled(ABSENT, gradient.keys.len());
         let rows = of_cell
             .par_chunks_mut(gradient.width)
             .enumerate()

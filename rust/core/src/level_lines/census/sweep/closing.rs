@@ -28,7 +28,7 @@ impl Sweep<'_> {
                 kind: Kind::Closed(Side::bright_if(start.heading == Heading::Down)),
                 faces: [NO_FACE; 2],
             };
-            if self.sieve.passes(&line, log10_total) {
+            if (self.sieve.test)(&line, log10_total) {
                 let faces = fragment.faces(&mut self.faces);
                 self.band.lines.push(Line { faces, ..line });
             } else if fragment.dark_face != NO_FACE {

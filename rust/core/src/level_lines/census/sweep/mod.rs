@@ -156,7 +156,7 @@ impl<'a> Sweep<'a> {
             );
             self.band.total += self.fragments.join(
                 (&self.joins, block),
-                self.sieve.min_crossings,
+                self.relief.min_crossings,
                 &mut self.faces,
                 &mut self.closings,
             );
