@@ -38,60 +38,66 @@ pub fn published_samples(length: f64, scale: usize) -> f64 {
     length / f64::from(2 << scale)
 }
 
-/// Scratch for counting distinct pixels. All its marks are clear between lines.
+/// Scratch for counting distinct pixels. Each count has its own stamp, so none need be cleared.
 #[derive(Default)]
 pub struct Marks {
-    is_marked: Vec<bool>,
+    stamps: Vec<u16>,
+    last: u16,
     pub cells: Vec<u32>,
 }
 
-impl Marks {
-    fn make_room(&mut self, pixels: usize) {
-        if self.is_marked.len() < pixels {
-            self.is_marked = vec![false; pixels];
+/// Counts the pixels that it has not met before.
+struct Counter<'a> {
+    stamps: &'a mut [u16],
+    stamp: u16,
+    count: usize,
+}
+
+impl<'a> Counter<'a> {
+    fn new(stamps: &'a mut Vec<u16>, last: &mut u16, pixels: usize) -> Self {
+        if stamps.len() < pixels || *last == u16::MAX {
+            (*stamps, *last) = (vec![0; pixels.max(stamps.len())], 0);
+        }
+        *last += 1;
+        Self {
+            stamps,
+            stamp: *last,
+            count: 0,
         }
     }
 
+    #[inline(always)]
+    fn meet(&mut self, pixel: usize) {
+        let before = std::mem::replace(&mut self.stamps[pixel], self.stamp);
+        self.count += usize::from(before != self.stamp);
+    }
+}
+
+impl Marks {
     /// The number of distinct corners of `self.cells`, in an image of this width and size.
     pub fn corners_of_cells(&mut self, width: usize, pixels: usize) -> usize {
-        self.make_room(pixels);
-        let marks = self.is_marked.as_mut_slice();
-        let mut count = 0;
+        let mut counter = Counter::new(&mut self.stamps, &mut self.last, pixels);
         for &cell in &self.cells {
             for corner in [0, 1, width, width + 1] {
-                count += usize::from(!std::mem::replace(&mut marks[cell as usize + corner], true));
+                counter.meet(cell as usize + corner);
             }
         }
-        for &cell in &self.cells {
-            marks[cell as usize..][..2].fill(false);
-            marks[cell as usize + width..][..2].fill(false);
-        }
-        count
+        counter.count
     }
 
     /// The same for the cells of a line. These follow each other, so each brings only the two
     /// corners that it does not share with the last.
     pub fn corners_along(&mut self, steps: &[Step], grey: &Grey) -> usize {
-        let width = grey.width;
-        self.make_room(grey.pixels());
-        let marks = self.is_marked.as_mut_slice();
-        let w = width as isize;
+        let mut counter = Counter::new(&mut self.stamps, &mut self.last, grey.pixels());
+        counter.meet(steps[0].pixel());
+        counter.meet(steps[0].other_pixel(grey.width));
+        let w = grey.width as isize;
         let ahead = [[1, w + 1], [w, w + 1], [-1, w - 1], [-w, 1 - w]];
-        let corners = |step: &Step| {
-            let [first, second] = ahead[step.heading()];
-            [
-                step.pixel().wrapping_add_signed(first),
-                step.pixel().wrapping_add_signed(second),
-            ]
-        };
-        let behind = [steps[0].pixel(), steps[0].other_pixel(width)];
-        let all = || std::iter::once(behind).chain(steps[..steps.len() - 1].iter().map(corners));
-        let mut count = 0;
-        all().for_each(|[first, second]| {
-            count += usize::from(!std::mem::replace(&mut marks[first], true));
-            count += usize::from(!std::mem::replace(&mut marks[second], true));
-        });
-        all().for_each(|[first, second]| (marks[first], marks[second]) = (false, false));
-        count
+        for step in &steps[..steps.len() - 1] {
+            for corner in ahead[step.heading()] {
+                counter.meet(step.pixel().wrapping_add_signed(corner));
+            }
+        }
+        counter.count
     }
 }
