@@ -60,9 +60,9 @@ PEERS: dict[str, Call] = {
 
 
 def seconds(call: Callable[..., object], *arguments: object) -> float:
-    """The best of 2 to 15 runs, as many as fit in half a second."""
+    """The best of 2 to 15 runs. The first few pay for fresh memory, so 5 get more time."""
     times: list[float] = []
-    while len(times) < 2 or (len(times) < 15 and sum(times) < 0.5):
+    while len(times) < 2 or (len(times) < 15 and sum(times) < (3 if len(times) < 5 else 0.5)):
         start = time.perf_counter()
         call(*arguments)
         times.append(time.perf_counter() - start)
