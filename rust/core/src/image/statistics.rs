@@ -5,7 +5,7 @@ use super::{Grey, Plane, Raster};
 /// Pixels from which each statistic is taken.
 const SAMPLE_SIZE: usize = 2048;
 /// The median and the first decile of |X| for a standard normal X.
-const MEDIAN_DEVIATION: f64 = 0.6745;
+pub const MEDIAN_DEVIATION: f64 = 0.6745;
 const DECILE_DEVIATION: f64 = 0.1257;
 /// An image that spans no more steps than this is a drawing, whose every step is a contour.
 const FEW_STEPS: f64 = 8.0;

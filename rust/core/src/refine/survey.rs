@@ -2,9 +2,8 @@
 
 use super::pixels::{Pixels, Sample};
 use crate::geometry::{Point, distance};
+use crate::image::statistics::{MEDIAN_DEVIATION, quantile};
 
-/// The median of |X| for a standard normal X.
-const MEDIAN_DEVIATION: f64 = 0.6745;
 const MOST_POINTS: usize = 96;
 const OVERALL_POINTS: usize = 512;
 /// How far from the curve the noise is read, in pixels.
@@ -52,7 +51,7 @@ impl Survey {
             let pixel = Crossing::at(points, point, uphill).pixel(aside);
             ripple(pixels, pixel, k / 2 % pixels.channels)
         });
-        let slope = slopes.typical.filter(|slope| slope.is_normal())?;
+        let slope = Some(slopes.typical).filter(|slope| slope.is_normal())?;
         let noise = deviation(ripples).max(pixels.noise);
         Some(Self {
             slope,
@@ -78,7 +77,7 @@ impl Survey {
 
 /// What the slopes across a curve have in common.
 struct Slopes {
-    typical: Option<f64>,
+    typical: f64,
     is_hard: bool,
     /// The rise over five pixels against that over three: 1 if the edge is sharp, 5/3 on a ramp.
     spread: f64,
@@ -111,7 +110,7 @@ impl Slopes {
             is_hard: 8 * gradual < slopes.len(),
             spread: 1.0 + spread / slopes.len().max(1) as f64,
             lean: if agree { lean.signum() } else { 0.0 },
-            typical: median(&mut slopes),
+            typical: quantile(&mut slopes, 0.5),
         }
     }
 }
@@ -181,7 +180,7 @@ pub fn overall_noise<T: Sample>(pixels: &Pixels<T>) -> f64 {
 }
 
 fn deviation(ripples: impl Iterator<Item = f64>) -> f64 {
-    median(&mut ripples.collect::<Vec<_>>()).unwrap_or(0.0) / MEDIAN_DEVIATION
+    quantile(&mut ripples.collect::<Vec<_>>(), 0.5) / MEDIAN_DEVIATION
 }
 
 /// The size of the response to [1, −2, 1] ⊗ [1, −2, 1] / 6, which has unit gain on white noise.
@@ -189,9 +188,4 @@ fn ripple<T: Sample>(pixels: &Pixels<T>, [x, y]: [isize; 2], channel: usize) -> 
     let value = |x, y| Some(pixels.value(pixels.index([x, y])?, channel));
     let bend = |y| Some(value(x - 1, y)? - 2.0 * value(x, y)? + value(x + 1, y)?);
     Some((bend(y - 1)? - 2.0 * bend(y)? + bend(y + 1)?).abs() / 6.0)
-}
-
-fn median(values: &mut [f64]) -> Option<f64> {
-    let middle = (!values.is_empty()).then_some(values.len() / 2)?;
-    Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
