@@ -15,7 +15,7 @@ def canny(image):
     return feature.canny(grey(image), 3, 0.11 * 255, 0.16 * 255)
 
 
-def _run_edge_drawing(image):
+def run_edge_drawing(image):
     """In its parameter-free mode."""
     detector, parameters = cv2.ximgproc.createEdgeDrawing(), cv2.ximgproc.EdgeDrawing.Params()
     parameters.PFmode = True
@@ -25,12 +25,12 @@ def _run_edge_drawing(image):
 
 
 def edge_drawing(image):
-    return _run_edge_drawing(image).getEdgeImage() > 0
+    return run_edge_drawing(image).getEdgeImage() > 0
 
 
 def edge_drawing_chains(image):
     """As arrays of (x, y)."""
-    return [chain.reshape(-1, 2) for chain in _run_edge_drawing(image).getSegments()]
+    return [chain.reshape(-1, 2) for chain in run_edge_drawing(image).getSegments()]
 
 
 def find_contours(image):

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -17,6 +17,8 @@ import contourpy
 import cv2
 import numpy as np
 import sureline as sl
+from bsds_peers import grey, run_edge_drawing
+from false_alarms import header, row
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
@@ -44,18 +46,10 @@ def all_level_lines(image: Array) -> object:
     return generator.multi_lines(np.arange(image.min(), image.max()) + 0.5)
 
 
-def edge_drawing(image: Array) -> object:
-    detector, parameters = cv2.ximgproc.createEdgeDrawing(), cv2.ximgproc.EdgeDrawing.Params()
-    parameters.PFmode = True
-    detector.setParams(parameters)
-    detector.detectEdges(image)
-    return detector.getSegments()
-
-
 PEERS: dict[str, Call] = {
     "contourpy": all_level_lines,
     "Canny": lambda image: feature.canny(image, sigma=2),
-    "EdgeDrawing": edge_drawing,
+    "EdgeDrawing": lambda image: run_edge_drawing(image).getSegments(),
 }
 
 
@@ -67,10 +61,6 @@ def seconds(call: Callable[..., object], *arguments: object) -> float:
         call(*arguments)
         times.append(time.perf_counter() - start)
     return min(times)
-
-
-def grey(image: Array) -> Array:
-    return np.asarray(Image.fromarray(image).convert("L"))
 
 
 def tiled(megapixels: float) -> Array:
@@ -198,13 +188,6 @@ TABLES = {
 }
 
 
-def print_table(rows: Iterable[list[str]]) -> None:
-    for number, row in enumerate(rows):
-        print("|", " | ".join(row), "|", flush=True)
-        if number == 0:
-            print("|---" + "|--:" * (len(row) - 1) + "|")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"of {', '.join(TABLES)}; all by default")
@@ -215,8 +198,11 @@ def main() -> None:
     if options.measure:
         return measure(*options.measure)
     for name in options.tables or TABLES:
-        print(f"\n{name}\n")
-        print_table(TABLES[name](options.photographs))
+        print(f"\n{name}")
+        rows = TABLES[name](options.photographs)
+        header(*next(rows))
+        for cells in rows:
+            row(*cells)
 
 
 if __name__ == "__main__":
