@@ -32,10 +32,8 @@ def level_lines(
 
 def level_choice(levels: ArrayLike | None, max_levels: int) -> tuple[float, ...] | int:
     """As the core takes it: the levels, or the most that it may choose."""
-    most, given = (
-        whole_number("max_levels", max_levels, 1, _core.MAX_LEVELS),
-        checked_levels(levels),
-    )
+    most = whole_number("max_levels", max_levels, 1, _core.MAX_LEVELS)
+    given = checked_levels(levels)
     return most if given is None else given
 
 
