@@ -1,0 +1,50 @@
+"""Guards on what `detect` keeps. Each limit is just short of what was measured when it was set.
+
+They stand in for BSDS500, which is too large to ship, and are scored as it is.
+"""
+
+import numpy as np
+import pytest
+import sureline as sl
+from bsds_score import counts, precision_recall_f, rasterised
+from quality.mosaics import mosaics
+from skimage import data
+from skimage.morphology import thin
+
+
+@pytest.mark.parametrize(
+    ("detector", "in_grey", "least_recall", "least_f"),
+    [
+        (sl.Contours(), False, 0.96, 0.61),
+        (sl.Contours(), True, 0.74, 0.40),
+        (sl.EdgelContours(), False, 0.98, 0.275),
+        (sl.EdgelContours(), True, 0.87, 0.238),
+    ],
+    ids=["detect, colour", "detect, grey", "edgels, colour", "edgels, grey"],
+)
+def test_the_boundaries_of_mosaics_are_found(detector, in_grey, least_recall, least_f):
+    total = 0
+    for picture, edges in mosaics():
+        curves = detector(picture @ [0.299, 0.587, 0.114] if in_grey else picture)
+        total += counts(rasterised(curves, edges.shape), [np.argwhere(thin(edges))])
+    _, recall, f = precision_recall_f(total)
+    assert recall > least_recall
+    assert f > least_f
+
+
+KEPT_LENGTHS = {
+    "astronaut": 11_850,
+    "camera": 6_600,
+    "chelsea": 2_660,
+    "coffee": 7_170,
+    "coins": 3_930,
+    "page": 5_060,
+    "rocket": 12_450,
+    "text": 5_790,
+}
+
+
+@pytest.mark.parametrize("name", KEPT_LENGTHS)
+def test_detect_keeps_its_usual_length_of_a_photograph(name):
+    kept = sl.detect(getattr(data, name)()).length.sum()
+    assert kept == pytest.approx(KEPT_LENGTHS[name], rel=0.06)
