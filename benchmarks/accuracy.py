@@ -12,8 +12,7 @@ import numpy as np
 import shapely
 import sureline as sl
 from bsds_peers import edge_drawing_chains
-from exports import best
-from false_alarms import header, row
+from report import header, row, seconds
 from skimage import data, feature, measure
 from sureline.scenes import Disc, Polygon, Scene
 
@@ -68,6 +67,11 @@ def rms(values: np.ndarray) -> float:
     return float(np.sqrt(np.mean(np.square(values)))) if len(values) else np.nan
 
 
+def missed(gaps_by_frame: list[np.ndarray]) -> str:
+    count = sum(not (frame < NEAR).any() for frame in gaps_by_frame)
+    return f" ({count} missed)" if count else ""
+
+
 def middle_contour(image: np.ndarray) -> np.ndarray:
     """It is told the true middle grey."""
     return max(measure.find_contours(image, DARK + CONTRAST / 2), key=len)[:, ::-1]
@@ -81,20 +85,25 @@ PEERS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 
 
 def shapes() -> None:
-    """The root mean square distance of the points from the shape, before and after `Refine`."""
+    """The root mean square distance of the points from the shape, before and after `Refine`.
+
+    A frame is missed if no point comes within `NEAR` of the shape. Misses are counted in the cell.
+    """
     header("Shape", "σ", *FAMILIES, *PEERS)
     for shape in SHAPES:
         for noise in (0, 5) if "small" in shape else (0, 5, 20):
             images, cells = frames(shape, noise), []
             for family in FAMILIES.values():
                 before, after = (
-                    rms(np.concatenate([gaps(longest(d, u).points, truth) for u, truth in images]))
+                    [gaps(longest(d, u).points, truth) for u, truth in images]
                     for d in (family, family >> sl.Refine())
                 )
-                cells.append(f"{before:.3f} → {after:.3f}")
+                figures = (f"{rms(np.concatenate(found)):.3f}" for found in (before, after))
+                cells.append(" → ".join(figures) + missed(after))
             for peer in PEERS.values():
-                found = np.concatenate([gaps(peer(u), truth) for u, truth in images])
-                cells.append(f"{rms(found[found < NEAR]):.3f}")
+                by_frame = [gaps(peer(u), truth) for u, truth in images]
+                found = np.concatenate(by_frame)
+                cells.append(f"{rms(found[found < NEAR]):.3f}{missed(by_frame)}")
             row(shape, noise, *cells)
 
 
@@ -107,9 +116,11 @@ def errors() -> None:
             images, ratios = frames(shape, noise), []
             for family in FAMILIES.values():
                 found = [(longest(family >> sl.Refine(), u), truth) for u, truth in images]
-                observed = np.concatenate([gaps(curves.points, truth) for curves, truth in found])
+                by_frame = [gaps(curves.points, truth) for curves, truth in found]
+                observed = np.concatenate(by_frame)
                 reported = np.concatenate([curves.position_error for curves, _ in found])
-                ratios.append(f"{rms(observed[reported > 0]) / rms(reported[reported > 0]):.2f}")
+                ratio = rms(observed[reported > 0]) / rms(reported[reported > 0])
+                ratios.append(f"{ratio:.2f}{missed(by_frame)}")
             cells.append(", ".join(ratios))
         row(shape, *cells)
 
@@ -120,7 +131,9 @@ def cost() -> None:
     header("Image", *detectors)
     for load in data.coins, data.camera, data.astronaut, data.retina:
         image = load()
-        shares = [best(sl.Refine(), d(image), image) / best(d, image) for d in detectors.values()]
+        shares = [
+            seconds(sl.Refine(), d(image), image) / seconds(d, image) for d in detectors.values()
+        ]
         row(load.__name__, *(f"{share:.2f}" for share in shares))
 
 

@@ -7,9 +7,11 @@ all images.
 
 import argparse
 
+import numpy as np
 import sureline as sl
 from bsds_peers import canny, edge_drawing, find_contours, grey
 from bsds_score import counts, examples, precision_recall_f, rasterised
+from report import header, row
 
 DETECTORS = {
     "detect": sl.detect,
@@ -21,14 +23,14 @@ DETECTORS = {
 }
 
 
-def row(name, folder, split):
+def scores(name: str, folder: str, split: str) -> tuple[float, float, float]:
     found = [
         counts(rasterised(DETECTORS[name](image), image.shape[:2]), people)
         for image, people in examples(folder, split)
     ]
     if not found:
         raise SystemExit(f"there are no images in {folder}/images/{split}")
-    return f"| {name} | {' | '.join(f'{score:.3f}' for score in precision_recall_f(sum(found)))} |"
+    return precision_recall_f(np.sum(found, axis=0))
 
 
 if __name__ == "__main__":
@@ -37,6 +39,6 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {list(DETECTORS)}")
     parser.add_argument("--split", default="val")
     arguments = parser.parse_intermixed_args()
-    print("| Detector | Precision | Recall | F |\n|---|---|---|---|")
+    header("Detector", "Precision", "Recall", "F")
     for name in arguments.names or DETECTORS:
-        print(row(name, arguments.folder, arguments.split), flush=True)
+        row(name, *(f"{score:.3f}" for score in scores(name, arguments.folder, arguments.split)))

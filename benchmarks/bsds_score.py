@@ -4,9 +4,11 @@ A map is thinned, and its pixels are matched one to one with each person's, with
 image's diagonal. Recall sums over people; a pixel is correct if it is matched for any of them.
 """
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import sureline as sl
 from scipy.io import loadmat
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_flow
@@ -17,14 +19,14 @@ from skimage.morphology import thin
 TOLERANCE = 0.0075
 
 
-def examples(folder, split):
+def examples(folder: str, split: str) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
     """Each image of a split, with the (row, column) pixels of each person's boundaries."""
     for path in sorted(Path(folder, "images", split).glob("*.jpg")):
         people = loadmat(Path(folder, "groundTruth", split, f"{path.stem}.mat"))["groundTruth"][0]
         yield imread(path), [np.argwhere(person["Boundaries"][0, 0]) for person in people]
 
 
-def rasterised(found, shape):
+def rasterised(found: sl.Curves | np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """The pixels that curves pass through. A map of pixels is returned as it is."""
     if isinstance(found, np.ndarray):
         return found
@@ -41,7 +43,7 @@ def rasterised(found, shape):
     return image
 
 
-def counts(boundaries, people):
+def counts(boundaries: np.ndarray, people: list[np.ndarray]) -> np.ndarray:
     """The map's pixels that are correct, all its pixels, people's pixels found, and all theirs."""
     found = KDTree(np.argwhere(thin(boundaries)))
     reach = TOLERANCE * np.hypot(*boundaries.shape)
@@ -50,7 +52,7 @@ def counts(boundaries, people):
     return np.array([correct, found.n, sum(map(len, matched)), sum(map(len, people))])
 
 
-def _matched(found, drawn, reach):
+def _matched(found: KDTree, drawn: KDTree, reach: float) -> np.ndarray:
     """The found pixels of a largest matching, as a flow: source, found, drawn, sink."""
     pairs = found.sparse_distance_matrix(drawn, reach, output_type="ndarray")
     source, sink = found.n + drawn.n, found.n + drawn.n + 1
@@ -64,6 +66,6 @@ def _matched(found, drawn, reach):
     return flow.indices[row][flow.data[row] > 0]
 
 
-def precision_recall_f(total):
+def precision_recall_f(total: np.ndarray) -> tuple[float, float, float]:
     precision, recall = total[0] / max(total[1], 1), total[2] / total[3]
     return precision, recall, 2 * precision * recall / max(precision + recall, 1e-9)

@@ -4,9 +4,12 @@ Prints the two tables of docs/edgel-graphs.md: `python benchmarks/edgel_coverage
 """
 
 import sys
+from collections.abc import Iterator
 
 import numpy as np
 import sureline as sl
+from numpy.typing import ArrayLike
+from report import header, row
 from sureline.scenes import Disc, Line, Scene, distances
 
 SNRS = (2, 3, 5, 10, 30)
@@ -14,8 +17,8 @@ BLURS = (1, 2, 4)
 X0 = 0.75
 
 
-def scenes(snr, blur, count):
-    """Pairs of a line and a disc of radius 40, each with the generator of its noise."""
+def scenes(snr: int, blur: int, count: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Pairs of a line and a disc of radius 40, each as its true points and a noisy image."""
     rng = np.random.default_rng([snr, blur])
     for _ in range(count):
         centre, look = tuple(rng.uniform(60, 68, 2)), {"contrast": 100, "blur": blur}
@@ -24,7 +27,9 @@ def scenes(snr, blur, count):
             yield scene.curves()[0].xy, scene.render(rng)
 
 
-def detection(truth, image, blur):
+def detection(
+    truth: np.ndarray, image: np.ndarray, blur: int
+) -> tuple[float, ArrayLike, ArrayLike]:
     """Of the curve that covers the most: its share, squared errors, and relative errors of blur."""
     curves = sl.EdgelContours()(image)
     shares = [np.mean(distances(truth[::2], curve.xy) < max(1.5, blur)) for curve in curves]
@@ -36,14 +41,14 @@ def detection(truth, image, blur):
     return max(shares), distances(best.xy, beyond) ** 2, np.abs(best.blur / blur - 1)
 
 
-def is_covered(truth, image):
+def is_covered(truth: np.ndarray, image: np.ndarray) -> bool:
     """Theorem 2's event: the whole contour is within X₀ + W of one path of the cover."""
     graph = sl.EdgelGraph.from_image(image).compress()
     cover, bound = graph.cover(), X0 + graph.edgels.width.max(initial=0)
     return any(distances(truth, path.xy).max() < bound for path in cover[cover.length > 100])
 
 
-def detection_cell(snr, blur, count):
+def detection_cell(snr: int, blur: int, count: int) -> str:
     shares, errors, blurs = zip(
         *(detection(*s, blur) for s in scenes(snr, blur, count)), strict=True
     )
@@ -56,7 +61,7 @@ def detection_cell(snr, blur, count):
     )
 
 
-def theorem_cell(snr, blur, count):
+def theorem_cell(snr: int, blur: int, count: int) -> str:
     covered = [is_covered(*scene) for scene in scenes(snr, blur, count)]
     return f"{np.mean(covered[::2]):.2f} / {np.mean(covered[1::2]):.2f}"
 
@@ -64,7 +69,6 @@ def theorem_cell(snr, blur, count):
 if __name__ == "__main__":
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 100
     for cell in detection_cell, theorem_cell:
-        print("\n| SNR |", " | ".join(f"blur {blur}" for blur in BLURS), "|")
-        print("|---" * (len(BLURS) + 1) + "|")
+        header("SNR", *(f"blur {blur}" for blur in BLURS))
         for snr in SNRS:
-            print(f"| {snr} |", " | ".join(cell(snr, blur, count) for blur in BLURS), "|")
+            row(snr, *(cell(snr, blur, count) for blur in BLURS))

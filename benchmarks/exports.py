@@ -6,12 +6,12 @@ python benchmarks/exports.py [FOLDER_OF_IMAGES]
 import subprocess
 import sys
 import tempfile
-import timeit
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import sureline as sl
+from report import header, row, seconds
 from skimage import data
 
 DETECTORS = {"detect": sl.detect, "outlines": sl.outlines, "boundaries": sl.MeaningfulBoundaries()}
@@ -38,23 +38,15 @@ print(time.perf_counter() - start)
 """
 
 
-def best(call: Callable[..., object], *arguments: object, repeat: int = 7) -> float:
-    times = timeit.repeat(
-        lambda: call(*arguments), "import gc; gc.enable()", number=1, repeat=repeat
-    )
-    return min(times)
-
-
 def time_exports(folder: Path) -> None:
     cases = [(detect, load()) for detect in DETECTORS.values() for load in PHOTOGRAPHS.values()]
     results = [detect(image) for detect, image in cases]
-    detection = np.array([best(*case) for case in cases])
-    print(f"{'':20}", *(f"{name:>{9 * len(PHOTOGRAPHS) - 1}}" for name in DETECTORS))
-    print(f"{'':20}", *(f"{name:>8}" for _ in DETECTORS for name in PHOTOGRAPHS))
-    print(f"{'detection, ms':20}", *(f"{1000 * time:8.1f}" for time in detection))
+    detection = np.array([seconds(*case) for case in cases])
+    header("", *(f"{detector}, {image}" for detector in DETECTORS for image in PHOTOGRAPHS))
+    row("detection, ms", *(f"{1000 * time:.1f}" for time in detection))
     for name, export in EXPORTS.items():
-        shares = [best(export, curves, folder) for curves in results] / detection
-        print(f"{name:20}", *(f"{share:8.2f}" for share in shares))
+        shares = [seconds(export, curves, folder) for curves in results] / detection
+        row(f"`{name}`", *(f"{share:.2f}" for share in shares))
 
 
 def time_command(images: str, folder: Path) -> None:
@@ -62,10 +54,10 @@ def time_command(images: str, folder: Path) -> None:
         return subprocess.run([sys.executable, *arguments], capture_output=True, check=True).stdout
 
     line = ["-m", "sureline", images, "-o", str(folder)]
-    command = best(python, *line, repeat=4)
+    command = seconds(python, *line)
     loop = min(float(python("-c", DETECT_ONLY, images)) for _ in range(4))
-    print(f"the command, start-up included: {command:.2f} s")
-    print(f"decoding and detecting alone:   {loop:.2f} s; ratio {command / loop:.2f}")
+    header("The command with its start-up, s", "Decoding and detecting alone, s", "Ratio")
+    row(f"{command:.2f}", f"{loop:.2f}", f"{command / loop:.2f}")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import sureline as sl
 from bsds_peers import edge_drawing_chains
+from report import header, row
 from sureline import testing
 from sureline.testing import noises
 
@@ -28,17 +29,6 @@ DETECTORS = {
 BOUNDS = 0.01, 0.1, 1, 10
 SETTINGS = [((16, 16), 0, 150), ((64, 64, 3), 0, 30), ((128, 128), 0.05, 15), ((512, 512), 0, 2)]
 """Shapes, shares of masked pixels, and trials at an effort of 1."""
-
-
-def row(*cells: object) -> None:
-    shown = (f"{round(cell, 3):g}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print("|", " | ".join(shown), "|", flush=True)
-
-
-def header(*cells: object) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
 
 
 def peer_mean(noise: noises.Law) -> float:

@@ -18,9 +18,9 @@ import cv2
 import numpy as np
 import sureline as sl
 from bsds_peers import grey, run_edge_drawing
-from false_alarms import header, row
 from numpy.typing import NDArray
 from PIL import Image
+from report import header, row, seconds
 from scipy import ndimage
 from skimage import data, feature
 
@@ -51,16 +51,6 @@ PEERS: dict[str, Call] = {
     "Canny": lambda image: feature.canny(image, sigma=2),
     "EdgeDrawing": lambda image: run_edge_drawing(image).getSegments(),
 }
-
-
-def seconds(call: Callable[..., object], *arguments: object) -> float:
-    """The best of 2 to 15 runs. The first few pay for fresh memory, so 5 get more time."""
-    times: list[float] = []
-    while len(times) < 2 or (len(times) < 15 and sum(times) < (3 if len(times) < 5 else 0.5)):
-        start = time.perf_counter()
-        call(*arguments)
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def tiled(megapixels: float) -> Array:
