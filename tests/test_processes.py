@@ -62,6 +62,7 @@ def test_the_result_does_not_depend_on_the_number_of_threads():
 
 
 @needs_posix
+@pytest.mark.usefixtures("ctrl_c_works")
 @pytest.mark.parametrize("name", ["maximal", "edgels"])
 def test_another_thread_runs_during_a_call_and_its_ctrl_c_stops_it(name):
     image = np.tile(skimage.data.grass(), (10, 10))

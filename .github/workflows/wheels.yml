@@ -1,4 +1,4 @@
-# Builds and tests a wheel for each platform, and publishes them all on a tag such as v0.1.0.
+# Runs .ci/run, builds and tests a wheel for each platform, and publishes on a tag such as v0.1.0.
 # Publishing needs this workflow and the environment "pypi" to be a trusted publisher on PyPI.
 name: wheels
 
@@ -13,6 +13,18 @@ permissions:
   contents: read
 
 jobs:
+  checks:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: rustup toolchain install stable --profile default && rustup default stable
+      - run: .ci/run
+
   wheel:
     strategy:
       fail-fast: false
@@ -77,7 +89,7 @@ jobs:
 
   publish:
     if: github.event_name == 'push' && github.ref_type == 'tag'
-    needs: [wheel, sdist]
+    needs: [checks, wheel, sdist]
     runs-on: ubuntu-24.04
     environment: pypi
     permissions:

@@ -165,6 +165,7 @@ def test_progress_is_shown_on_a_terminal(capsys, monkeypatch):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends signals")
+@pytest.mark.usefixtures("ctrl_c_works")
 @pytest.mark.parametrize(("stop", "status"), [("SIGKILL", -9), ("SIGINT", 130)])
 def test_a_batch_stopped_midway_leaves_whole_files_and_resumes(stop, status):
     os.mkdir("in")
