@@ -14,6 +14,8 @@ from sureline.scenes import Disc, Line, Polygon, Scene
 CENTRE = np.array([63.3, 64.6])
 FAMILIES = [sl.MeaningfulBoundaries(), sl.EdgelContours()]
 REFINE = sl.Refine()
+MOST_MISSED = {8: 3, 12: 6, 16: 6, 24: 9}
+"""Of so many frames at σ = 20, the most that level lines miss for any of the shapes below."""
 families = pytest.mark.parametrize("detector", FAMILIES, ids=["lines", "edgels"])
 
 
@@ -31,10 +33,15 @@ def longest(detector, image):
     return curves[[curves.length.argmax()]]
 
 
-def detected(detector, images):
-    """The longest curve of each image, refined. At the most noise, level lines miss some."""
+def detected(detector, images, noise):
+    """The longest curve of each image, before and after `Refine`.
+
+    Frames in which nothing is found are counted. None is allowed, except that level lines miss
+    about a third at σ = 20, which `test_no_frame_is_missed_in_heavy_noise` holds against them.
+    """
     found = [(longest(detector, u), u) for u in images if len(detector(u))]
-    assert 3 * len(found) >= len(images)
+    is_hard = noise == 20 and isinstance(detector, sl.MeaningfulBoundaries)
+    assert len(images) - len(found) <= (MOST_MISSED[len(images)] if is_hard else 0)
     return [(curves, REFINE(curves, image)) for curves, image in found]
 
 
@@ -66,7 +73,8 @@ def gaps(curves, corners):
 @families
 @pytest.mark.parametrize(("noise", "limit"), [(0, 0.003), (5, 0.020), (20, 0.075)])
 def test_a_disc_is_found_to_its_aim(detector, noise, limit):
-    found = [after for _, after in detected(detector, frames(Disc(CENTRE, 40, blur=0.8), noise))]
+    images = frames(Disc(CENTRE, 40, blur=0.8), noise)
+    found = [after for _, after in detected(detector, images, noise)]
     assert rms(np.concatenate([radii(curves) - 40 for curves in found])) < limit
     assert np.mean([curves.blur.mean() for curves in found]) == pytest.approx(0.8, rel=0.07)
     assert np.mean([curves.contrast.mean() for curves in found]) == pytest.approx(100, rel=0.03)
@@ -83,7 +91,7 @@ def test_blur_does_not_shrink_a_small_disc(detector, radius, blur):
 @pytest.mark.parametrize("noise", [0, 5, 20])
 @pytest.mark.parametrize("corners", [square(0), square(0.3), gear(24, 2), gear(40, 1)])
 def test_a_square_or_a_gear_is_no_worse(detector, noise, corners):
-    pairs = detected(detector, frames(Polygon(corners, blur=0.8), noise, 24))
+    pairs = detected(detector, frames(Polygon(corners, blur=0.8), noise, 24), noise)
     before, after = np.concatenate([[gaps(c, corners) for c in pair] for pair in pairs], axis=1)
     assert rms(after) <= rms(before)
 
@@ -103,7 +111,7 @@ def test_a_sharp_corner_is_restored_and_a_round_one_is_not(detector, blur):
 @pytest.mark.parametrize("corners", [circle(40, 999).points[:-1], square(0.3), gear(5, 5)])
 def test_standard_errors_match_the_observed_ones(noise, corners):
     images = frames(Polygon(corners, blur=0.8), noise, 16)
-    found = [after for _, after in detected(FAMILIES[0], images)]
+    found = [after for _, after in detected(FAMILIES[0], images, noise)]
     errors = np.concatenate([curves.position_error for curves in found])
     observed = np.concatenate([gaps(curves, corners) for curves in found])
     assert np.isnan(errors).mean() < 0.05
@@ -229,10 +237,30 @@ def test_any_curves_on_any_image_stay_valid(curves, zoom, seed):
     assert not (refined.position_error <= 0).any()
 
 
-@pytest.mark.parametrize(("family", "noise", "kept"), [(0, 5, 0.6), (1, 5, 0.6), (0, 20, 0.15)])
+def failing(*values, reason):
+    mark = pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason)
+    return pytest.param(*values, marks=mark)
+
+
+@pytest.mark.parametrize(
+    "family", [failing(0, reason="one weak gradient on a level line spoils its whole test"), 1]
+)
+def test_no_frame_is_missed_in_heavy_noise(family):
+    assert all(len(FAMILIES[family](u)) for u in frames(Disc(CENTRE, 40, blur=0.8), 20, 24))
+
+
+@pytest.mark.parametrize(
+    ("family", "noise", "kept"),
+    [
+        (0, 5, 0.6),
+        (1, 5, 0.6),
+        (0, 20, 0.15),
+        failing(1, 20, 0.15, reason="in heavy noise, edgels and Refine smooth fine teeth away"),
+    ],
+)
 def test_fine_teeth_survive_noise(family, noise, kept):
     """Blur leaves 0.73 of their height, and a plain circle would leave none."""
-    pairs = detected(FAMILIES[family], frames(Polygon(gear(40, 1), blur=0.8), noise, 12))
+    pairs = detected(FAMILIES[family], frames(Polygon(gear(40, 1), blur=0.8), noise, 12), noise)
     points = np.concatenate([after.points for _, after in pairs]) - CENTRE
     wave = np.sin(40 * np.arctan2(*points.T[::-1]))
     assert 2 * np.mean(wave * (np.hypot(*points.T) - 40)) > kept

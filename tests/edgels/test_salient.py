@@ -20,9 +20,21 @@ def test_detect_is_a_composition_of_public_parts():
     assert len(sl.detect(image, eps=1e-20)) < len(sl.detect(image))
 
 
-def test_texture_goes_and_the_object_on_it_stays():
+def disc_on_gravel():
     disc = Scene((256, 256), [Disc((128, 128), 60, contrast=1)], 0)
-    image = data.gravel()[:256, :256] * 0.5 * (1 - disc.clean) + 220 * disc.clean
+    return disc, data.gravel()[:256, :256] * 0.5 * (1 - disc.clean) + 220 * disc.clean
+
+
+@pytest.mark.xfail(
+    strict=True, raises=AssertionError, reason="in grey, as much gravel is kept as there is outline"
+)
+def test_little_texture_is_left_beside_an_object():
+    salient = sl.detect(disc_on_gravel()[1])
+    assert salient.length.sum() < 1.5 * salient[0].length
+
+
+def test_texture_goes_and_the_object_on_it_stays():
+    disc, image = disc_on_gravel()
     every, salient = sl.EdgelContours()(image), sl.detect(image)
     assert distances(disc.curves().points, salient[0].xy).max() < 1.5
     assert every.length.sum() > 10 * salient[0].length
@@ -119,12 +131,18 @@ def test_specks_are_found_in_a_large_picture(side):
     assert sl.detect(image).closed.tolist() == [True] * 9
 
 
-def test_nearly_all_dim_nuclei_are_found_among_bright_ones():
+MISSES_ONE = pytest.mark.xfail(
+    strict=True, raises=AssertionError, reason="one dim nucleus does not come out closed"
+)
+
+
+@pytest.mark.parametrize("missed", [pytest.param(0, marks=MISSES_ONE), 1])
+def test_dim_nuclei_are_found_among_bright_ones(missed):
     discs = [
         Disc((13 + 25 * (k % 6), 13 + 25 * (k // 6)), 6 + k % 4, contrast=50 + 3 * k, blur=2)
         for k in range(36)
     ]
-    assert sl.detect(Scene((150, 150), discs, noise=8).render(0)).closed.sum() >= 35
+    assert 36 - missed <= sl.detect(Scene((150, 150), discs, noise=8).render(0)).closed.sum() <= 36
 
 
 def test_a_grey_photograph_keeps_about_as_much_as_in_colour():
