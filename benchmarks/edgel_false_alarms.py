@@ -13,7 +13,7 @@ import sureline as sl
 from report import header, row
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from edgels.laws import LAWS
+from support.laws import LAWS
 
 EPSILONS = np.array([0.01, 0.1, 1, 10])
 SIDES = (16, 64, 256, 512)

@@ -5,25 +5,34 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from sureline import _core
-from sureline._batch import ImageError, detect_many
 from sureline._calibration.calibrate import Calibrated, calibrate
-from sureline._contours import Contours, detect
-from sureline._curves import Curve, Curves
-from sureline._detector import Detector
-from sureline._edgels.contours import EdgelContours
-from sureline._edgels.edgels import Edgels
-from sureline._edgels.graph import EdgelGraph
-from sureline._level_lines.boundaries import MeaningfulBoundaries
-from sureline._level_lines.criteria import Contrast, Criterion, CriterionProtocol, Regularity
-from sureline._level_lines.dimension import hausdorff_dimension
-from sureline._level_lines.lines import level_lines
-from sureline._level_lines.reconstruct import reconstruct
-from sureline._level_lines.steps import CleanUp, Close
-from sureline._outlines import Outlines, outlines
-from sureline._refine import Refine
-from sureline._salient import Salient
-from sureline._steps import Distinct, Objects, Simplify
-from sureline._union import Pyramid, any_of
+from sureline._curves.curves import Curve, Curves
+from sureline._detectors.batch import ImageError, detect_many
+from sureline._detectors.contours import Contours, detect
+from sureline._detectors.detector import Detector
+from sureline._detectors.edgels.contours import EdgelContours
+from sureline._detectors.edgels.edgels import Edgels
+from sureline._detectors.edgels.graph import EdgelGraph
+from sureline._detectors.level_lines.boundaries import MeaningfulBoundaries
+from sureline._detectors.level_lines.criteria import (
+    Contrast,
+    Criterion,
+    CriterionProtocol,
+    Regularity,
+)
+from sureline._detectors.level_lines.dimension import hausdorff_dimension
+from sureline._detectors.level_lines.lines import level_lines
+from sureline._detectors.level_lines.reconstruct import reconstruct
+from sureline._detectors.outlines import Outlines, outlines
+from sureline._detectors.pyramid import Pyramid
+from sureline._detectors.union import any_of
+from sureline._steps.clean_up import CleanUp
+from sureline._steps.close import Close
+from sureline._steps.distinct import Distinct
+from sureline._steps.objects import Objects
+from sureline._steps.refine import Refine
+from sureline._steps.salient import Salient
+from sureline._steps.simplify import Simplify
 
 if TYPE_CHECKING:
     from sureline import scenes, testing

@@ -35,7 +35,7 @@ def image_size(shape: tuple[int, ...]) -> None:
     if shape[0] * shape[1] > _core.MAX_PIXELS:
         raise ValueError(
             f"the image is too large: {shape[0]} x {shape[1]} is past the limit of "
-            f"{_core.MAX_PIXELS:,} pixels; process it in tiles"
+            f"{_core.MAX_PIXELS:,} pixels; crop it or reduce it"
         )
 
 

@@ -2,9 +2,9 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from sureline._arrays import Array, Bools, Floats, Ints
-from sureline._curves import Curves
-from sureline._edgels.graph import EdgelGraph
-from sureline._image import Image
+from sureline._curves.curves import Curves
+from sureline._detectors.edgels.graph import EdgelGraph
+from sureline._io.image import Image
 
 VERSION: str
 MAX_PIXELS: int

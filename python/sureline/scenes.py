@@ -22,7 +22,7 @@ from numpy.typing import ArrayLike
 
 from sureline._arrays import Floats, offsets_of, read_only
 from sureline._checks import positive_number, whole_number
-from sureline._curves import Curves
+from sureline._curves.curves import Curves
 
 __all__ = ["Contour", "Disc", "Line", "Polygon", "Scene", "directed_hausdorff", "distances"]
 

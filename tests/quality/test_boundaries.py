@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import sureline as sl
 from bsds_score import counts, precision_recall_f, rasterised
-from quality.mosaics import mosaics
 from skimage import data
 from skimage.morphology import thin
+from support.mosaics import mosaics
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import math
 from itertools import count, groupby
 
 import numpy as np
-from sureline._level_lines import tables
+from sureline._tables import level_lines as tables
 
 from reference.lines import default_levels
 

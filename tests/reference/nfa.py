@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from sureline._level_lines import tables
+from sureline._tables import level_lines as tables
 
 from reference.lines import corners_of, present_cells
 
@@ -82,9 +82,9 @@ def regularity(line, length):
     values = regularities(line.xy, line.closed, length)
     if not values:
         return 0.0
-    surprises = tables.regularity_surprises(length)
-    step = min(int(min(values) * len(surprises) + 1e-9), len(surprises) - 1)
-    return line.length / (2 * length) * surprises[step]
+    minus_log10_tails = tables.regularity_minus_log10_tails(length)
+    step = min(int(min(values) * len(minus_log10_tails) + 1e-9), len(minus_log10_tails) - 1)
+    return line.length / (2 * length) * minus_log10_tails[step]
 
 
 def both(*evidences):

@@ -17,11 +17,11 @@ import numpy as np
 from sureline._arrays import Floats, Ints
 from sureline._calibration.strength import strengths
 from sureline._calibration.thresholds import UNSEEN, Threshold, thresholds
+from sureline._calibration.trials import Noise, Seed, Trials
 from sureline._checks import positive_number
-from sureline._curves import Curves
-from sureline._detector import Detector
-from sureline._image import ChannelAxis, Image
-from sureline._trials import Noise, Seed, Trials
+from sureline._curves.curves import Curves
+from sureline._detectors.detector import Detector
+from sureline._io.image import ChannelAxis, Image
 
 
 @dataclass(frozen=True)

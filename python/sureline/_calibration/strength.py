@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from sureline._arrays import Floats, Ints, offsets_of
-from sureline._curves import Curves
-from sureline._image import Image
+from sureline._curves.curves import Curves
+from sureline._io.image import Image
 
 _PRICE = 2.0
 """Curves seek out high differences, and in noise reach about this many usual ones."""

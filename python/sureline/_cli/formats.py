@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from sureline._atomic import replacing
-from sureline._curves import Curves
-from sureline._export import csv, geo, npz, png, svg
+from sureline._curves.curves import Curves
+from sureline._curves.export import csv, geo, npz, png, svg
+from sureline._io.atomic import replacing
 
 _SIGNED_BYTES = 512
 _LABELS_SOFTWARE = "sureline labels"

@@ -8,13 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from sureline import _core
-from sureline._atomic import remove_drafts
-from sureline._batch import explained, map_in_order, threads, with_progress
 from sureline._cli.formats import FORMATS, Format
 from sureline._cli.plan import Job, UsageError, check_replaceable, plan, unfinished
-from sureline._detector import Detector
-from sureline._image import as_image
-from sureline._presets import DEFAULT, DETECTORS
+from sureline._detectors.batch import explained, map_in_order, threads, with_progress
+from sureline._detectors.detector import Detector
+from sureline._detectors.presets import DEFAULT, DETECTORS
+from sureline._io.atomic import remove_drafts
+from sureline._io.image import as_image
 
 _INTERRUPTED = 130
 

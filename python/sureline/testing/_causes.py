@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sureline._arrays import Floats
-from sureline._image import Image
+from sureline._io.image import Image
 
 _DEVIATIONS = 5
 """How far beyond chance a sign must be."""

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from sureline._arrays import Floats
+from sureline._calibration.trials import Noise, Seed, Trials
 from sureline._checks import positive_number
-from sureline._curves import Curves
-from sureline._detector import checked_curves
-from sureline._edgels.graph import EdgelGraph
-from sureline._image import ChannelAxis, Image
-from sureline._trials import Noise, Seed, Trials
+from sureline._curves.curves import Curves, checked_curves
+from sureline._detectors.edgels.graph import EdgelGraph
+from sureline._io.image import ChannelAxis, Image
 from sureline.scenes import Disc, Scene, distances
 from sureline.testing._false_alarms import check_finder
 

@@ -10,11 +10,11 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from sureline._arrays import Ints, read_only
+from sureline._calibration.trials import Noise, Seed, Trials
 from sureline._checks import positive_number
-from sureline._curves import Curves
-from sureline._detector import Detector
-from sureline._image import ChannelAxis
-from sureline._trials import Noise, Seed, Trials
+from sureline._curves.curves import Curves
+from sureline._detectors.detector import Detector
+from sureline._io.image import ChannelAxis
 from sureline.testing._causes import causes
 from sureline.testing._interval import mean_interval
 

@@ -9,8 +9,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 from sureline._arrays import Array
-from sureline._edgels.edgels import Edgels
-from sureline._edgels.graph import EdgelGraph
+from sureline._detectors.edgels.edgels import Edgels
+from sureline._detectors.edgels.graph import EdgelGraph
 from sureline.scenes import Disc, Scene
 
 __all__ = ["edgel_graphs", "images"]

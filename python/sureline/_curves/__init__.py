@@ -1,0 +1,1 @@
+"""`Curves`: its arrays, measurements and exports."""

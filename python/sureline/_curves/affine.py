@@ -1,0 +1,102 @@
+"""Affine maps from pixels to physical or map coordinates, as 3×3 matrices."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+
+from sureline._arrays import Array, Floats
+from sureline._checks import one_of
+
+if TYPE_CHECKING:
+    from sureline._curves.curves import Curves
+
+Origin: TypeAlias = Literal["centre", "corner"]
+
+_FROM_CORNER = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
+# Coarser than the rounding of map coordinates, and far finer than any measurement.
+_PIXEL_GRID = 2.0**-20
+
+
+def as_matrix(affine: Any, origin: Origin | None, in_pixels: bool) -> Floats:
+    """The matrix that acts on the points as they are."""
+    one_of("origin", origin, (None, "centre", "center", "corner"))
+    if origin == "corner" and not in_pixels:
+        raise ValueError("these curves are already transformed, so they have no pixel corner")
+    if hasattr(affine, "to_gdal"):
+        origin = origin or ("corner" if in_pixels else "centre")
+        affine = [[affine.a, affine.b, affine.c], [affine.d, affine.e, affine.f]]
+    matrix = _square(np.asarray(affine))
+    return checked_matrix(matrix @ _FROM_CORNER if origin == "corner" else matrix)
+
+
+def _square(given: Array) -> Floats:
+    if given.dtype.kind not in "uif":
+        raise TypeError(f"a transform must be made of real numbers, not of {given.dtype}")
+    matrix = np.eye(3)
+    if given.shape in ((), (2,)):
+        matrix[[0, 1], [0, 1]] = given
+    elif given.shape in ((2, 2), (2, 3), (3, 3)):
+        matrix[: given.shape[0], : given.shape[1]] = given
+    elif given.shape == (6,):
+        raise ValueError(
+            "six numbers could be in GDAL's order or in rasterio's: "
+            "pass Affine.from_gdal(*numbers), Affine(*numbers) or a 2×3 matrix"
+        )
+    else:
+        raise ValueError(
+            "a transform must be a pixel size, a pair of them, a 2×3 or 3×3 matrix or an Affine, "
+            f"not an array of shape {given.shape}"
+        )
+    return matrix
+
+
+def checked_matrix(matrix: Floats) -> Floats:
+    if matrix.shape != (3, 3) or not np.isfinite(matrix).all() or matrix[2].tolist() != [0, 0, 1]:
+        raise ValueError("a transform must be finite and affine: its last row is 0, 0, 1")
+    if np.linalg.matrix_rank(matrix[:2, :2]) < 2:
+        raise ValueError("a transform must be invertible: this one flattens the curves")
+    return matrix
+
+
+def determinant(matrix: Floats | None) -> float:
+    return 1.0 if matrix is None else float(np.linalg.det(matrix[:2, :2]))
+
+
+def mapped_columns(curves: Curves, matrix: Floats) -> dict[str, Array]:
+    """The points, and the distances across the curves, after the map."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        columns = {"points": _mapped(curves.points, matrix[:2, :2], matrix[:2, 2])}
+    if not np.isfinite(columns["points"]).all():
+        raise ValueError("the transform takes the points out of the range of float64")
+    if widths := {"blur", "position_error"} & curves._columns().keys():
+        stretch = _stretch_across(curves, matrix)
+        columns |= {name: getattr(curves, name) * stretch for name in widths}
+    return columns
+
+
+def pixel_points(points: Floats, matrix: Floats) -> Floats:
+    """Undo the map. Rounding puts a point that was on a pixel centre back on it."""
+    pixels = _mapped(points, np.linalg.inv(matrix[:2, :2]), np.zeros(2), start=matrix[:2, 2])
+    return np.rint(pixels / _PIXEL_GRID) * _PIXEL_GRID
+
+
+def _mapped(points: Floats, linear: Array, shift: Floats, start: Floats | None = None) -> Floats:
+    # A matrix product may round equal points differently, and so open a closed curve.
+    x, y = points.T if start is None else (points[:, 0] - start[0], points[:, 1] - start[1])
+    return np.column_stack([a * x + b * y + c for (a, b), c in zip(linear, shift, strict=True)])
+
+
+def _stretch_across(curves: Curves, matrix: Floats) -> Floats:
+    """A strip along the unit tangent t keeps |det| of its area, and |A t| of its length."""
+    after, before = np.arange(1, len(curves.points) + 1), np.arange(-1, len(curves.points) - 1)
+    first, last = curves.offsets[:-1], curves.offsets[1:] - 1
+    before[first] = np.where(curves.closed, np.maximum(last - 1, first), first)
+    after[last] = np.where(curves.closed, np.minimum(first + 1, last), last)
+    tangents = curves.points[after] - curves.points[before]
+    area = abs(determinant(matrix))
+    length = np.hypot(*_mapped(tangents, matrix[:2, :2], np.zeros(2)).T)
+    stretch = np.full(len(tangents), np.sqrt(area))
+    np.divide(area * np.hypot(*tangents.T), length, out=stretch, where=length > 0)
+    return stretch

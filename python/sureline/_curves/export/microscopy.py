@@ -1,0 +1,68 @@
+"""What image-analysis programs take: label images, ImageJ's ROIs and napari's shapes."""
+
+from __future__ import annotations
+
+import os
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sureline import _core
+from sureline._checks import image_shape
+from sureline._curves.export.backdrop import COLOUR
+from sureline._io.atomic import PathLike, write
+
+if TYPE_CHECKING:
+    from sureline._curves.curves import Curves
+
+
+def to_labels(curves: Curves, shape: tuple[int, int] | None = None) -> NDArray[np.int32]:
+    """An image in which the region of curve `i` has the label `i + 1`, and the rest is 0.
+
+    A pixel belongs to the innermost closed curve that surrounds its centre or passes through it.
+    A hole shows what lies beneath its region. `shape` defaults to that of the curves' image.
+    """
+    if (shape := curves.shape if shape is None else shape) is None:
+        raise ValueError("these curves do not know their image: give shape=(height, width)")
+    return _core.label_image(curves._in_pixels(), image_shape(shape))
+
+
+def to_imagej(curves: Curves, path: PathLike) -> None:
+    """Write a `.zip` of sub-pixel ROIs for ImageJ's ROI Manager, each named `curve-INDEX`.
+
+    A closed curve is a polygon, or a composite if it has holes. An open one is a polyline.
+    """
+    if not os.fspath(path).lower().endswith(".zip"):
+        raise ValueError(f"ImageJ needs a set of ROIs to be named *.zip, not {os.fspath(path)}")
+    write(path, [_core.imagej_roi_set(curves._in_pixels())])
+
+
+def to_napari(curves: Curves) -> dict[str, Any]:
+    """The arguments of a Shapes layer: `viewer.add_shapes(**curves.to_napari())`.
+
+    Points are (row, column). A region is a polygon with its holes, and an open curve is a path.
+    """
+    curves = curves._in_pixels()
+    points = curves.points[:, ::-1].copy()
+    lines = [points[start:stop] for start, stop in pairwise(curves.offsets.tolist())]
+    # napari drops an edge that is walked both ways, so each hole is reached from the first point.
+    rings: dict[int, list[Any]] = {}
+    for hole in np.flatnonzero(curves.hole_of >= 0).tolist():
+        shell = int(curves.hole_of[hole])
+        rings.setdefault(shell, [lines[shell]]).extend([lines[hole], lines[shell][:1]])
+    for shell, parts in rings.items():
+        lines[shell] = np.concatenate(parts)
+    for lone_point in np.flatnonzero(np.diff(curves.offsets) == 1):
+        lines[lone_point] = lines[lone_point].repeat(2, axis=0)
+
+    shapes = np.flatnonzero(curves.hole_of < 0)
+    return {
+        "data": [lines[shape] for shape in shapes.tolist()],
+        "shape_type": np.where(curves.polarity[shapes], "polygon", "path").tolist(),
+        "features": {"curve": shapes, "log10_nfa": curves.log10_nfa[shapes]},
+        "edge_color": COLOUR,
+        "edge_width": 0.5,
+        "face_color": "transparent",
+    }

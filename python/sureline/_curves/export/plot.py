@@ -1,0 +1,83 @@
+"""Drawing with matplotlib."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sureline._checks import one_of
+from sureline._curves.affine import determinant
+from sureline._curves.export import backdrop
+from sureline._curves.export.backdrop import Backdrop
+from sureline._curves.export.extras import needing
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from sureline._curves.curves import Curves
+
+
+def plot(
+    curves: Curves,
+    ax: Axes | None = None,
+    *,
+    image: Backdrop = True,
+    color_by: str | ArrayLike | None = None,
+    **style: Any,
+) -> Axes:
+    """Draw the curves over their image, in their own coordinates, and return the axes.
+
+    `image` is False for the curves alone, or another image to draw them over. `color_by` is a
+    column of `table()`, or one value per curve. `style` goes to matplotlib's `LineCollection`.
+    Axes that already hold an image or curves keep their limits, and get no second image by default.
+    """
+    with needing("plot"):
+        from matplotlib.cbook import normalize_kwargs
+        from matplotlib.collections import LineCollection
+
+    style = {"linewidth": 0.8} | normalize_kwargs(style, LineCollection)
+    if color_by is not None:
+        style["array"] = _values(curves, color_by)
+    elif not {"color", "colors", "edgecolor"} & style.keys():
+        style["color"] = backdrop.COLOUR
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.gca()
+    is_blank = not ax.has_data()
+    _draw_backdrop(ax, curves, False if image is True and ax.images else image, is_blank)
+    lines = [curves.points[start:stop] for start, stop in pairwise(curves.offsets.tolist())]
+    ax.add_collection(LineCollection(lines, **style), autolim=curves.shape is None)
+    ax.autoscale_view()
+    return ax
+
+
+def _values(curves: Curves, color_by: str | ArrayLike) -> ArrayLike:
+    if isinstance(color_by, str):
+        columns = curves.table()
+        one_of("color_by", color_by, tuple(columns))
+        return columns[color_by]
+    if np.shape(color_by) != (len(curves),):
+        raise ValueError(f"color_by must have one value per curve, {len(curves)} in all")
+    return color_by
+
+
+def _draw_backdrop(ax: Axes, curves: Curves, image: Backdrop, set_limits: bool) -> None:
+    from matplotlib.transforms import Affine2D, Bbox
+
+    to_curves = Affine2D(None if curves.affine is None else curves.affine.copy())
+    if shown := backdrop.chosen(curves, image):
+        pixels, placed = backdrop.displayed(shown), to_curves + ax.transData
+        ax.imshow(pixels, "gray", vmin=0, vmax=255, origin="upper", transform=placed)
+    if not set_limits:
+        return
+    if shape := curves.shape or (shown and shown.shape):
+        corners = Bbox.from_bounds(-0.5, -0.5, shape[1], shape[0]).corners()
+        x, y = to_curves.transform(corners).T
+        ax.set(xlim=(x.min(), x.max()), ylim=(y.min(), y.max()))
+    ax.set_aspect("equal")
+    # Rows run downwards, and a map's y upwards: either way the image is not mirrored.
+    ax.yaxis.set_inverted(determinant(curves.affine) > 0)

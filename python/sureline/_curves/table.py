@@ -1,0 +1,72 @@
+"""Measurements of curves, as columns."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sureline import _core
+from sureline._arrays import Array
+from sureline._curves.columns import PER_POINT
+
+if TYPE_CHECKING:
+    from sureline._curves.curves import Curves
+
+
+def table(curves: Curves) -> dict[str, Array]:
+    """One row of measurements per curve, as columns: pass it to `pandas.DataFrame`.
+
+    Lengths and areas are in the curves' coordinates, so `transform` gives physical units. Those
+    of a closed curve are of all that it encloses, holes included; only `net_area` leaves them out.
+    """
+    x, y, xx, xy, yy, min_x, min_y, max_x, max_y = _core.moments_and_bounds(curves).T
+    perimeter = np.where(curves.closed, curves.length, np.nan)
+    # The variances along the axes of the ellipse with the same second moments.
+    mean, spread = np.where(curves.closed, (xx + yy) / 2, np.nan), np.hypot((xx - yy) / 2, xy)
+    is_hole = curves.hole_of >= 0
+    shells = curves.hole_of[is_hole]
+    with np.errstate(invalid="ignore"):
+        circularity = 4 * np.pi * curves.area / perimeter**2
+    columns = {
+        "curve": np.arange(len(curves), dtype=np.int64),
+        "closed": curves.closed,
+        "length": curves.length,
+        "perimeter": perimeter,
+        "area": curves.area,
+        "net_area": curves.area - np.bincount(shells, curves.area[is_hole], len(curves)),
+        "equivalent_diameter": np.sqrt(4 * curves.area / np.pi),
+        "circularity": circularity,
+        "centroid_x": x,
+        "centroid_y": y,
+        "major_axis": 4 * np.sqrt(np.maximum(mean + spread, 0)),
+        "minor_axis": 4 * np.sqrt(np.maximum(mean - spread, 0)),
+        "orientation": np.arctan2(2 * xy, xx - yy) / 2,
+        "min_x": min_x,
+        "min_y": min_y,
+        "max_x": max_x,
+        "max_y": max_y,
+        "polarity": curves.polarity,
+        "depth": curves.depth,
+        "parent": curves.parent,
+        "hole_of": curves.hole_of,
+        "holes": np.bincount(shells, minlength=len(curves)).astype(np.int64),
+        "truncated": curves.truncated,
+        "level": curves.level,
+        "log10_nfa": curves.log10_nfa,
+        "source": curves.source,
+        **{name: _mean_per_curve(curves, name) for name in PER_POINT},
+    }
+    return {name: np.array(column) for name, column in columns.items()}
+
+
+def _mean_per_curve(curves: Curves, name: str) -> Array:
+    """Over the points that have a value, counting the first of a closed curve once."""
+    if name not in curves._columns() or not len(curves):
+        return np.full(len(curves), np.nan)
+    values, starts = getattr(curves, name), curves.offsets[:-1]
+    counted = ~np.isnan(values)
+    counted[curves.offsets[1:][curves.closed] - 1] = False
+    sums: Array = np.add.reduceat(np.where(counted, values, 0), starts)
+    with np.errstate(invalid="ignore"):
+        return sums / np.add.reduceat(counted, starts, dtype=np.int64)

@@ -1,0 +1,1 @@
+"""The detectors, and the ways to combine and run them."""

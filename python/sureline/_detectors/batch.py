@@ -1,0 +1,177 @@
+"""Running a detector over many images."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypeVar, overload
+
+import numpy as np
+
+from sureline import _core
+from sureline._checks import one_of, whole_number
+from sureline._curves.curves import Curves
+from sureline._detectors.presets import DEFAULT, DETECTORS
+from sureline._io.image import ImageLike
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+_Detect: TypeAlias = Callable[[ImageLike], Curves]
+
+# Each detection already uses every core. More threads only overlap the decoding and the writing.
+_MOST_THREADS = 8
+
+
+class ImageError(ValueError):
+    """The failure of one image of a batch. Its `__cause__` is the original error."""
+
+    def __init__(self, message: str, index: int, path: Path | None) -> None:
+        super().__init__(message, index, path)
+        self.index = index
+        """The place of the image in the batch."""
+        self.path = path
+        """Its file, or None if it was an array."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+@overload
+def detect_many(
+    images: Iterable[ImageLike],
+    detector: _Detect | None = None,
+    *,
+    executor: Executor | None = None,
+    errors: Literal["raise"] = "raise",
+    progress: bool = False,
+    prefetch: int | None = None,
+) -> Generator[Curves, None, None]: ...
+@overload
+def detect_many(
+    images: Iterable[ImageLike],
+    detector: _Detect | None = None,
+    *,
+    executor: Executor | None = None,
+    errors: Literal["return"],
+    progress: bool = False,
+    prefetch: int | None = None,
+) -> Generator[Curves | ImageError, None, None]: ...
+def detect_many(
+    images: Iterable[ImageLike],
+    detector: _Detect | None = None,
+    *,
+    executor: Executor | None = None,
+    errors: Literal["raise", "return"] = "raise",
+    progress: bool = False,
+    prefetch: int | None = None,
+) -> Generator[Curves | ImageError, None, None]:
+    """Yield the curves of each array or file, lazily and in order.
+
+    The work runs on local threads, or on any `concurrent.futures` executor, such as Dask's
+    `client.get_executor()`. At most `prefetch` images are under way at once, so the source may be
+    endless; on a cluster, set it to about twice the number of workers. A failure raises
+    `ImageError`, or with `errors="return"` is yielded in its place while the batch goes on.
+    """
+    if isinstance(images, str | os.PathLike):
+        raise TypeError("images must be several images or paths, such as Path(folder).glob('*')")
+    detector = DETECTORS[DEFAULT]() if detector is None else detector
+    if isinstance(detector, type) or not callable(detector):
+        raise TypeError(f"detector must be one such as MeaningfulBoundaries(), not {detector!r}")
+    one_of("errors", errors, ("raise", "return"))
+    prefetch = 2 * threads() if prefetch is None else whole_number("prefetch", prefetch, 1, 10**6)
+    total = len(images) if isinstance(images, Sized) else None
+    outcomes = map_in_order(detector, map(_held, images), executor, prefetch)
+    return _results(with_progress(outcomes, total) if progress else outcomes, errors)
+
+
+def _held(image: ImageLike) -> ImageLike:
+    """What a worker can use later, though a camera reuses its buffer or the folder changes."""
+    if isinstance(image, str | os.PathLike):
+        return Path(image).absolute()
+    if isinstance(image, np.ndarray) and image.size <= _core.MAX_PIXELS:
+        return image.copy()
+    return image
+
+
+def _results(
+    outcomes: Generator[tuple[ImageLike, Curves | Exception], None, None], errors: str
+) -> Generator[Curves | ImageError, None, None]:
+    with closing(outcomes):
+        for index, (image, outcome) in enumerate(outcomes):
+            if not isinstance(outcome, Exception):
+                yield outcome
+                continue
+            path = image if isinstance(image, Path) else None
+            error = ImageError(f"image {index}: {explained(outcome, path)}", index, path)
+            error.__cause__ = outcome
+            if errors == "raise":
+                raise error
+            yield error
+
+
+def explained(error: Exception, path: Path | None) -> str:
+    """The error's message, naming the file once."""
+    message = str(error) or type(error).__name__
+    return message if path is None or str(path) in message else f"{path}: {message}"
+
+
+def threads() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min((cores or 1) + 1, _MOST_THREADS)
+
+
+def map_in_order(
+    function: Callable[[_Item], _Result],
+    items: Iterable[_Item],
+    executor: Executor | None,
+    prefetch: int,
+) -> Generator[tuple[_Item, _Result | Exception], None, None]:
+    """Each item with its result or its error. `Executor.map` would drain `items` first."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(min(threads(), prefetch)) if executor is None else executor
+    pending: deque[tuple[_Item, Future[_Result]]] = deque()
+    try:
+        try:
+            for item in items:
+                pending.append((item, pool.submit(function, item)))
+                if len(pending) == prefetch:
+                    yield _awaited(*pending.popleft())
+        except Exception:  # the source broke, but what it gave before is still good
+            yield from _drained(pending)
+            raise
+        yield from _drained(pending)
+    finally:
+        for _, future in pending:
+            future.cancel()
+        if executor is None:
+            pool.shutdown(wait=False)
+
+
+def _drained(
+    pending: deque[tuple[_Item, Future[_Result]]],
+) -> Iterator[tuple[_Item, _Result | Exception]]:
+    while pending:
+        yield _awaited(*pending.popleft())
+
+
+def _awaited(item: _Item, future: Future[_Result]) -> tuple[_Item, _Result | Exception]:
+    try:
+        return item, future.result()
+    except Exception as error:
+        return item, error
+
+
+def with_progress(
+    items: Generator[_Item, None, None], total: int | None
+) -> Generator[_Item, None, None]:
+    from tqdm import tqdm
+
+    with closing(items):
+        yield from tqdm(items, total=total, unit="image")

@@ -1,0 +1,46 @@
+"""The ready-made detector for any picture."""
+
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from sureline._checks import positive_number
+from sureline._curves.curves import Curves
+from sureline._detectors.detector import Detector
+from sureline._detectors.edgels.contours import EdgelContours
+from sureline._io.image import ChannelAxis, Image, ImageLike
+from sureline._steps.salient import Salient
+
+
+@dataclass(frozen=True)
+class Contours(Detector):
+    """The contours that stand out in a grey, colour or multi-channel image, most salient first."""
+
+    eps: float = 1.0
+    """The bound on false alarms. It is a threshold on `log10_nfa`, and changes no curve."""
+
+    def __post_init__(self) -> None:
+        vars(self).update(eps=positive_number("eps", self.eps))
+
+    @property
+    def parts(self) -> Detector:
+        """The composition that this detector is."""
+        # `Salient` judges each curve against all those with an NFA below 1, so it must see them.
+        return EdgelContours(eps=max(self.eps, 1.0)) >> Salient(eps=self.eps)
+
+    def _detect(self, image: Image) -> Curves:
+        return self.parts._detect(image)
+
+
+def detect(
+    image: ImageLike,
+    *,
+    eps: float = 1.0,
+    mask: ArrayLike | None = None,
+    channel_axis: ChannelAxis = "auto",
+) -> Curves:
+    """Find the contours of an array or an image file: `Contours(eps)(image, ...)`.
+
+    A smaller `eps` keeps the most salient. `mask` is True where pixels are valid.
+    """
+    return Contours(eps)(image, mask=mask, channel_axis=channel_axis)

@@ -1,0 +1,40 @@
+"""The edgel-graph detector."""
+
+from dataclasses import dataclass
+
+from sureline import _core
+from sureline._checks import one_of, positive_number
+from sureline._curves.curves import Curves
+from sureline._detectors.detector import Detector
+from sureline._detectors.edgels.edgels import DEFAULT_SCALES, checked_scales
+from sureline._io.image import Image
+
+
+@dataclass(frozen=True, kw_only=True)
+class EdgelContours(Detector):
+    """Contours as paths in a compressed graph of edgels (Casadei and Mitter, 1998).
+
+    A blurred step is fitted wherever the gradient peaks, the fits are linked into a graph, and the
+    graph's paths are kept if noise would seldom make them. Curves come surest first, with `blur`
+    and `contrast` at each point. Every channel counts. `EdgelGraph` shows the stages.
+    """
+
+    scales: tuple[int, ...] = DEFAULT_SCALES
+    """Half-widths of the fitted windows, in pixels; an odd one is rounded up. A scale reads blurs
+    up to about two thirds of itself, and a wider one finds fainter edges."""
+    eps: float = 1.0
+    """The bound on false alarms. It is a threshold on `log10_nfa`, and changes no curve."""
+    scale_space: bool = False
+    """Whether contours of very different blur may cross, as a shadow's edge crosses an object's."""
+
+    def __post_init__(self) -> None:
+        one_of("scale_space", self.scale_space, (False, True))
+        vars(self).update(
+            scales=checked_scales(self.scales),
+            eps=positive_number("eps", self.eps),
+            scale_space=bool(self.scale_space),
+        )
+
+    def _detect(self, image: Image) -> Curves:
+        found = _core.edgel_contours(image, self.scales, self.scale_space, self.eps)
+        return Curves._found_in(image, found)

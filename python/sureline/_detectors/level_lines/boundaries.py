@@ -1,0 +1,71 @@
+"""The level-line detector."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cache
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sureline import _core
+from sureline._arrays import Floats
+from sureline._checks import one_of, positive_number
+from sureline._curves.curves import Curves
+from sureline._detectors.detector import Detector
+from sureline._detectors.level_lines.criteria import (
+    Contrast,
+    CriterionLike,
+    CriterionProtocol,
+    check_criterion,
+    spell,
+)
+from sureline._detectors.level_lines.lines import checked_levels, level_choice, level_lines
+from sureline._io.image import Image
+
+Selection: TypeAlias = Literal["all", "maximal", "local", "regions"]
+
+
+@dataclass(frozen=True)
+class MeaningfulBoundaries(Detector):
+    """The level lines whose number of false alarms under `criterion` is below `eps`.
+
+    `select` is `"all"` for every such line, `"maximal"` for the best of each bundle of parallel
+    ones, or `"local"` to judge contrast within the regions that the lines themselves mark out,
+    which drops texture. `"regions"` takes the steepest line of each bundle, if it is steeper all
+    along than half the image; it tells apart concentric edges of one polarity, and finds shapes
+    that touch at a corner.
+
+    `levels` and `max_levels` are as in `level_lines`. Colour is read as luminance.
+    """
+
+    criterion: CriterionLike = field(default_factory=Contrast)
+    _: KW_ONLY
+    select: Selection = "maximal"
+    eps: float = 1.0
+    levels: ArrayLike | None = None
+    max_levels: int = 255
+
+    def __post_init__(self) -> None:
+        check_criterion(self.criterion)
+        one_of("select", self.select, get_args(Selection))
+        object.__setattr__(self, "eps", positive_number("eps", self.eps))
+        object.__setattr__(self, "levels", checked_levels(self.levels))
+        level_choice(None, self.max_levels)
+
+    def _detect(self, image: Image) -> Curves:
+        levels = level_choice(self.levels, self.max_levels)
+        all_lines = cache(lambda: level_lines(image, self.levels, max_levels=self.max_levels))
+        criterion = spell(self.criterion, lambda part: _log10_tails(part, all_lines(), image))
+        found = _core.meaningful_boundaries(image, criterion, self.select, self.eps, levels)
+        return Curves._found_in(image, found)
+
+
+def _log10_tails(criterion: CriterionProtocol, lines: Curves, image: Image) -> Floats:
+    tails = np.asarray(criterion.log10_tail(lines, image.masked_array()), np.float64, order="C")
+    if tails.shape != (len(lines),):
+        raise ValueError(
+            f"{criterion!r} must give one value for each of {len(lines)} lines, not {tails.shape}"
+        )
+    if not (tails <= 0).all():
+        raise ValueError(f"{criterion!r} must give log10 of probabilities: at most 0, and not NaN")
+    return tails

@@ -1,0 +1,18 @@
+"""The detectors that can be chosen by name."""
+
+from collections.abc import Callable
+
+from sureline._detectors.contours import Contours
+from sureline._detectors.detector import Detector
+from sureline._detectors.edgels.contours import EdgelContours
+from sureline._detectors.level_lines.boundaries import MeaningfulBoundaries
+from sureline._detectors.outlines import Outlines
+
+DETECTORS: dict[str, Callable[[], Detector]] = {
+    "contours": Contours,
+    "boundaries": MeaningfulBoundaries,
+    "edgels": EdgelContours,
+    "outlines": Outlines,
+}
+DEFAULT = next(iter(DETECTORS))
+"""What the command and `detect_many` run unless told otherwise."""

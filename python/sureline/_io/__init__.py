@@ -1,0 +1,1 @@
+"""Images in, from arrays and files, and whole files out."""

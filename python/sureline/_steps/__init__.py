@@ -1,0 +1,1 @@
+"""The steps, one in each file. `step.py` has what they share."""

@@ -1,0 +1,28 @@
+"""The step that makes curves accurate enough to measure with."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sureline import _core
+from sureline._curves.columns import PER_POINT
+from sureline._curves.curves import Curves
+from sureline._io.image import Image
+from sureline._steps.step import Step
+
+
+@dataclass(frozen=True)
+class Refine(Step):
+    """Moves each point onto the edge, by fitting a blurred step to the pixels along the curve.
+
+    The fit is pooled along the curve as far as its shape allows, and the shrinking that blur causes
+    on a bend is undone. Each point gets a `contrast`, a `blur` and a `position_error`. A point
+    where no step fits is left as it is, and so is a stretch along the border or along no-data.
+    In a binary image, staircases are straightened and no pixel changes side.
+    """
+
+    def _apply(self, curves: Curves, image: Image) -> Curves:
+        columns = _core.refine(curves, image)
+        for name in PER_POINT.keys() & curves._columns().keys():
+            np.copyto(columns[name], getattr(curves, name), where=np.isnan(columns[name]))
+        return curves._with(**columns)

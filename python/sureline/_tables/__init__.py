@@ -1,0 +1,1 @@
+"""Tables that ship with the package. The scripts in `tools/` make them."""
