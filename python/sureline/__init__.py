@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from sureline import _core
 from sureline._calibration.calibrate import Calibrated, calibrate
-from sureline._curves.curves import Curve, Curves
+from sureline._curves.curve import Curve
+from sureline._curves.curves import Curves
 from sureline._detectors.batch import ImageError, detect_many
 from sureline._detectors.contours import Contours, detect
 from sureline._detectors.detector import Detector
@@ -26,6 +27,7 @@ from sureline._detectors.level_lines.reconstruct import reconstruct
 from sureline._detectors.outlines import Outlines, outlines
 from sureline._detectors.pyramid import Pyramid
 from sureline._detectors.union import any_of
+from sureline._io.image import Image
 from sureline._steps.clean_up import CleanUp
 from sureline._steps.close import Close
 from sureline._steps.distinct import Distinct
@@ -33,6 +35,7 @@ from sureline._steps.objects import Objects
 from sureline._steps.refine import Refine
 from sureline._steps.salient import Salient
 from sureline._steps.simplify import Simplify
+from sureline._steps.step import Step
 
 if TYPE_CHECKING:
     from sureline import scenes, testing
@@ -62,6 +65,7 @@ __all__ = [
     "EdgelContours",
     "EdgelGraph",
     "Edgels",
+    "Image",
     "ImageError",
     "MeaningfulBoundaries",
     "Objects",
@@ -71,6 +75,7 @@ __all__ = [
     "Regularity",
     "Salient",
     "Simplify",
+    "Step",
     "any_of",
     "calibrate",
     "detect",

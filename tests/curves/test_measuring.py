@@ -102,7 +102,7 @@ def test_a_bad_transform_is_refused(affine, message):
 
 def test_steps_refuse_transformed_curves():
     class Keep(Step):
-        def _apply(self, curves, image):
+        def apply(self, curves, image):
             return curves
 
     with pytest.raises(ValueError, match="transform last"):

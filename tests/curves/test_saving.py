@@ -42,7 +42,7 @@ def test_a_file_of_version_1_still_opens():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"sureline_format": 2, "novelty": [1]}, "version 2.*newer sureline"),
+        ({"sureline_format": 3, "novelty": [1]}, "version 3.*newer sureline"),
         ({"sureline_format": None}, "not written by Curves.save"),
         ({"parent": None}, "damaged.*lacks parent"),
         ({"parent": [1, 0, 1, -1, -1]}, "damaged.*own ancestor"),
@@ -73,3 +73,32 @@ def test_a_cut_or_corrupted_file_never_loads_as_other_curves(tmp_path):
         except ValueError:
             continue
         assert_same(loaded, furnished())
+
+
+def test_what_the_first_release_saved_from_detect_loads_whole():
+    path = VERSION_1.with_name("version-1-detect.npz")
+    curves = sl.Curves.load(path)
+    with np.load(path) as archive:
+        assert archive["sureline_format"] == 1
+        for name in set(archive) - {"sureline_format", "contents"}:
+            np.testing.assert_array_equal(getattr(curves, name), archive[name])
+    assert np.isnan(curves.salience).tolist() == [True] * 4
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"salience": None}, "lacks salience"),
+        ({"custom_0": None}, "lacks custom_0"),
+        ({"custom_0": [1]}, "one value per curve"),
+        ({"custom_names": ["points"]}, "already have"),
+    ],
+)
+def test_an_inconsistent_file_of_version_2_is_refused(change, message, tmp_path):
+    washer().with_columns(mine=1).save(path := tmp_path / "a.npz")
+    with np.load(path) as archive:
+        assert archive["sureline_format"] == 2
+        arrays = dict(archive) | change
+    np.savez(path, **{name: array for name, array in arrays.items() if array is not None})
+    with pytest.raises(ValueError, match=f"damaged.*{message}"):
+        sl.Curves.load(path)

@@ -20,8 +20,9 @@ from sureline._calibration.thresholds import UNSEEN, Threshold, thresholds
 from sureline._calibration.trials import Noise, Seed, Trials
 from sureline._checks import positive_number
 from sureline._curves.curves import Curves
-from sureline._detectors.detector import Detector
-from sureline._io.image import ChannelAxis, Image
+from sureline._detectors.detector import Detector, check_detector
+from sureline._io.image import Image
+from sureline._io.pixels import ChannelAxis
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,12 @@ class Calibrated(Detector):
     eps: float = 1.0
 
     def __post_init__(self) -> None:
-        _check_detector(self.detector)
+        check_detector("calibrate", self.detector)
         positive_number("density", self.density)
         vars(self).update(eps=positive_number("eps", self.eps))
 
-    def _detect(self, image: Image) -> Curves:
-        curves = self.detector._detect(image)
+    def detect(self, image: Image) -> Curves:
+        curves = self.detector(image)
         scores, detection = _scores(curves, image)
         decades = np.full(len(scores), -np.inf)
         for score, tail in zip(scores.T, (self.sureness, self.strength), strict=True):
@@ -72,7 +73,7 @@ def calibrate(
     It takes at least 5/eps frames, and more lose less; a callable gives 50/eps by default, from 100
     to 2,000. The result depends on how the noise is correlated, not on its amplitude.
     """
-    _check_detector(detector)
+    check_detector("calibrate", detector)
     eps = detector.eps
     usual = math.ceil(min(max(50 / eps, 100), 2000))
     frames = Trials(noise, trials, usual=usual, rng=rng, channel_axis=channel_axis, stream=1)
@@ -81,17 +82,12 @@ def calibrate(
             f"too few frames: eps = {eps:g} needs at least {math.ceil(UNSEEN / eps)}, not "
             f"{len(frames)}; give more frames or trials, or a larger eps"
         )
-    found = [(_scores(detector._detect(frame), frame)[0], _pixels(frame)) for frame in frames]
+    found = [(_scores(detector(frame), frame)[0], _pixels(frame)) for frame in frames]
     pixels = sum(count for _, count in found) / len(found)
     sureness, strength = thresholds([scores for scores, _ in found], eps, math.log10(pixels / eps))
     # Four digits, rounded down so that whatever passes a threshold is below eps.
     density = float(f"{0.999 * eps / pixels:.3e}")
     return Calibrated(detector, sureness=sureness, strength=strength, density=density, eps=eps)
-
-
-def _check_detector(detector: object) -> None:
-    if not isinstance(detector, Detector):
-        raise TypeError(f"calibrate takes a detector, such as Contours(), not {detector!r}")
 
 
 def _pixels(image: Image) -> int:

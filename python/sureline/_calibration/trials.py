@@ -10,7 +10,8 @@ import numpy as np
 
 from sureline._arrays import Array
 from sureline._checks import whole_number
-from sureline._io.image import ChannelAxis, Image, ImageLike, as_image
+from sureline._io.image import Image, ImageLike, as_image
+from sureline._io.pixels import ChannelAxis
 
 Noise: TypeAlias = "Callable[[np.random.Generator], ImageLike] | Sequence[ImageLike] | Array"
 Seed: TypeAlias = "int | np.random.Generator | None"

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from sureline._arrays import Array, Floats
+from sureline._arrays import Array, Bools, Floats, Ints
 from sureline._checks import one_of
-
-if TYPE_CHECKING:
-    from sureline._curves.curves import Curves
 
 Origin: TypeAlias = Literal["centre", "corner"]
 
@@ -64,16 +61,12 @@ def determinant(matrix: Floats | None) -> float:
     return 1.0 if matrix is None else float(np.linalg.det(matrix[:2, :2]))
 
 
-def mapped_columns(curves: Curves, matrix: Floats) -> dict[str, Array]:
-    """The points, and the distances across the curves, after the map."""
+def mapped_points(points: Floats, matrix: Floats) -> Floats:
     with np.errstate(over="ignore", invalid="ignore"):
-        columns = {"points": _mapped(curves.points, matrix[:2, :2], matrix[:2, 2])}
-    if not np.isfinite(columns["points"]).all():
+        mapped = _mapped(points, matrix[:2, :2], matrix[:2, 2])
+    if not np.isfinite(mapped).all():
         raise ValueError("the transform takes the points out of the range of float64")
-    if widths := {"blur", "position_error"} & curves._columns().keys():
-        stretch = _stretch_across(curves, matrix)
-        columns |= {name: getattr(curves, name) * stretch for name in widths}
-    return columns
+    return mapped
 
 
 def pixel_points(points: Floats, matrix: Floats) -> Floats:
@@ -88,13 +81,16 @@ def _mapped(points: Floats, linear: Array, shift: Floats, start: Floats | None =
     return np.column_stack([a * x + b * y + c for (a, b), c in zip(linear, shift, strict=True)])
 
 
-def _stretch_across(curves: Curves, matrix: Floats) -> Floats:
-    """A strip along the unit tangent t keeps |det| of its area, and |A t| of its length."""
-    after, before = np.arange(1, len(curves.points) + 1), np.arange(-1, len(curves.points) - 1)
-    first, last = curves.offsets[:-1], curves.offsets[1:] - 1
-    before[first] = np.where(curves.closed, np.maximum(last - 1, first), first)
-    after[last] = np.where(curves.closed, np.minimum(first + 1, last), last)
-    tangents = curves.points[after] - curves.points[before]
+def stretch_across(points: Floats, offsets: Ints, closed: Bools, matrix: Floats) -> Floats:
+    """At each point, the factor by which the map A scales distances across the curve.
+
+    A strip along the unit tangent t keeps |det A| of its area, and |A t| of its length.
+    """
+    after, before = np.arange(1, len(points) + 1), np.arange(-1, len(points) - 1)
+    first, last = offsets[:-1], offsets[1:] - 1
+    before[first] = np.where(closed, np.maximum(last - 1, first), first)
+    after[last] = np.where(closed, np.minimum(first + 1, last), last)
+    tangents = points[after] - points[before]
     area = abs(determinant(matrix))
     length = np.hypot(*_mapped(tangents, matrix[:2, :2], np.zeros(2)).T)
     stretch = np.full(len(tangents), np.sqrt(area))

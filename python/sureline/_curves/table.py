@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from sureline import _core
 from sureline._arrays import Array
+from sureline._curves.base import CurveArrays
 from sureline._curves.columns import PER_POINT
 
-if TYPE_CHECKING:
-    from sureline._curves.curves import Curves
 
-
-def table(curves: Curves) -> dict[str, Array]:
+def table(curves: CurveArrays) -> dict[str, Array]:
     """One row of measurements per curve, as columns: pass it to `pandas.DataFrame`.
 
     Lengths and areas are in the curves' coordinates, so `transform` gives physical units. Those
@@ -54,17 +50,28 @@ def table(curves: Curves) -> dict[str, Array]:
         "truncated": curves.truncated,
         "level": curves.level,
         "log10_nfa": curves.log10_nfa,
+        "salience": curves.salience,
         "source": curves.source,
         **{name: _mean_per_curve(curves, name) for name in PER_POINT},
+        **custom_per_curve(curves),
     }
     return {name: np.array(column) for name, column in columns.items()}
 
 
-def _mean_per_curve(curves: Curves, name: str) -> Array:
+def custom_per_curve(curves: CurveArrays) -> dict[str, Array]:
+    """The user's own columns. Those per point are averaged, or left out if they are text."""
+    return {
+        name: _mean_per_curve(curves, name) if curves._is_per_point(name) else column
+        for name, column in curves.columns.items()
+        if not (curves._is_per_point(name) and column.dtype.kind == "U")
+    }
+
+
+def _mean_per_curve(curves: CurveArrays, name: str) -> Array:
     """Over the points that have a value, counting the first of a closed curve once."""
     if name not in curves._columns() or not len(curves):
         return np.full(len(curves), np.nan)
-    values, starts = getattr(curves, name), curves.offsets[:-1]
+    values, starts = getattr(curves, name).astype(np.float64, copy=False), curves.offsets[:-1]
     counted = ~np.isnan(values)
     counted[curves.offsets[1:][curves.closed] - 1] = False
     sums: Array = np.add.reduceat(np.where(counted, values, 0), starts)

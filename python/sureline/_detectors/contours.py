@@ -8,7 +8,8 @@ from sureline._checks import positive_number
 from sureline._curves.curves import Curves
 from sureline._detectors.detector import Detector
 from sureline._detectors.edgels.contours import EdgelContours
-from sureline._io.image import ChannelAxis, Image, ImageLike
+from sureline._io.image import Image, ImageLike
+from sureline._io.pixels import ChannelAxis
 from sureline._steps.salient import Salient
 
 
@@ -28,8 +29,8 @@ class Contours(Detector):
         # `Salient` judges each curve against all those with an NFA below 1, so it must see them.
         return EdgelContours(eps=max(self.eps, 1.0)) >> Salient(eps=self.eps)
 
-    def _detect(self, image: Image) -> Curves:
-        return self.parts._detect(image)
+    def detect(self, image: Image) -> Curves:
+        return self.parts(image)
 
 
 def detect(

@@ -5,17 +5,31 @@ from __future__ import annotations
 import dataclasses
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import reduce
 from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
+from sureline._checks import positive_number
 from sureline._curves.curves import Curves
-from sureline._io.image import ChannelAxis, Image, ImageLike, as_image
-from sureline._steps.step import Step, StepFunction
+from sureline._io.image import Image, ImageLike, as_image
+from sureline._io.pixels import ChannelAxis
+from sureline._steps.step import (
+    Step,
+    StepFunction,
+    checked_result,
+    links,
+    run_step,
+    step_name,
+    step_with_eps,
+)
 
 
 class Detector(ABC):
-    """A frozen, picklable value that finds curves in an image."""
+    """A frozen, picklable value that finds curves in an image.
+
+    To write one, subclass this as a frozen dataclass with an `eps` field, and write `detect`.
+    """
 
     if TYPE_CHECKING:
 
@@ -30,24 +44,44 @@ class Detector(ABC):
         mask: ArrayLike | None = None,
         channel_axis: ChannelAxis = "auto",
     ) -> Curves:
-        """Find the curves in an array or an image file.
+        """Find the curves in an array, an image file or an `Image`.
 
         `mask` is True where pixels are valid; NaN, infinities and a masked array's mask also mean
         no data. `(H, W)` is grey and `(H, W, 3)` or `(H, W, 4)` is colour, unless `channel_axis`
         names the axis of the channels.
         """
-        return self._detect(as_image(image, mask, channel_axis))
+        checked = as_image(image, mask, channel_axis)
+        return checked_result("detector", self, self.detect(checked), checked)
 
     @abstractmethod
-    def _detect(self, image: Image) -> Curves: ...
+    def detect(self, image: Image) -> Curves:
+        """The work itself: the curves, in the pixels of `image`. To run a detector, call it."""
 
     def with_eps(self, eps: float) -> Self:
-        """The same detector with another bound."""
-        return dataclasses.replace(self, eps=eps)  # type: ignore[type-var]
+        """The same detector with another bound, in every part that tests."""
+        fields = getattr(self, "__dataclass_fields__", {})
+        if "eps" not in fields or not fields["eps"].init:
+            raise TypeError(
+                f"{type(self).__name__} has no eps to change: make it a dataclass with a field "
+                "`eps: float = 1.0`, or give it a with_eps of its own"
+            )
+        return dataclasses.replace(self, eps=positive_number("eps", eps))  # type: ignore[type-var]
 
     def __rshift__(self, step: Step | StepFunction) -> Pipeline:
         """The detector that runs this one and then `step(curves, image)`."""
-        return Pipeline(self, step)
+        first, *others = links(step)
+        return reduce(Pipeline, others, Pipeline(self, first))
+
+
+def check_detector(user: str, detector: object) -> None:
+    """Refuse what `user` cannot build on: anything but a detector with a bound."""
+    if isinstance(detector, type):
+        raise TypeError(f"{user} takes a detector, not its class: write {detector.__name__}()")
+    if not isinstance(detector, Detector):
+        raise TypeError(f"{user} takes a detector, such as Contours(), not {detector!r}")
+    if not hasattr(detector, "eps"):
+        raise TypeError(f"{user} needs a bound, and {detector!r} has no field `eps: float = 1.0`")
+    positive_number("eps", detector.eps)
 
 
 @dataclass(frozen=True)
@@ -70,21 +104,14 @@ class Pipeline(Wrapper):
 
     step: Step | StepFunction
 
-    def __post_init__(self) -> None:
-        if isinstance(self.step, type):
-            raise TypeError(f"a step must be an instance: write {self.step.__name__}()")
-        if isinstance(self.step, Detector) or not callable(self.step):
-            raise TypeError(f"a step must be a callable (curves, image), not {self.step!r}")
+    def detect(self, image: Image) -> Curves:
+        step = self.step
+        if isinstance(step, Step) and getattr(step, "eps", False) is None:
+            step = step.with_eps(self.eps)
+        return run_step(step, self.detector(image), image)
 
-    def _detect(self, image: Image) -> Curves:
-        curves = self.detector._detect(image)
-        if isinstance(self.step, Step):
-            curves._check_drawn_on(image)
-            return self.step._apply(curves, image)
-        result = self.step(curves, image.masked_array())
-        if not isinstance(result, Curves):
-            raise TypeError(f"step {self.step!r} must return Curves, not {type(result).__name__}")
-        return result
+    def with_eps(self, eps: float) -> Self:
+        return type(self)(self.detector.with_eps(eps), step_with_eps(self.step, eps))
 
     def __repr__(self) -> str:
-        return f"{self.detector!r} >> {getattr(self.step, '__qualname__', None) or repr(self.step)}"
+        return f"{self.detector!r} >> {step_name(self.step)}"

@@ -9,7 +9,8 @@ from sureline._curves.curves import Curves
 from sureline._detectors.detector import Detector
 from sureline._detectors.level_lines.boundaries import MeaningfulBoundaries
 from sureline._detectors.pyramid import Pyramid
-from sureline._io.image import ChannelAxis, Image, ImageLike
+from sureline._io.image import Image, ImageLike
+from sureline._io.pixels import ChannelAxis
 from sureline._steps.close import Close
 from sureline._steps.objects import Objects
 from sureline._steps.refine import Refine
@@ -38,8 +39,8 @@ class Outlines(Detector):
         lines = MeaningfulBoundaries(select="regions", eps=self.eps, max_levels=63)
         return Pyramid(lines >> Close() if self.close else lines) >> Objects() >> Refine()
 
-    def _detect(self, image: Image) -> Curves:
-        return self.parts._detect(image)
+    def detect(self, image: Image) -> Curves:
+        return self.parts(image)
 
 
 def outlines(

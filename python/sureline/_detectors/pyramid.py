@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sureline import _core
 from sureline._checks import whole_number
 from sureline._curves.curves import Curves
-from sureline._detectors.detector import Detector, Wrapper
+from sureline._detectors.detector import Wrapper, check_detector
 from sureline._detectors.union import pooled
 from sureline._io.image import Image
 
@@ -22,15 +22,19 @@ class Pyramid(Wrapper):
     scales: int = 4
 
     def __post_init__(self) -> None:
-        if not isinstance(self.detector, Detector):
-            raise TypeError(f"Pyramid takes a detector, not {self.detector!r}")
+        check_detector("Pyramid", self.detector)
         vars(self).update(scales=whole_number("scales", self.scales, 1, _core.MAX_SCALES))
 
-    def _detect(self, image: Image) -> Curves:
+    def detect(self, image: Image) -> Curves:
         detector = self.detector.with_eps(self.eps / self.scales)
-        found = [detector._detect(image)]
+        found = [detector(image)]
         for halvings, arrays in enumerate(_core.halvings(image, self.scales - 1), 1):
-            coarse = detector._detect(Image(*arrays)).transform(2**halvings)
-            points = coarse.points + (2**halvings - 1) / 2
-            found.append(Curves._found_in(image, coarse._columns() | {"points": points}))
+            halved = Image._borrowing(*arrays)
+            coarse = detector(halved)
+            coarse._check_drawn_on(halved)
+            scaled = coarse.transform(2**halvings)
+            points = scaled.points + (2**halvings - 1) / 2
+            found.append(
+                scaled._replaced({"points": points}, shape=None, affine=None, _backdrop=None)
+            )
         return pooled(found, image, self.scales)

@@ -3,13 +3,9 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from sureline._arrays import offsets_of
 from sureline._checks import positive_number
-from sureline._curves.columns import PER_CURVE, PER_POINT
 from sureline._curves.curves import Curves
-from sureline._detectors.detector import Detector
+from sureline._detectors.detector import Detector, check_detector
 from sureline._io.image import Image
 from sureline._steps.distinct import Distinct
 
@@ -25,15 +21,14 @@ class Union(Detector):
         if not self.detectors:
             raise ValueError("any_of needs at least one detector")
         for detector in self.detectors:
-            if not isinstance(detector, Detector):
-                raise TypeError(f"any_of takes detectors, such as Outlines(), not {detector!r}")
+            check_detector("any_of", detector)
         eps = positive_number("eps", self.eps)
         shares = tuple(each.with_eps(eps / len(self.detectors)) for each in self.detectors)
         vars(self).update(eps=eps, detectors=shares)
 
-    def _detect(self, image: Image) -> Curves:
-        found = [detector._detect(image) for detector in self.detectors]
-        return Distinct()._apply(pooled(found, image, len(found)), image)._with(parent=None)
+    def detect(self, image: Image) -> Curves:
+        found = [detector(image) for detector in self.detectors]
+        return Distinct()(pooled(found, image, len(found)), image)._with(parent=None)
 
     def __repr__(self) -> str:
         return f"any_of({', '.join(map(repr, self.detectors))}, eps={self.eps!r})"
@@ -51,14 +46,5 @@ def pooled(found: list[Curves], image: Image, shares: int) -> Curves:
     """All the curves of detectors that each had one of so many shares of ε, in their own trees."""
     for curves in found:
         curves._check_drawn_on(image)
-    names = ["points", *PER_CURVE]
-    names += [name for name in PER_POINT if any(name in each._columns() for each in found)]
-    columns = {name: np.concatenate([getattr(each, name) for each in found]) for name in names}
-    columns["offsets"] = offsets_of(np.concatenate([np.diff(each.offsets) for each in found]))
-    columns["log10_nfa"] += math.log10(shares)
-
-    counts = np.array([len(each) for each in found])
-    sources = np.array([each.source.max(initial=-1) + 1 for each in found])
-    columns["source"] += np.repeat(offsets_of(sources)[:-1], counts)
-    columns["parent"] += np.repeat(offsets_of(counts)[:-1], counts) * (columns["parent"] >= 0)
-    return Curves._found_in(image, columns)
+    joined = Curves.concatenate(found)
+    return joined._with(log10_nfa=joined.log10_nfa + math.log10(shares))

@@ -1,46 +1,93 @@
-"""Turning what users pass in into checked pixels that the core can borrow."""
+"""The image that every stage of a pipeline shares."""
 
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sureline._arrays import Array, Bools, read_only
-from sureline._checks import image_size, whole_number
-from sureline._io.files import read_image
-
-ChannelAxis: TypeAlias = int | Literal["auto"] | None
-
-_CORE_DTYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
-_LARGEST_EXACT_INTEGER = 2**53
+from sureline._io.pixels import ChannelAxis, checked_pixels, valid_pixels
 
 
-@dataclass(frozen=True, eq=False)
 class Image:
-    """Pixels as the core reads them."""
+    """Checked, immutable pixels, accepted wherever an array or a path is.
+
+    `Image(source)` reads a file or copies an array, so later changes to the array do not reach it.
+    `mask` and `channel_axis` are as for a detector. Your own detectors and steps are given one.
+    """
 
     pixels: Array
-    """`(H, W, channels)`, C-contiguous, of a dtype that the core takes, and without alpha."""
+    """Read-only `(H, W, channels)` without alpha, as uint8, uint16, float32 or float64."""
     valid: Bools | None
-    """`(H, W)`, False where there is no data; None when every pixel has some."""
-    path: Path | None = None
+    """Read-only `(H, W)`, False where there is no data; None when every pixel has some."""
+    path: Path | None
     """The file that the pixels were read from."""
+
+    def __init__(
+        self,
+        source: ImageLike,
+        *,
+        mask: ArrayLike | None = None,
+        channel_axis: ChannelAxis = "auto",
+    ) -> None:
+        if isinstance(source, Image):  # which may have borrowed its pixels
+            valid = valid_pixels(source.shape, mask, source.valid)
+            self._fill(source.pixels.copy(), valid, source.path)
+        else:
+            self._fill(*checked_pixels(source, mask, channel_axis, copy=True))
+
+    @classmethod
+    def _borrowing(cls, pixels: Array, valid: Bools | None, path: Path | None = None) -> Self:
+        """Wrap arrays that the core can read, unchecked and uncopied."""
+        image = cls.__new__(cls)
+        image._fill(pixels, valid, path)
+        return image
+
+    def _fill(self, pixels: Array, valid: Bools | None, path: Path | None) -> None:
+        """Every image is made here."""
+        valid = None if valid is None else read_only(valid)
+        vars(self).update(pixels=read_only(pixels), valid=valid, path=path)
+
+    def _detached(self) -> Self:
+        """The same pixels without anything computed from them, for a result to keep."""
+        return self._borrowing(self.pixels, self.valid, self.path)
 
     @property
     def shape(self) -> tuple[int, int]:
+        """Height and width."""
         return self.pixels.shape[0], self.pixels.shape[1]
 
     def masked_array(self) -> np.ma.MaskedArray[Any, Any]:
-        """The image as users' steps and criteria get it: read-only, `(H, W)` if it is grey."""
+        """The pixels, read-only and masked where there is no data. `(H, W)` if they are grey."""
         hidden = np.zeros(self.shape, bool) if self.valid is None else ~self.valid
         mask = np.broadcast_to(hidden[..., None], self.pixels.shape)
         channels = 0 if self.pixels.shape[2] == 1 else slice(None)
-        return np.ma.MaskedArray(read_only(self.pixels)[..., channels], mask[..., channels])
+        return np.ma.MaskedArray(self.pixels[..., channels], mask[..., channels])
+
+    def __array__(self, dtype: object = None, copy: object = None) -> Array:
+        # NumPy would otherwise wrap the image in an array of objects, and fail obscurely later.
+        raise TypeError("an Image is not an array: use its masked_array() or its pixels")
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"Image is immutable: cannot set {name}")
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError(f"Image is immutable: cannot delete {name}")
+
+    def __getstate__(self) -> tuple[Array, Bools | None, Path | None]:
+        return self.pixels, self.valid, self.path
+
+    def __setstate__(self, state: tuple[Array, Bools | None, Path | None]) -> None:
+        pixels, valid, path = state
+        # A buffer that came over a network may start at any address.
+        self._fill(np.require(pixels, requirements=["C_CONTIGUOUS", "ALIGNED"]), valid, path)
+
+    def __repr__(self) -> str:
+        return f"<Image: {' x '.join(map(str, self.pixels.shape))}, {self.pixels.dtype}>"
 
 
 ImageLike: TypeAlias = ArrayLike | str | os.PathLike[str] | Image
@@ -49,86 +96,13 @@ ImageLike: TypeAlias = ArrayLike | str | os.PathLike[str] | Image
 def as_image(
     source: ImageLike, mask: ArrayLike | None = None, channel_axis: ChannelAxis = "auto"
 ) -> Image:
-    """Check an array or read a file. The source is never changed, and copied only if need be."""
-    if isinstance(source, Image):
-        return Image(source.pixels, _valid_pixels(source.shape, mask, source.valid), source.path)
-    path = Path(source).absolute() if isinstance(source, str | os.PathLike) else None
-    array, has_alpha = (np.asanyarray(source), None) if path is None else read_image(path)
-    if has_alpha is not None:  # the file says where its channels are
-        channel_axis = -1 if array.ndim == 3 else None
-    elif channel_axis != "auto":  # reading the file again would not give these pixels
-        path = None
-    if array.dtype.kind not in "buif":
-        found = f"an array of {array.dtype}" if array.ndim else type(source).__name__
-        raise TypeError(f"an image must be a path or an array of real numbers, not {found}")
+    """An image for the length of one call, which borrows an array's memory if it can.
 
-    pixels = _channels_last(np.asarray(array), channel_axis)
-    image_size(pixels.shape)
-    pixels = _in_core_dtype(pixels)
-    present = np.isfinite(pixels) if pixels.dtype.kind == "f" else None
-    if (hidden := getattr(array, "mask", None)) is not None and np.any(hidden):
-        shown = ~_channels_last(hidden, channel_axis)
-        present = shown if present is None else present & shown
-    with_data = None if present is None or present.all() else np.all(present, axis=2)
-    valid = _valid_pixels(pixels.shape[:2], mask, with_data)
-    if pixels.shape[2] == 4 if has_alpha is None else has_alpha:
-        pixels = _without_alpha(pixels, valid)
-    return Image(pixels, valid, path)
-
-
-def _channels_last(array: Array, channel_axis: ChannelAxis) -> Array:
-    if array.ndim == 2 and channel_axis in ("auto", None):
-        return array[..., None]
-    if array.ndim == 3 and channel_axis not in ("auto", None):
-        return np.moveaxis(array, whole_number("channel_axis", channel_axis, -3, 2), -1)
-    if array.ndim == 3 and channel_axis == "auto" and array.shape[2] in (1, 3, 4):
-        return array
-    if array.ndim == 2:
-        raise ValueError(f"an image of shape {array.shape} has no channels: drop channel_axis")
-    raise ValueError(
-        f"an image must have shape (H, W), (H, W, 3) or (H, W, 4), not {array.shape}; "
-        "pass the images of a stack one by one, or give the axis of its channels as channel_axis"
-    )
-
-
-def _in_core_dtype(pixels: Array) -> Array:
-    dtype = pixels.dtype.newbyteorder("=")
-    if dtype.kind in "iu" and dtype not in _CORE_DTYPES:
-        low, high = int(pixels.min()), int(pixels.max())
-        if max(-low, high) > _LARGEST_EXACT_INTEGER:
-            raise ValueError(
-                "the image has integers beyond 2**53, which float64 would round; "
-                "subtract its minimum, or convert it to float yourself"
-            )
-        dtype = np.min_scalar_type(high) if low >= 0 else dtype
-    if dtype not in _CORE_DTYPES:
-        dtype = next((d for d in _CORE_DTYPES if np.can_cast(dtype, d)), _CORE_DTYPES[-1])
-    return np.require(pixels, dtype, ["C_CONTIGUOUS", "ALIGNED"])
-
-
-def _valid_pixels(
-    shape: tuple[int, ...], mask: ArrayLike | None, with_data: Bools | None
-) -> Bools | None:
+    An `Image` with no further mask is returned itself, so that all stages share it.
+    """
+    if not isinstance(source, Image):
+        return Image._borrowing(*checked_pixels(source, mask, channel_axis, copy=False))
     if mask is None:
-        return with_data
-    mask = np.asarray(mask)
-    if mask.dtype.kind not in "bui":
-        raise TypeError(f"mask must be boolean, True where pixels are valid, not {mask.dtype}")
-    if mask.shape != shape:
-        raise ValueError(f"mask must have the image's shape {shape}, not {mask.shape}")
-    valid = np.ascontiguousarray(mask != 0 if with_data is None else (mask != 0) & with_data)
-    return None if valid.all() else valid
-
-
-def _without_alpha(pixels: Array, valid: Bools | None) -> Array:
-    """Lay the image over black or white, whichever is further from its visible colours."""
-    known = pixels.reshape(-1, pixels.shape[2]) if valid is None else pixels[valid]
-    if not known.size or known[:, -1].min() == known[:, -1].max():
-        return np.ascontiguousarray(pixels[..., :-1])
-    alpha = known[:, -1] - min(float(known[:, -1].min()), 0.0)
-    white = float(known.max())
-    brightness = np.average(known[:, :-1].mean(axis=1), weights=alpha)
-    background = white if brightness < white / 2 else 0.0
-    with np.errstate(invalid="ignore"):  # no-data pixels may be infinite
-        opacity = pixels[..., -1:].astype(np.float64) / alpha.max()
-        return np.ascontiguousarray(opacity * pixels[..., :-1] + (1 - opacity) * background)
+        return source
+    valid = valid_pixels(source.shape, mask, source.valid)
+    return Image._borrowing(source.pixels, valid, source.path)

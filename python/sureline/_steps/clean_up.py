@@ -31,7 +31,7 @@ class CleanUp(Step):
         """The length in pixels that a piece needs in this image: the paper's L(μ)."""
         return self._run(Curves([], [0]), as_image(image))[1]
 
-    def _apply(self, curves: Curves, image: Image) -> Curves:
+    def apply(self, curves: Curves, image: Image) -> Curves:
         return self._run(curves, image)[0]
 
     def _run(self, curves: Curves, image: Image) -> tuple[Curves, float]:

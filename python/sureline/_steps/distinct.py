@@ -26,6 +26,6 @@ class Distinct(Step):
         if self.tolerance < 1:
             raise ValueError(f"tolerance must be 1 pixel or more, not {self.tolerance}")
 
-    def _apply(self, curves: Curves, image: Image) -> Curves:
+    def apply(self, curves: Curves, image: Image) -> Curves:
         log10_nfa = np.ascontiguousarray(curves.log10_nfa)
         return curves._pieces(*_core.distinct(curves, log10_nfa, image.shape, self.tolerance))

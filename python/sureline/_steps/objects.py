@@ -19,7 +19,7 @@ class Objects(Step):
     those that fit it best.
     """
 
-    def _apply(self, curves: Curves, image: Image) -> Curves:
+    def apply(self, curves: Curves, image: Image) -> Curves:
         # Curves of different detections may cross, so nesting is read again from those left.
         is_object = _core.objects(curves, np.ascontiguousarray(curves.log10_nfa), image)
         return curves[is_object]._with(parent=None)

@@ -21,7 +21,7 @@ class Refine(Step):
     In a binary image, staircases are straightened and no pixel changes side.
     """
 
-    def _apply(self, curves: Curves, image: Image) -> Curves:
+    def apply(self, curves: Curves, image: Image) -> Curves:
         columns = _core.refine(curves, image)
         for name in PER_POINT.keys() & curves._columns().keys():
             np.copyto(columns[name], getattr(curves, name), where=np.isnan(columns[name]))

@@ -27,7 +27,7 @@ class Salient(Step):
     def __post_init__(self) -> None:
         vars(self).update(eps=positive_number("eps", self.eps))
 
-    def _apply(self, curves: Curves, image: Image) -> Curves:
+    def apply(self, curves: Curves, image: Image) -> Curves:
         own = np.ascontiguousarray(curves.log10_nfa)
         cuts, log10_nfa = _core.salient(curves, own, math.log10(self.eps), image)
         return curves._pieces(*cuts)._with(log10_nfa=log10_nfa)

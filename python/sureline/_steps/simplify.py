@@ -21,5 +21,5 @@ class Simplify(Step):
     def __post_init__(self) -> None:
         vars(self).update(tolerance=positive_number("tolerance", self.tolerance))
 
-    def _apply(self, curves: Curves, image: Image) -> Curves:
+    def apply(self, curves: Curves, image: Image) -> Curves:
         return curves._pieces(*_core.simplify(curves, self.tolerance))

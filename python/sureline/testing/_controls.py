@@ -12,7 +12,8 @@ from sureline._calibration.trials import Noise, Seed, Trials
 from sureline._checks import positive_number
 from sureline._curves.curves import Curves, checked_curves
 from sureline._detectors.edgels.graph import EdgelGraph
-from sureline._io.image import ChannelAxis, Image
+from sureline._io.image import Image
+from sureline._io.pixels import ChannelAxis
 from sureline.scenes import Disc, Scene, distances
 from sureline.testing._false_alarms import check_finder
 

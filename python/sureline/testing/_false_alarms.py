@@ -14,7 +14,7 @@ from sureline._calibration.trials import Noise, Seed, Trials
 from sureline._checks import positive_number
 from sureline._curves.curves import Curves
 from sureline._detectors.detector import Detector
-from sureline._io.image import ChannelAxis
+from sureline._io.pixels import ChannelAxis
 from sureline.testing._causes import causes
 from sureline.testing._interval import mean_interval
 

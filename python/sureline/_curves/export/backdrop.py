@@ -11,12 +11,11 @@ import numpy as np
 
 from sureline import _core
 from sureline._arrays import Array
+from sureline._curves.base import CurveArrays
 from sureline._io.image import Image, ImageLike, as_image
 
 if TYPE_CHECKING:
     import PIL.Image
-
-    from sureline._curves.curves import Curves
 
 Backdrop: TypeAlias = ImageLike | bool | None
 """True for the image that the curves were found in, False for none, or another of its shape."""
@@ -28,7 +27,7 @@ _SAMPLES_FOR_RANGE = 20_000
 _DARKEST_UNSTRETCHED = 32
 
 
-def chosen(curves: Curves, image: Backdrop) -> Image | None:
+def chosen(curves: CurveArrays, image: Backdrop) -> Image | None:
     if image is True:
         image = curves._backdrop
         if isinstance(image, Path) and not image.is_file():
@@ -40,14 +39,14 @@ def chosen(curves: Curves, image: Backdrop) -> Image | None:
     return checked
 
 
-def file_name(curves: Curves) -> str:
+def file_name(curves: CurveArrays) -> str:
     """The name of the curves' image file, if any, without what text formats cannot hold."""
     path = curves._backdrop.path if isinstance(curves._backdrop, Image) else curves._backdrop
     name = "" if path is None else path.name
     return "".join(letter if letter.isprintable() else "\ufffd" for letter in name)
 
 
-def canvas_shape(curves: Curves, image: Image | None) -> tuple[int, int]:
+def canvas_shape(curves: CurveArrays, image: Image | None) -> tuple[int, int]:
     """The image's shape, or failing that one that reaches the last point."""
     if shape := curves.shape or (image and image.shape):
         return shape

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import os
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sureline import _core
 from sureline._checks import image_shape
+from sureline._curves.base import CurveArrays
 from sureline._curves.export.backdrop import COLOUR
+from sureline._curves.table import custom_per_curve
 from sureline._io.atomic import PathLike, write
 
-if TYPE_CHECKING:
-    from sureline._curves.curves import Curves
 
-
-def to_labels(curves: Curves, shape: tuple[int, int] | None = None) -> NDArray[np.int32]:
+def to_labels(curves: CurveArrays, shape: tuple[int, int] | None = None) -> NDArray[np.int32]:
     """An image in which the region of curve `i` has the label `i + 1`, and the rest is 0.
 
     A pixel belongs to the innermost closed curve that surrounds its centre or passes through it.
@@ -29,7 +28,7 @@ def to_labels(curves: Curves, shape: tuple[int, int] | None = None) -> NDArray[n
     return _core.label_image(curves._in_pixels(), image_shape(shape))
 
 
-def to_imagej(curves: Curves, path: PathLike) -> None:
+def to_imagej(curves: CurveArrays, path: PathLike) -> None:
     """Write a `.zip` of sub-pixel ROIs for ImageJ's ROI Manager, each named `curve-INDEX`.
 
     A closed curve is a polygon, or a composite if it has holes. An open one is a polyline.
@@ -39,7 +38,7 @@ def to_imagej(curves: Curves, path: PathLike) -> None:
     write(path, [_core.imagej_roi_set(curves._in_pixels())])
 
 
-def to_napari(curves: Curves) -> dict[str, Any]:
+def to_napari(curves: CurveArrays) -> dict[str, Any]:
     """The arguments of a Shapes layer: `viewer.add_shapes(**curves.to_napari())`.
 
     Points are (row, column). A region is a polygon with its holes, and an open curve is a path.
@@ -58,10 +57,12 @@ def to_napari(curves: Curves) -> dict[str, Any]:
         lines[lone_point] = lines[lone_point].repeat(2, axis=0)
 
     shapes = np.flatnonzero(curves.hole_of < 0)
+    features = {"log10_nfa": curves.log10_nfa, "salience": curves.salience}
+    features |= custom_per_curve(curves)
     return {
         "data": [lines[shape] for shape in shapes.tolist()],
         "shape_type": np.where(curves.polarity[shapes], "polygon", "path").tolist(),
-        "features": {"curve": shapes, "log10_nfa": curves.log10_nfa[shapes]},
+        "features": {"curve": shapes, **{name: each[shapes] for name, each in features.items()}},
         "edge_color": COLOUR,
         "edge_width": 0.5,
         "face_color": "transparent",

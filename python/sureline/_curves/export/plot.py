@@ -10,18 +10,18 @@ from numpy.typing import ArrayLike
 
 from sureline._checks import one_of
 from sureline._curves.affine import determinant
+from sureline._curves.base import CurveArrays
 from sureline._curves.export import backdrop
 from sureline._curves.export.backdrop import Backdrop
 from sureline._curves.export.extras import needing
+from sureline._curves.table import table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from sureline._curves.curves import Curves
-
 
 def plot(
-    curves: Curves,
+    curves: CurveArrays,
     ax: Axes | None = None,
     *,
     image: Backdrop = True,
@@ -31,7 +31,9 @@ def plot(
     """Draw the curves over their image, in their own coordinates, and return the axes.
 
     `image` is False for the curves alone, or another image to draw them over. `color_by` is a
-    column of `table()`, or one value per curve. `style` goes to matplotlib's `LineCollection`.
+    column of `table()`, or one value per curve; each distinct text gets a colour. `style` goes to
+    matplotlib's `LineCollection`.
+
     Axes that already hold an image or curves keep their limits, and get no second image by default.
     """
     with needing("plot"):
@@ -55,17 +57,18 @@ def plot(
     return ax
 
 
-def _values(curves: Curves, color_by: str | ArrayLike) -> ArrayLike:
+def _values(curves: CurveArrays, color_by: str | ArrayLike) -> ArrayLike:
     if isinstance(color_by, str):
-        columns = curves.table()
+        columns = table(curves)
         one_of("color_by", color_by, tuple(columns))
-        return columns[color_by]
+        color_by = columns[color_by]
     if np.shape(color_by) != (len(curves),):
         raise ValueError(f"color_by must have one value per curve, {len(curves)} in all")
-    return color_by
+    is_text = np.asarray(color_by).dtype.kind == "U"
+    return np.unique(np.asarray(color_by), return_inverse=True)[1] if is_text else color_by
 
 
-def _draw_backdrop(ax: Axes, curves: Curves, image: Backdrop, set_limits: bool) -> None:
+def _draw_backdrop(ax: Axes, curves: CurveArrays, image: Backdrop, set_limits: bool) -> None:
     from matplotlib.transforms import Affine2D, Bbox
 
     to_curves = Affine2D(None if curves.affine is None else curves.affine.copy())

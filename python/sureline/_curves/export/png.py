@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from sureline import _core
 from sureline._arrays import Array
 from sureline._checks import image_size, positive_number
+from sureline._curves.base import CurveArrays
 from sureline._curves.export import backdrop
 from sureline._curves.export.backdrop import Backdrop
 from sureline._io.atomic import PathLike, write
 from sureline._io.image import Image
-
-if TYPE_CHECKING:
-    from sureline._curves.curves import Curves
 
 SIGNATURE = b"Software\0sureline"
 
@@ -23,7 +19,7 @@ _NOTEBOOK_SIDE = 640
 
 
 def to_png(
-    curves: Curves,
+    curves: CurveArrays,
     path: PathLike,
     *,
     image: Backdrop = True,
@@ -40,7 +36,7 @@ def to_png(
     write(path, [_overlay(curves, backdrop.chosen(curves, image), color, width, scale)])
 
 
-def to_html(curves: Curves) -> str:
+def to_html(curves: CurveArrays) -> str:
     """A picture of bounded size, however many curves there are, above a caption."""
     from html import escape
 
@@ -57,7 +53,7 @@ def to_html(curves: Curves) -> str:
 
 
 def _overlay(
-    curves: Curves, image: Image | None, color: str, width: float | None, scale: float
+    curves: CurveArrays, image: Image | None, color: str, width: float | None, scale: float
 ) -> bytes:
     from PIL.ImageColor import getrgb
 

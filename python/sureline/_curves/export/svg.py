@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from sureline import _core
 from sureline._checks import positive_number
+from sureline._curves.base import CurveArrays
 from sureline._curves.export import backdrop
 from sureline._curves.export.backdrop import Backdrop
 from sureline._io.atomic import PathLike, write_or_return
-
-if TYPE_CHECKING:
-    from sureline._curves.curves import Curves
 
 SIGNATURE = b'<svg class="sureline"'
 
 
 def to_svg(
-    curves: Curves,
+    curves: CurveArrays,
     path: PathLike | None = None,
     *,
     image: Backdrop = True,

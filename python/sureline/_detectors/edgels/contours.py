@@ -35,6 +35,6 @@ class EdgelContours(Detector):
             scale_space=bool(self.scale_space),
         )
 
-    def _detect(self, image: Image) -> Curves:
+    def detect(self, image: Image) -> Curves:
         found = _core.edgel_contours(image, self.scales, self.scale_space, self.eps)
         return Curves._found_in(image, found)

@@ -14,7 +14,8 @@ from sureline._arrays import Ints, read_only
 from sureline._checks import one_of
 from sureline._curves.curves import Curves
 from sureline._detectors.edgels.edgels import DEFAULT_SCALES, Edgels, checked_scales
-from sureline._io.image import ChannelAxis, Image, ImageLike, as_image
+from sureline._io.image import Image, ImageLike, as_image
+from sureline._io.pixels import ChannelAxis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -66,7 +67,7 @@ class EdgelGraph:
         """The valid graph of an image, not yet compressed. The arguments are `EdgelContours`'s."""
         checked = as_image(image, mask, channel_axis)
         columns, arcs = _core.estimate_graph(checked, checked_scales(scales))
-        return cls.__new__(cls)._fill(Edgels(**columns), arcs, checked)
+        return cls.__new__(cls)._fill(Edgels(**columns), arcs, checked._detached())
 
     def divergent_pairs(self, scale_space: bool = False) -> Ints:
         """`(k, 2)` sorted indices of the arcs of which one crosses or touches a side of the other.

@@ -52,7 +52,7 @@ class MeaningfulBoundaries(Detector):
         object.__setattr__(self, "levels", checked_levels(self.levels))
         level_choice(None, self.max_levels)
 
-    def _detect(self, image: Image) -> Curves:
+    def detect(self, image: Image) -> Curves:
         levels = level_choice(self.levels, self.max_levels)
         all_lines = cache(lambda: level_lines(image, self.levels, max_levels=self.max_levels))
         criterion = spell(self.criterion, lambda part: _log10_tails(part, all_lines(), image))

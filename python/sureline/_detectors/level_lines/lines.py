@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike
 from sureline import _core
 from sureline._checks import whole_number
 from sureline._curves.curves import Curves
-from sureline._io.image import ChannelAxis, ImageLike, as_image
+from sureline._io.image import ImageLike, as_image
+from sureline._io.pixels import ChannelAxis
 
 
 def level_lines(

@@ -9,7 +9,8 @@ from sureline import _core
 from sureline._arrays import Floats
 from sureline._checks import one_of
 from sureline._curves.curves import Curves, checked_curves
-from sureline._io.image import ChannelAxis, ImageLike, as_image
+from sureline._io.image import ImageLike, as_image
+from sureline._io.pixels import ChannelAxis
 
 
 def reconstruct(

@@ -1,0 +1,213 @@
+"""The arrays of some curves, and what follows directly from them.
+
+Measurements and exports are functions of this class. `Curves` adds them as methods.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, Self
+
+import numpy as np
+
+from sureline import _core
+from sureline._arrays import Array, Bools, Floats, Ints, read_only
+from sureline._curves.affine import determinant, pixel_points
+from sureline._curves.columns import PER_CURVE, PER_POINT, completed, parents_among
+from sureline._io.image import Image
+
+
+class CurveArrays:
+    """Immutable columns, with one value for each curve or for each point."""
+
+    points: Floats
+    offsets: Ints
+    closed: Bools
+    log10_nfa: Floats
+    """log₁₀ of the number of false alarms: the lower, the surer. NaN where no test was made."""
+    salience: Floats
+    """How much the curve stands out, by `Salient`: the higher, the more. NaN where not judged."""
+    level: Floats
+    """The grey level of a level line, else NaN."""
+    source: Ints
+    """The detection that each curve came from. Pieces of one cut curve share it."""
+    parent: Ints
+    """The index of the nearest enclosing curve in this result, or -1."""
+    truncated: Bools
+    """Whether the curve was closed along the border or along no-data."""
+    contrast: Floats
+    """Per point, the step in grey across the curve. NaN where it was not estimated."""
+    blur: Floats
+    """Per point, the deviation of the edge's Gaussian blur. NaN where it was not estimated."""
+    position_error: Floats
+    """Per point, the standard error across the curve. NaN where it was not estimated."""
+    shape: tuple[int, int] | None
+    """The height and width of the image that the curves were found in."""
+    affine: Floats | None
+    """The 3×3 map from that image's pixel centres to the points. None until `transform`."""
+    _backdrop: Image | Path | None
+    """What to draw the curves over. A file's pixels are not kept, and no pixels are pickled."""
+    _custom: Mapping[str, bool]
+    """The names of the user's own columns, and whether each has a value for each point."""
+
+    @classmethod
+    def _found_in(cls, image: Image | None, columns: Mapping[str, Array | None]) -> Self:
+        """Wrap the core's arrays, unchecked and uncopied."""
+        return cls._of(columns, **({} if image is None else _frame_of(image)))
+
+    @classmethod
+    def _of(cls, columns: Mapping[str, Array | None], **frame: Any) -> Self:
+        curves = cls.__new__(cls)
+        curves._fill(columns, **frame)
+        return curves
+
+    def _fill(
+        self,
+        columns: Mapping[str, Array | None],
+        shape: tuple[int, int] | None = None,
+        affine: Floats | None = None,
+        _backdrop: Image | Path | None = None,
+        _custom: Mapping[str, bool] | None = None,
+    ) -> None:
+        vars(self).update(
+            {name: read_only(array) for name, array in completed(columns).items()},
+            shape=shape,
+            affine=None if affine is None else read_only(affine),
+            _backdrop=_backdrop,
+            _custom=_custom or {},
+        )
+        if columns.get("parent") is None and self.closed.any():
+            vars(self)["parent"] = read_only(_core.enclosing(self))
+
+    def _columns(self) -> dict[str, Array]:
+        """The stored arrays by name, without the per-point ones that were never estimated."""
+        names = ["points", "offsets", *PER_CURVE]
+        names += [name for name in PER_POINT if getattr(self, name).strides != (0,)]
+        return {name: getattr(self, name) for name in (*names, *self._custom)}
+
+    def _is_per_point(self, name: str) -> bool:
+        return name in PER_POINT or self._custom.get(name, False)
+
+    def _point_columns(self) -> dict[str, Array]:
+        """Those of the stored arrays, other than `points`, that have a value for each point."""
+        return {name: each for name, each in self._columns().items() if self._is_per_point(name)}
+
+    def _frame(self) -> dict[str, Any]:
+        """All that is not a column, and is passed on to curves made from these."""
+        return {name: getattr(self, name) for name in ("shape", "affine", "_backdrop", "_custom")}
+
+    def _with(self, /, **columns: Array | None) -> Self:
+        """These curves with some arrays replaced, unchecked and uncopied."""
+        return self._replaced(columns)
+
+    def _replaced(self, columns: Mapping[str, Array | None], **frame: Any) -> Self:
+        return self._of({**self._columns(), **columns}, **self._frame() | frame)
+
+    def _reframed(self, **frame: Any) -> Self:
+        return self._replaced({}, **frame)
+
+    def _tied_to(self, image: Image) -> Self:
+        """These curves, with the image's shape and backdrop if they lack them."""
+        if self._backdrop is None and self.shape in (None, image.shape):
+            return self._reframed(**_frame_of(image))
+        return self
+
+    def _in_pixels(self) -> Self:
+        """These points before any `transform`."""
+        if self.affine is None:
+            return self
+        return self._replaced({"points": pixel_points(self.points, self.affine)}, affine=None)
+
+    def _pieces(self, origin: Ints, point_indices: Ints, offsets: Ints, closed: Bools) -> Self:
+        """Curves through some of these points, each with the attributes of its `origin`."""
+        columns = {
+            name: column.take(
+                point_indices if name == "points" or self._is_per_point(name) else origin, axis=0
+            )
+            for name, column in self._columns().items()
+            if name != "offsets"
+        }
+        # A cut curve no longer encloses anything.
+        is_whole = (point_indices[offsets[:-1]] == self.offsets[origin]) & (
+            point_indices[offsets[1:] - 1] == self.offsets[origin + 1] - 1
+        )
+        parent = parents_among(self.parent, origin, closed | is_whole)
+        return self._replaced(columns | {"offsets": offsets, "closed": closed, "parent": parent})
+
+    def _check_drawn_on(self, image: Image) -> None:
+        """Refuse curves whose points are not in this image's pixel coordinates."""
+        if self.affine is not None:
+            raise ValueError("the curves are no longer in pixels: call transform last")
+        self._check_shape(image)
+
+    def _check_shape(self, image: Image) -> None:
+        if self.shape not in (None, image.shape):
+            raise ValueError(f"the curves come from a {self.shape} image, not a {image.shape} one")
+
+    @property
+    def columns(self) -> Mapping[str, Array]:
+        """The columns that `with_columns` added, by name. Each is also an attribute."""
+        return MappingProxyType({name: getattr(self, name) for name in self._custom})
+
+    @cached_property
+    def length(self) -> Floats:
+        return read_only(_core.lengths(self))
+
+    @cached_property
+    def signed_area(self) -> Floats:
+        """The shoelace area: NaN if open, and in pixels positive around a bright region."""
+        return read_only(np.where(self.closed, _core.signed_areas(self), np.nan))
+
+    @cached_property
+    def area(self) -> Floats:
+        """The area enclosed, holes included. NaN for an open curve."""
+        return read_only(np.abs(self.signed_area))
+
+    @cached_property
+    def polarity(self) -> Ints:
+        """1 around a bright region, -1 around a dark one, 0 if open. `transform` keeps it."""
+        sign = np.sign(np.nan_to_num(self.signed_area)) * np.sign(determinant(self.affine))
+        return read_only(np.asarray(sign, np.int64))
+
+    @cached_property
+    def _depths_and_holes(self) -> list[Ints]:
+        return [read_only(column) for column in _core.depths_and_holes(self)]
+
+    @property
+    def depth(self) -> Ints:
+        """How many curves of this result enclose each."""
+        return self._depths_and_holes[0]
+
+    @property
+    def hole_of(self) -> Ints:
+        """The index of the curve whose region each is a hole in, or -1.
+
+        A closed curve is a hole in the innermost region around it if their polarities differ.
+        Otherwise it bounds a region of its own.
+        """
+        return self._depths_and_holes[1]
+
+    def __len__(self) -> int:
+        return len(self.closed)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"Curves is immutable: cannot set {name}")
+
+    def __getstate__(self) -> tuple[dict[str, Array], dict[str, Any]]:
+        path = self._backdrop if isinstance(self._backdrop, Path) else None
+        return self._columns(), self._frame() | {"_backdrop": path}
+
+    def __setstate__(self, state: tuple[dict[str, Array], dict[str, Any]]) -> None:
+        self._fill(state[0], **state[1])
+
+    def __repr__(self) -> str:
+        return (
+            f"<Curves: {len(self)} curves, {self.closed.sum()} closed, {len(self.points)} points>"
+        )
+
+
+def _frame_of(image: Image) -> dict[str, Any]:
+    return {"shape": image.shape, "_backdrop": image.path or image._detached()}
