@@ -17,6 +17,7 @@ def test_detect_is_a_composition_of_public_parts():
     assert sl.Contours().parts == parts
     assert np.array_equal(sl.detect(image).points, parts(image).points)
     assert pickle.loads(pickle.dumps(sl.Contours(0.1))) == sl.Contours().with_eps(0.1)
+    assert sl.Contours(1e-20).parts == sl.EdgelContours(eps=1e-20) >> sl.Salient()
     assert len(sl.detect(image, eps=1e-20)) < len(sl.detect(image))
 
 
@@ -41,14 +42,14 @@ def test_texture_goes_and_the_object_on_it_stays():
     assert salient[1:].length.sum() < 0.1 * (every.length.sum() - salient[0].length)
 
 
-def test_pieces_keep_their_source_and_are_no_surer_than_it():
+def test_pieces_keep_their_source_and_its_nfa():
     image = data.camera()
     whole = sl.EdgelContours()(image)
     pieces = sl.Salient()(whole, image)
     assert len(np.unique(pieces.source)) < len(pieces)
     for piece in pieces:
         origin = whole[piece.source]
-        assert piece.log10_nfa >= origin.log10_nfa
+        assert piece.log10_nfa == origin.log10_nfa
         assert distances(piece.xy, origin.xy).max() < 1e-9
 
 
@@ -107,7 +108,7 @@ def test_the_step_takes_level_lines_and_any_curves_of_a_user():
     assert (lines.area > 900).sum() >= 20
     assert np.isfinite(lines.level).all()
     odd = [(5, 5), (7, 7), (7, 7), (-1e9, 3), (1e9, 9), (400, 400), (500, 500)]
-    assert np.isfinite(sl.Salient()(sl.Curves(odd, [0, 1, 3, 5, 7]), image).log10_nfa).all()
+    assert np.isfinite(sl.Salient()(sl.Curves(odd, [0, 1, 3, 5, 7]), image).salience).all()
     with pytest.raises(ValueError, match="image's pixels"):
         sl.Salient()(sl.Curves([(0, 0), (1e300, 0)], [0, 2]), image)
 

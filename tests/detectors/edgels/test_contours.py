@@ -106,7 +106,8 @@ def test_no_contour_enters_a_mask_and_what_it_hides_does_not_matter(detector):
 def test_eps_is_only_a_threshold(detector):
     image = data.astronaut()[:300, :300]
     most = detector.with_eps(1e6)(image)
-    assert (np.diff(most.log10_nfa) >= 0).all()
+    rank = -most.salience if isinstance(detector, sl.Contours) else most.log10_nfa
+    assert (np.diff(rank) >= 0).all()
     counts = []
     for exponent in 3, 0, -2, -30, -200:
         curves = detector.with_eps(10.0**exponent)(image)
