@@ -7,11 +7,21 @@ from typing import Any
 from sureline import _core
 
 
+def finite_number(name: str, value: object) -> float:
+    if not math.isfinite(number := _number(name, value)):
+        raise ValueError(f"{name} must be finite, not {value!r}")
+    return number
+
+
 def positive_number(name: str, value: object) -> float:
+    if not 0 < (number := _number(name, value)) < math.inf:
+        raise ValueError(f"{name} must be positive and finite, not {value!r}")
+    return number
+
+
+def _number(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    if not 0 < float(value) < math.inf:
-        raise ValueError(f"{name} must be positive and finite, not {value!r}")
     return float(value)
 
 

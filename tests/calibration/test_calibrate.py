@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 import sureline as sl
+from support.extensions import Bright
 from sureline import testing
 from sureline.scenes import Disc, Scene
 from sureline.testing import noises
@@ -99,3 +100,26 @@ def test_large_bundles_get_a_wider_margin(trials):
     tuned = sl.calibrate(sl.MeaningfulBoundaries(select="all"), banded, trials=trials)
     assert testing.false_alarms(tuned, banded).mean <= 1
     testing.assert_detects(tuned, noise=banded, trials=5)
+
+
+def test_the_nfa_is_only_raised_and_salience_is_left():
+    image = with_disc(noises.correlated()["blur 2"], radius=6)
+    before, after = sl.detect(image), sl.calibrate(sl.Contours(), SMALL, trials=20)(image)
+    kept = np.isin(before.salience, after.salience)
+    assert 0 < kept.sum() == len(after) < len(before)
+    assert (after.log10_nfa >= before.log10_nfa[kept]).all()
+    assert (after.log10_nfa > before.log10_nfa[kept]).any()
+
+
+def test_untested_curves_that_noise_makes_are_tested_by_their_strength():
+    tuned = sl.calibrate(Bright(), SMALL)
+    assert testing.false_alarms(Bright(), SMALL, trials=10).mean > 2
+    assert testing.false_alarms(tuned, noises.correlated((192, 192))["blur 2"], trials=20).mean <= 1
+    assert (tuned(with_disc(SMALL)).log10_nfa < 0).tolist() == [True]
+
+
+def test_untested_curves_that_noise_never_makes_stay_untested():
+    tuned = sl.calibrate(Bright(eps=0.1, shortest=110), noises.gaussian(10, (6, 6)), trials=60)
+    image = Scene((128, 128), [Disc((64, 64), 40)]).clean
+    assert np.isnan(tuned(image).log10_nfa).tolist() == [True]
+    assert not len(tuned.with_eps(0.01)(image))

@@ -161,3 +161,34 @@ def test_labels_one_apart_are_parted_but_the_steps_of_a_ramp_are_not():
     y, x = np.indices((120, 120))
     assert sl.detect(x // 30 + y // 30 * 4).length.sum() > 0.9 * 6 * 119
     assert not len(sl.detect((x + y) // 15))
+
+
+def test_salience_is_no_test_against_noise():
+    noise = np.random.default_rng(0).normal(size=(64, 64))
+    lines = sl.level_lines(noise, [0])
+    pieces = sl.Salient()(lines, noise)
+    assert np.isnan(lines.salience).all()
+    assert (pieces.salience > 0).sum() == len(pieces) > 0
+    assert np.isnan(pieces.log10_nfa).all()
+
+
+def test_the_threshold_only_cuts_the_ranking_short():
+    image = data.camera()
+    every, best = sl.detect(image), (sl.EdgelContours() >> sl.Salient(30))(image)
+    assert 0 < len(best) < len(every)
+    np.testing.assert_array_equal(best.points, every[every.salience > 30].points)
+    np.testing.assert_array_equal(best.table()["salience"], every.salience[: len(best)])
+    assert (sl.EdgelContours() >> sl.Salient(30)).with_eps(2).step == sl.Salient(30)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"eps": 1}, "unexpected.*eps"),
+        ({"threshold": np.nan}, "finite"),
+        ({"threshold": "1"}, "number"),
+    ],
+)
+def test_a_bad_threshold_is_named(arguments, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        sl.Salient(**arguments)

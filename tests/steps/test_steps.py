@@ -113,3 +113,17 @@ def test_a_pyramid_puts_every_scale_in_the_same_place():
     assert len(set(found.source)) == 3
     np.testing.assert_allclose(np.hypot(*(found.points - (130, 90)).T), 60, atol=1)
     assert found.shape == (200, 240)
+
+
+def test_distinct_prefers_any_tested_curve_to_an_untested_one():
+    twins = curves_of(segment((2, 10), (60, 10)), segment((2, 11), (60, 11)), log10_nfa=[np.nan, 3])
+    assert sl.Distinct()(twins, disc()).source.tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    "twice", [sl.any_of(sl.Contours(), sl.Contours()), sl.Pyramid(sl.Contours(), 2)]
+)
+def test_sharing_eps_raises_the_nfa_and_leaves_salience(twice):
+    alone, shared = sl.detect(disc())[0], twice(disc())[0]
+    assert shared.log10_nfa == pytest.approx(alone.log10_nfa + math.log10(2))
+    assert shared.salience == alone.salience

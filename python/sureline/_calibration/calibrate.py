@@ -5,6 +5,8 @@ the detector makes in the user's own noise. It passes if it stands out by either
 
 - *sureness*, the detector's own evidence, which favours long curves;
 - *strength*, its contrast against the image's usual differences, which saves short, clear ones.
+
+A curve that was never tested has no sureness, so only its strength can save it.
 """
 
 from __future__ import annotations
@@ -56,7 +58,12 @@ class Calibrated(Detector):
                 )
         earned = math.log10(self.density * _pixels(image)) - decades[detection]
         log10_nfa = np.fmax(curves.log10_nfa, earned)
-        return curves._with(log10_nfa=log10_nfa)[np.flatnonzero(log10_nfa < math.log10(self.eps))]
+        passes = log10_nfa < math.log10(self.eps)
+        if self.strength is None:
+            # The frames bore out the detector's own bound, and gave nothing to test these against.
+            untested = np.isnan(curves.log10_nfa)
+            log10_nfa[untested], passes[untested] = np.nan, self.eps >= self.detector.eps
+        return curves._with(log10_nfa=log10_nfa)[np.flatnonzero(passes)]
 
 
 def calibrate(
@@ -72,6 +79,9 @@ def calibrate(
     `noise` is a callable `rng -> image` or a sequence of frames, which hold nothing to be found.
     It takes at least 5/eps frames, and more lose less; a callable gives 50/eps by default, from 100
     to 2,000. The result depends on how the noise is correlated, not on its amplitude.
+
+    Each curve's `log10_nfa` is raised to the number of false alarms that this noise gives it, if
+    that is more than the detector's own. It is never lowered.
     """
     check_detector("calibrate", detector)
     eps = detector.eps
@@ -100,6 +110,7 @@ def _scores(curves: Curves, image: Image) -> tuple[Floats, Ints]:
     sources, detection = np.unique(curves.source, return_inverse=True)
     # An NFA is in proportion to the pixels; what is left compares across sizes.
     sureness = math.log10(_pixels(image)) - np.nan_to_num(curves.log10_nfa, posinf=1e9, neginf=-1e9)
+    sureness[np.isnan(curves.log10_nfa)] = 0  # as if noise made one at every pixel
     scores = np.full((len(sources), 2), -np.inf)
     np.maximum.at(scores, detection, np.column_stack([sureness, strengths(curves, image)]))
     return scores, detection

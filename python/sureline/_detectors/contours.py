@@ -26,8 +26,7 @@ class Contours(Detector):
     @property
     def parts(self) -> Detector:
         """The composition that this detector is."""
-        # `Salient` judges each curve against all those with an NFA below 1, so it must see them.
-        return EdgelContours(eps=max(self.eps, 1.0)) >> Salient(eps=self.eps)
+        return EdgelContours(eps=self.eps) >> Salient()
 
     def detect(self, image: Image) -> Curves:
         return self.parts(image)
@@ -42,6 +41,7 @@ def detect(
 ) -> Curves:
     """Find the contours of an array or an image file: `Contours(eps)(image, ...)`.
 
-    A smaller `eps` keeps the most salient. `mask` is True where pixels are valid.
+    The most salient come first, so slice the result or cut it by `salience` for fewer. `mask` is
+    True where pixels are valid.
     """
     return Contours(eps)(image, mask=mask, channel_axis=channel_axis)

@@ -16,7 +16,8 @@ class Distinct(Step):
     """Keeps each stretch of contour once, from the surest curve that runs along it.
 
     Two curves run along each other where they are within about `tolerance` pixels and have their
-    bright sides on the same hand. Pieces of a cut curve share its `source`.
+    bright sides on the same hand. Pieces of a cut curve share its `source`. Curves that were never
+    tested count as the least sure.
     """
 
     tolerance: float = 2.0

@@ -1,12 +1,11 @@
 """The step that keeps what stands out."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from sureline import _core
-from sureline._checks import positive_number
+from sureline._checks import finite_number
 from sureline._curves.curves import Curves
 from sureline._io.image import Image
 from sureline._steps.step import Step
@@ -17,17 +16,18 @@ class Salient(Step):
     """Keeps the stretches of curve that stand out, and drops those of texture and shading.
 
     A stretch stands out if it is sharp and parts two unlike colours or textures, or if it is very
-    clear against the quiet beside it. A piece is no surer than it is salient: its `log10_nfa` is
-    raised to what its salience earns. Those below `eps` are returned, surest first, and pieces of
-    one curve share its `source`.
+    clear against the quiet beside it. Each piece gets a `salience`, and the most salient comes
+    first. It keeps its curve's `source` and `log10_nfa`, since salience is no test against noise.
     """
 
-    eps: float = 1.0
+    threshold: float = 0.0
+    """The `salience` that a piece must exceed."""
 
     def __post_init__(self) -> None:
-        vars(self).update(eps=positive_number("eps", self.eps))
+        vars(self).update(threshold=finite_number("threshold", self.threshold))
 
     def apply(self, curves: Curves, image: Image) -> Curves:
-        own = np.ascontiguousarray(curves.log10_nfa)
-        cuts, log10_nfa = _core.salient(curves, own, math.log10(self.eps), image)
-        return curves._pieces(*cuts)._with(log10_nfa=log10_nfa)
+        # Given no NFAs, the core's score of a piece is minus its salience.
+        untested = np.full(len(curves), np.nan)
+        cuts, scores = _core.salient(curves, untested, -self.threshold, image)
+        return curves._pieces(*cuts)._with(salience=-scores)

@@ -16,7 +16,8 @@ class EdgelContours(Detector):
 
     A blurred step is fitted wherever the gradient peaks, the fits are linked into a graph, and the
     graph's paths are kept if noise would seldom make them. Curves come surest first, with `blur`
-    and `contrast` at each point. Every channel counts. `EdgelGraph` shows the stages.
+    and `contrast` at each point. Every channel counts. `EdgelGraph` has the paper's own stages, and
+    its theorems: these curves are joined and smoothed, so they are not its cover, and may cross.
     """
 
     scales: tuple[int, ...] = DEFAULT_SCALES
