@@ -116,6 +116,11 @@ def test_eps_is_only_a_threshold(detector):
     assert len(most) > counts[1] > counts[3] > counts[4] > 0
 
 
+def test_eps_is_only_a_threshold_where_little_stands_out():
+    every = sl.detect(data.grass())
+    assert as_set(sl.detect(data.grass(), eps=1e-30)) == as_set(every[every.log10_nfa < -30])
+
+
 @both
 def test_a_contour_that_leaves_the_image_does_not_run_on_along_the_border(detector):
     scene = Scene((48, 48), [Line((24, 24), 0.6, blur=2)], noise=10)
