@@ -1,20 +1,24 @@
 """How much of a known contour one edgel path covers, against signal-to-noise ratio and blur.
 
-Prints the two tables of docs/edgel-graphs.md: `python benchmarks/edgel_coverage.py [scenes]`.
+Prints the tables of docs/edgel-graphs.md: `python benchmarks/edgel_coverage.py [scenes]`.
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
+import shapely
 import sureline as sl
 from numpy.typing import ArrayLike
 from report import header, row
+from skimage import data
 from sureline.scenes import Disc, Line, Scene, distances
 
 SNRS = (2, 3, 5, 10, 30)
 BLURS = (1, 2, 4)
 X0 = 0.75
+W = 0.75
 
 
 def scenes(snr: int, blur: int, count: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -48,6 +52,11 @@ def is_covered(truth: np.ndarray, image: np.ndarray) -> bool:
     return any(distances(truth, path.xy).max() < bound for path in cover[cover.length > 100])
 
 
+def is_followed(truth: np.ndarray, image: np.ndarray) -> bool:
+    """The same event for the detector: the whole contour is within X₀ + W of one of its curves."""
+    return any(distances(truth, curve.xy).max() < X0 + W for curve in sl.EdgelContours()(image))
+
+
 def detection_cell(snr: int, blur: int, count: int) -> str:
     shares, errors, blurs = zip(
         *(detection(*s, blur) for s in scenes(snr, blur, count)), strict=True
@@ -61,14 +70,37 @@ def detection_cell(snr: int, blur: int, count: int) -> str:
     )
 
 
-def theorem_cell(snr: int, blur: int, count: int) -> str:
-    covered = [is_covered(*scene) for scene in scenes(snr, blur, count)]
+def share_cell(event: Callable[..., bool], snr: int, blur: int, count: int) -> str:
+    covered = [event(*scene) for scene in scenes(snr, blur, count)]
     return f"{np.mean(covered[::2]):.2f} / {np.mean(covered[1::2]):.2f}"
+
+
+def departures(image: np.ndarray) -> tuple[float, float, int]:
+    """The shares of the detector's points within W of a valid arc and of the cover, and the number
+    of pairs of its curves that cross."""
+    curves, graph = sl.EdgelContours()(image), sl.EdgelGraph.from_image(image)
+    points, cover = shapely.points(curves.points), graph.compress().cover()
+
+    def share_near(lines: ArrayLike) -> float:
+        near = shapely.STRtree(lines).query(points, "dwithin", distance=W)[0]
+        return len(np.unique(near)) / len(points)
+
+    lines = [shapely.LineString(curve.xy) for curve in curves]
+    first, second = shapely.STRtree(lines).query(lines, "crosses")
+    return (
+        share_near(shapely.linestrings(graph.edgels.xy[graph.arcs])),
+        share_near([shapely.LineString(path.xy) for path in cover]),
+        int(np.sum(first < second)),
+    )
 
 
 if __name__ == "__main__":
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 100
-    for cell in detection_cell, theorem_cell:
+    for cell in detection_cell, partial(share_cell, is_covered), partial(share_cell, is_followed):
         header("SNR", *(f"blur {blur}" for blur in BLURS))
         for snr in SNRS:
             row(snr, *(cell(snr, blur, count) for blur in BLURS))
+    header("Image", "Within W of a valid arc", "Within W of the cover", "Pairs that cross")
+    for load in data.camera, data.coins, data.astronaut:
+        near_arcs, near_cover, crossings = departures(load())
+        row(load.__name__, f"{near_arcs:.1%}", f"{near_cover:.1%}", crossings)
