@@ -41,8 +41,9 @@ def ranking() -> None:
     image = data.astronaut()
     with panels("contours-ranking.jpg", 3) as (left, middle, right):
         draw(left, sl.EdgelContours()(image), "EdgelContours()")
-        draw(middle, sl.detect(image), "detect")
-        draw(right, sl.detect(image, eps=1e-30), "detect, eps=1e-30")
+        curves = sl.detect(image)
+        draw(middle, curves, "detect")
+        draw(right, curves[curves.salience > 30], "salience > 30")
 
 
 def gallery() -> None:
