@@ -7,7 +7,7 @@ use sureline_core::curves::{Curves, Polylines};
 use sureline_core::geometry::{self, Point};
 
 use crate::image::row_major;
-use crate::pool::{run, to_python_error};
+use crate::threads::{run, to_python_error};
 
 /// The geometry of a `sureline.Curves`.
 #[derive(FromPyObject)]

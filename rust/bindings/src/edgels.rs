@@ -4,12 +4,12 @@ use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyA
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use sureline_core::edgels::graph::{Arc, Edgel, Graph, Rule, Space};
-use sureline_core::edgels::{self, Estimate, Fit};
+use sureline_core::edgels::{self, Estimate, MeasuredEdgel};
 use sureline_core::{Cancel, ensure};
 
 use crate::curves::{points_to_array, to_arrays};
 use crate::image::{Image, row_major};
-use crate::pool::run;
+use crate::threads::run;
 
 /// The arrays of a `sureline.Edgels` that the graph's algorithms read.
 #[derive(FromPyObject)]
@@ -121,11 +121,11 @@ fn estimate_graph<'py>(
         let estimate = Estimate::new(&raster, &scales, cancel)?.bridged(cancel)?;
         Ok((estimate.palette.clone(), estimate.graph()))
     })?;
-    let grey = |fit: &Fit, side: f64| {
+    let grey = |fit: &MeasuredEdgel, side: f64| {
         palette.origin + palette.unit * (f64::from(fit.mean) + side * f64::from(fit.rise))
     };
     let arrays = PyDict::new(py);
-    let column = |name: &str, value: &dyn Fn(&Fit) -> f64| {
+    let column = |name: &str, value: &dyn Fn(&MeasuredEdgel) -> f64| {
         let values: Vec<f64> = fits.iter().map(value).collect();
         arrays.set_item(name, values.into_pyarray(py))
     };

@@ -14,8 +14,8 @@ use sureline_core::geometry::Point;
 
 use crate::curves::Geometry;
 use crate::image::row_major;
-use crate::pool::{run, to_python_error};
 use crate::regions::{Nested, with_regions};
+use crate::threads::{run, to_python_error};
 
 #[derive(FromPyObject)]
 enum AnyColumn<'py> {

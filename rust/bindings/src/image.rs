@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use sureline_core::image::{Grey, Raster, Samples};
 
-use crate::pool::{run, to_python_error};
+use crate::threads::{run, to_python_error};
 
 /// An array's items in row-major order. `as_slice` alone would also accept Fortran order.
 pub fn row_major<'a, T: Element, D: Dimension>(

@@ -11,7 +11,7 @@ use sureline_core::level_lines::{
 
 use crate::curves::{Geometry, to_arrays};
 use crate::image::{Image, row_major};
-use crate::pool::{run, to_python_error};
+use crate::threads::{run, to_python_error};
 
 /// The levels themselves, or the most to choose.
 fn level_choice(levels: &Bound<'_, PyAny>) -> PyResult<LevelChoice> {

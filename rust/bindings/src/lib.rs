@@ -6,11 +6,11 @@ mod edgels;
 mod export;
 mod image;
 mod level_lines;
-mod pool;
 mod refine;
 mod regions;
 mod salience;
 mod steps;
+mod threads;
 
 use pyo3::prelude::*;
 

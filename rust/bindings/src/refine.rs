@@ -6,7 +6,7 @@ use pyo3::types::PyDict;
 
 use crate::curves::{Geometry, points_to_array};
 use crate::image::Image;
-use crate::pool::run;
+use crate::threads::run;
 
 #[pyfunction]
 fn refine<'py>(
@@ -16,7 +16,7 @@ fn refine<'py>(
 ) -> PyResult<Bound<'py, PyDict>> {
     let (polylines, raster) = (curves.polylines()?, image.raster()?);
     let refined = run(py, |cancel| {
-        sureline_core::refine::refine(&raster, polylines, cancel)
+        sureline_core::steps::refine(&raster, polylines, cancel)
     })?;
     let arrays = PyDict::new(py);
     arrays.set_item("points", points_to_array(py, refined.points)?)?;

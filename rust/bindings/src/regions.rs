@@ -3,12 +3,14 @@
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use rayon::prelude::*;
-use sureline_core::boxes::Bounds;
-use sureline_core::regions::Regions;
-use sureline_core::{Cancel, moments, nesting};
+use sureline_core::Cancel;
+use sureline_core::curves::nesting;
+use sureline_core::curves::regions::Regions;
+use sureline_core::geometry::Bounds;
+use sureline_core::geometry::moments;
 
 use crate::curves::Geometry;
-use crate::pool::run;
+use crate::threads::run;
 
 type Indices<'py> = Bound<'py, PyArray1<i64>>;
 

@@ -3,12 +3,12 @@
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use sureline_core::salience;
+use sureline_core::steps;
 
 use crate::curves::Geometry;
 use crate::image::{Image, row_major};
-use crate::pool::run;
 use crate::steps::to_tuple;
+use crate::threads::run;
 
 /// The pieces, and the log₁₀ NFA of each.
 #[pyfunction]
@@ -21,7 +21,7 @@ fn salient<'py>(
 ) -> PyResult<(Bound<'py, PyTuple>, Bound<'py, PyArray1<f64>>)> {
     let (polylines, own, raster) = (curves.polylines()?, row_major(&log10_nfa)?, image.raster()?);
     let (pieces, log10_nfa) = run(py, |cancel| {
-        salience::salient(polylines, own, limit, &raster, cancel)
+        steps::salient(polylines, own, limit, &raster, cancel)
     })?;
     Ok((to_tuple(py, pieces)?, log10_nfa.into_pyarray(py)))
 }

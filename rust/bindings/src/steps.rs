@@ -3,14 +3,13 @@
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
+use sureline_core::curves::pieces::Pieces;
 use sureline_core::image::{Grey, check_shape};
-use sureline_core::level_lines::{self, CleanUp};
-use sureline_core::pieces::Pieces;
 use sureline_core::steps;
 
 use crate::curves::{Geometry, to_arrays};
 use crate::image::{Image, row_major};
-use crate::pool::run;
+use crate::threads::run;
 
 /// The arguments of `Curves._pieces`.
 pub fn to_tuple(py: Python<'_>, pieces: Pieces) -> PyResult<Bound<'_, PyTuple>> {
@@ -58,7 +57,7 @@ fn clean_up<'py>(
     let (polylines, raster) = (curves.polylines()?, image.raster()?);
     let (pieces, shortest) = run(py, |_| {
         let grey = Grey::luminance(&raster)?;
-        let step = CleanUp::new(&grey, min_gradient, eps, &line_counts)?;
+        let step = steps::CleanUp::new(&grey, min_gradient, eps, &line_counts)?;
         Ok((step.apply(polylines), step.shortest_piece))
     })?;
     Ok((to_tuple(py, pieces)?, shortest))
@@ -73,7 +72,7 @@ fn close_along_boundary<'py>(
 ) -> PyResult<Bound<'py, PyDict>> {
     let (polylines, levels, raster) = (curves.polylines()?, row_major(&levels)?, image.raster()?);
     let closed = run(py, |cancel| {
-        level_lines::close_along_boundary(polylines, levels, &Grey::luminance(&raster)?, cancel)
+        steps::close_along_boundary(polylines, levels, &Grey::luminance(&raster)?, cancel)
     })?;
     to_arrays(py, closed)
 }

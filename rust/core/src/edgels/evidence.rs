@@ -1,7 +1,7 @@
 //! The evidence that a path is no accident of noise.
 //!
-//! It is the sum of the edgels' gains over the path's best stretch. Bold edgels that fit badly still
-//! count where they run straight, which impulses do not make them do, and stark ones where the image
+//! It is the sum of the edgels' gains over the path's best stretch. Steep edgels that fit badly still
+//! count where they run straight, which impulses do not make them do, and very steep ones where the image
 //! has few others. A small closed path is too curved for its windows to fit well, but noise seldom
 //! closes one round more than a few pixels, so it earns some more by its area.
 //!
@@ -10,16 +10,16 @@
 use rayon::prelude::*;
 
 use super::graph::Path;
-use super::{Boldness, Fit};
+use super::{MeasuredEdgel, Steepness};
 use crate::geometry::{Point, signed_area, squared_distance};
 
-/// The gain of a bold edgel that runs as the one some way back does, within this cosine.
+/// The gain of a steep edgel that runs as the one some way back does, within this cosine.
 const STRAIGHT: f32 = 0.7;
 const STRAIGHT_COSINE: f32 = 0.93;
 const STRAIGHT_BACK: usize = 4;
-/// What a path pays for each edgel missing before a bold one, lest it hop from impulse to impulse.
+/// What a path pays for each edgel missing before a steep one, lest it hop from impulse to impulse.
 const LEAP: f32 = 0.5;
-/// The gain of any stark edgel, for each nat of their rarity beyond the first few.
+/// The gain of any very steep edgel, for each nat of their rarity beyond the first few.
 const RARE: f32 = 0.15;
 const COMMON: f32 = 2.5;
 /// The nats that a closed path earns for each pixel that it encloses, and the most that it can.
@@ -35,29 +35,32 @@ const STRAY: f32 = 0.5;
 
 /// Weighs the paths of one image, in nats.
 pub struct Evidence<'a> {
-    fits: &'a [Fit],
-    /// By boldness, the least gain of an edgel that turns, and of one that runs straight.
+    fits: &'a [MeasuredEdgel],
+    /// By steepness, the least gain of an edgel that turns, and of one that runs straight.
     least: [[f32; 2]; 3],
     /// For each edgel, the most that it can gain on any path.
-    hopes: Vec<f32>,
+    most_gains: Vec<f32>,
 }
 
 impl<'a> Evidence<'a> {
     /// `places` is the number at which an edgel was looked for.
-    pub fn new(fits: &'a [Fit], places: f64) -> Self {
+    pub fn new(fits: &'a [MeasuredEdgel], places: f64) -> Self {
         let all = || fits.par_iter().with_min_len(4096);
-        let bold = all().filter(|fit| fit.boldness != Boldness::Plain).count();
-        let rare = RARE * ((places / bold.max(8) as f64).ln() as f32 - COMMON);
+        let steep = all()
+            .filter(|fit| fit.steepness != Steepness::Ordinary)
+            .count();
+        let rare = RARE * ((places / steep.max(8) as f64).ln() as f32 - COMMON);
         let least = [
             [f32::MIN; 2],
             [f32::MIN, STRAIGHT],
             [rare, rare.max(STRAIGHT)],
         ];
-        let hope = |fit: &Fit| fit.gain.max(least[fit.boldness as usize][1]).max(0.0);
+        let most_gain =
+            |fit: &MeasuredEdgel| fit.gain.max(least[fit.steepness as usize][1]).max(0.0);
         Self {
             fits,
             least,
-            hopes: all().map(hope).collect(),
+            most_gains: all().map(most_gain).collect(),
         }
     }
 
@@ -69,15 +72,15 @@ impl<'a> Evidence<'a> {
             0.0
         };
         edgels.iter().any(|&edgel| {
-            sum += f64::from(self.hopes[edgel as usize]);
+            sum += f64::from(self.most_gains[edgel as usize]);
             sum >= evidence
         })
     }
 
-    pub fn are_stark(&self, edgels: &[u32]) -> bool {
+    pub fn are_very_steep(&self, edgels: &[u32]) -> bool {
         edgels
             .iter()
-            .all(|&edgel| self.fits[edgel as usize].boldness == Boldness::Stark)
+            .all(|&edgel| self.fits[edgel as usize].steepness == Steepness::VerySteep)
     }
 
     /// A path's evidence, or as much of it as first exceeds `enough`.
@@ -89,11 +92,11 @@ impl<'a> Evidence<'a> {
         for index in 0..count {
             let (here, back) = (fit(index), fit(index.saturating_sub(STRAIGHT_BACK)));
             let is_straight = (index >= STRAIGHT_BACK) & (here.alignment(back) > STRAIGHT_COSINE);
-            let least = self.least[here.boldness as usize][usize::from(is_straight)];
+            let least = self.least[here.steepness as usize][usize::from(is_straight)];
             // An edgel close behind another has seen the same pixels.
             let steps = f64::from((squared_distance(last, here.at) as f32).sqrt() / here.spacing());
             let gain = greater(here.gain.into(), least.into()) * -greater(-steps, -1.0);
-            let can_leap = (index > 0) & (here.boldness != Boldness::Plain);
+            let can_leap = (index > 0) & (here.steepness != Steepness::Ordinary);
             let leap = greater(steps - 1.5, 0.0) * f64::from(can_leap) * f64::from(LEAP);
             running = greater(running + (gain - leap), 0.0);
             (best, last) = (greater(best, running), here.at);
@@ -113,7 +116,7 @@ impl<'a> Evidence<'a> {
 
     /// Cuts off the ends of an open path that look like noise.
     pub fn trim(&self, path: &mut Path) {
-        let adds = |&vertex: &u32| path.closed || self.hopes[vertex as usize] > 0.0;
+        let adds = |&vertex: &u32| path.closed || self.most_gains[vertex as usize] > 0.0;
         let first = path.vertices.iter().position(adds).unwrap_or(0);
         let end = path
             .vertices

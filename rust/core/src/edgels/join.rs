@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::Estimate;
 use super::estimate::link::are_alike;
 use super::graph::{Arc, Path};
-use crate::lanes::{LANES, ones};
+use crate::runtime::simd::{LANES, ones};
 
 /// What running into a path costs more than meeting an end, in pixels.
 const JUNCTION_COST: f32 = 3.0;

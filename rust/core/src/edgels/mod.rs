@@ -11,28 +11,29 @@
 
 mod estimate;
 mod evidence;
-mod fit;
 pub mod graph;
 mod join;
-mod pool;
+mod measured;
+mod neighbours;
 mod repeats;
 mod select;
+mod smooth;
 mod trace;
 
 use rayon::prelude::*;
 
 use self::graph::{Graph, Space};
-use self::pool::Vertex;
 use self::select::Test;
+use self::smooth::Vertex;
 use self::trace::trace;
 use crate::curves::Curves;
+use crate::curves::nesting::enclosing;
 use crate::image::Raster;
-use crate::nesting::enclosing;
-use crate::parallel::PerThread;
+use crate::runtime::parallel::PerThread;
 use crate::{Cancel, Result, ensure};
 
 pub use estimate::{Estimate, MAX_SCALE};
-pub use fit::{Boldness, Fit, SCALE_CHANGE, SCALE_WIDTH, WIDTH};
+pub use measured::{MeasuredEdgel, SCALE_CHANGE, SCALE_WIDTH, Steepness, WIDTH};
 
 /// The contours of an image whose number of false alarms is below `eps`, surest first.
 pub fn contours(
@@ -62,10 +63,10 @@ pub fn contours(
     };
     let contours = test.select(&estimate.grid, paths);
 
-    let pools = PerThread::default();
+    let smoothers = PerThread::default();
     let traced = contours.par_iter().with_max_len(8).map(|contour| {
         cancel.check()?;
-        Ok(pools.with(|pool| trace(&estimate, &contour.path, pool)))
+        Ok(smoothers.with(|smoother| trace(&estimate, &contour.path, smoother)))
     });
     let traced: Vec<Vec<Vertex>> = traced.collect::<Result<_>>()?;
     let mut curves = Curves {

@@ -4,9 +4,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u32x16};
 use rayon::prelude::*;
 
-use super::estimate::grid::Grid;
 use super::graph::Path;
-use crate::lanes::{LANES, ones};
+use crate::edgels::neighbours::EdgelIndex;
+use crate::runtime::simd::{LANES, ones};
 
 /// The cosine of the widest angle at which one path repeats another.
 const SAME_DIRECTION: f32 = 0.8;
@@ -18,7 +18,7 @@ const TOUCH: usize = 2;
 const UNRANKED: u32 = u32::MAX;
 
 /// For each edgel, whether it lies on one of `paths` and beside an earlier one.
-pub fn repeated(grid: &Grid, paths: &[&Path]) -> Vec<bool> {
+pub fn repeated(grid: &EdgelIndex, paths: &[&Path]) -> Vec<bool> {
     let mut ranks = vec![UNRANKED; grid.blocks() * LANES];
     for (path, rank) in paths.iter().zip(0..) {
         for &vertex in &path.vertices {
@@ -63,7 +63,7 @@ pub fn repeated(grid: &Grid, paths: &[&Path]) -> Vec<bool> {
 #[inline(always)]
 fn list_repeats<S: Simd>(
     simd: S,
-    grid: &Grid,
+    grid: &EdgelIndex,
     ranks: &[u32],
     index: usize,
     found: &mut Vec<usize>,

@@ -3,11 +3,11 @@
 
 use rayon::prelude::*;
 
-use super::Fit;
-use super::estimate::grid::Grid;
+use super::MeasuredEdgel;
 use super::evidence::Evidence;
 use super::graph::Path;
 use super::repeats::repeated;
+use crate::edgels::neighbours::EdgelIndex;
 
 /// The evidence that a path needs on its own, whatever ε is, before it is joined to others.
 const PROMISE: f64 = 3.0;
@@ -30,7 +30,7 @@ pub struct Test<'a> {
 }
 
 impl<'a> Test<'a> {
-    pub fn new(fits: &'a [Fit], places: f64, eps: f64) -> Self {
+    pub fn new(fits: &'a [MeasuredEdgel], places: f64, eps: f64) -> Self {
         Self {
             evidence: Evidence::new(fits, places),
             ln_places: places.ln(),
@@ -47,16 +47,16 @@ impl<'a> Test<'a> {
         self.evidence.could_exceed(edgels, self.least)
     }
 
-    /// Whether some path through these edgels might be worth joining to others. However few stark
+    /// Whether some path through these edgels might be worth joining to others. However few very steep
     /// edgels are, they may be one side of a speck or of a letter.
     pub fn is_promising(&self, edgels: &[u32]) -> bool {
-        self.evidence.are_stark(edgels)
+        self.evidence.are_very_steep(edgels)
             || (edgels.len() >= FEWEST_EDGELS && self.evidence.could_exceed(edgels, PROMISE))
     }
 
     /// The paths that are worth joining, with their ends trimmed.
     pub fn promising(&self, paths: Vec<Path>) -> Vec<Path> {
-        let promising = |path: Path| match self.evidence.are_stark(&path.vertices) {
+        let promising = |path: Path| match self.evidence.are_very_steep(&path.vertices) {
             true => Some(path),
             false => Some(self.exceeding(path, PROMISE, PROMISE)?.path),
         };
@@ -69,7 +69,7 @@ impl<'a> Test<'a> {
 
     /// The paths that pass, surest first, without the stretches that repeat a surer one. No piece
     /// is surer than its path, so a smaller ε gives exactly the surest of these.
-    pub fn select(&self, grid: &Grid, paths: Vec<Path>) -> Vec<Contour> {
+    pub fn select(&self, grid: &EdgelIndex, paths: Vec<Path>) -> Vec<Contour> {
         let judge = |path| self.exceeding(path, self.least, f64::INFINITY);
         let contours = surest_first(paths.into_par_iter().filter_map(judge).collect());
         let paths: Vec<&Path> = contours.iter().map(|contour| &contour.path).collect();

@@ -1,8 +1,8 @@
 //! From a path of edgels to a curve, with sharp corners and no long steps.
 
 use super::graph::Path;
-use super::pool::{Pool, Vertex};
-use super::{Estimate, Fit};
+use super::smooth::{Smoother, Vertex};
+use super::{Estimate, MeasuredEdgel};
 use crate::geometry::{Point, between, squared_distance};
 
 /// The cosine of the turn from one edgel to the next that makes a corner.
@@ -11,12 +11,12 @@ const CORNER_COSINE: f32 = 0.6;
 const LONGEST_STEP: f64 = 2.0;
 
 /// The vertices of a path's curve, all within the image.
-pub fn trace(estimate: &Estimate, path: &Path, pool: &mut Pool) -> Vec<Vertex> {
+pub fn trace(estimate: &Estimate, path: &Path, smoother: &mut Smoother) -> Vec<Vertex> {
     let (fits, corner) = (&estimate.grid.fits, estimate.corner);
-    let pooled = pool.pooled(fits, path);
-    let mut vertices: Vec<Vertex> = Vec::with_capacity(pooled.len() * 3 / 2);
+    let smoothed = smoother.smoothed(fits, path);
+    let mut vertices: Vec<Vertex> = Vec::with_capacity(smoothed.len() * 3 / 2);
     let beyond = |index: usize, direction: f32| {
-        let (end, fit) = (pooled[index], &fits[path.vertices[index] as usize]);
+        let (end, fit) = (smoothed[index], &fits[path.vertices[index] as usize]);
         let at = border_ahead(end.at, fit, direction, corner).filter(|_| !path.closed)?;
         estimate
             .data
@@ -26,12 +26,12 @@ pub fn trace(estimate: &Estimate, path: &Path, pool: &mut Pool) -> Vec<Vertex> {
     match beyond(0, -1.0) {
         Some(start) => {
             vertices.push(start);
-            extend_to(&mut vertices, pooled[0]);
+            extend_to(&mut vertices, smoothed[0]);
         }
-        None => vertices.push(pooled[0]),
+        None => vertices.push(smoothed[0]),
     }
     let mut rise = 0.0;
-    for ([from, to], &next) in path.arcs().zip(pooled[1..].iter().chain(pooled)) {
+    for ([from, to], &next) in path.arcs().zip(smoothed[1..].iter().chain(smoothed)) {
         let (from, to) = (&fits[from as usize], &fits[to as usize]);
         if let Some(at) = tip(from, to) {
             extend_to(
@@ -46,7 +46,7 @@ pub fn trace(estimate: &Estimate, path: &Path, pool: &mut Pool) -> Vec<Vertex> {
         extend_to(&mut vertices, next);
         rise += to.rise;
     }
-    if let Some(end) = beyond(pooled.len() - 1, 1.0) {
+    if let Some(end) = beyond(smoothed.len() - 1, 1.0) {
         extend_to(&mut vertices, end);
     }
     for vertex in &mut vertices {
@@ -61,7 +61,7 @@ pub fn trace(estimate: &Estimate, path: &Path, pool: &mut Pool) -> Vec<Vertex> {
 
 /// Where a path that ends at `end` would leave the image, if that is near: ahead of its edgel if
 /// `direction` is 1, behind it if -1.
-fn border_ahead(end: Point, fit: &Fit, direction: f32, corner: Point) -> Option<Point> {
+fn border_ahead(end: Point, fit: &MeasuredEdgel, direction: f32, corner: Point) -> Option<Point> {
     let heading = fit.tangent.map(|part| f64::from(direction * part));
     let border = [0, 1].map(|axis| {
         if heading[axis] > 0.0 {
@@ -109,7 +109,7 @@ fn extend_to(vertices: &mut Vec<Vertex>, next: Vertex) {
 }
 
 /// Where the tangents of two edgels meet, if there is a corner between them.
-fn tip(from: &Fit, to: &Fit) -> Option<Point> {
+fn tip(from: &MeasuredEdgel, to: &MeasuredEdgel) -> Option<Point> {
     if from.alignment(to) >= CORNER_COSINE {
         return None;
     }

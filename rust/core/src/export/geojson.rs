@@ -3,8 +3,8 @@
 use super::polygons::{Geometry, Polygon, geometries};
 use super::text::{NamedColumn, write_float, write_integer, write_list};
 use super::{Chunks, write_all};
+use crate::curves::regions::Regions;
 use crate::geometry::Point;
-use crate::regions::Regions;
 use crate::{Cancel, Result, ensure};
 
 /// One feature per shape, between commas. `properties` have a row for each curve, and names that

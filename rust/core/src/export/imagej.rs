@@ -6,9 +6,9 @@ use std::io::Write;
 
 use rayon::prelude::*;
 
-use crate::boxes::Bounds;
+use crate::curves::regions::Regions;
+use crate::geometry::Bounds;
 use crate::geometry::Point;
-use crate::regions::Regions;
 use crate::{Cancel, Error, Result};
 
 const VERSION: u16 = 228;

@@ -1,8 +1,8 @@
 //! Label images.
 
-use crate::fill::paint;
+use crate::curves::regions::Regions;
+use crate::geometry::fill::paint;
 use crate::image::check_shape;
-use crate::regions::Regions;
 use crate::{Cancel, Result};
 
 /// For each pixel, one more than the index of the outer curve of its innermost region, or 0.

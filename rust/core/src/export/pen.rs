@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::boxes::Bounds;
 use crate::curves::Polylines;
-use crate::fill::{first_after, first_from};
+use crate::geometry::Bounds;
+use crate::geometry::fill::{first_after, first_from};
 use crate::geometry::{Point, distance};
 
 /// Pictures are drawn in parallel, this many rows at a time.

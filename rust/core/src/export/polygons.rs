@@ -9,9 +9,11 @@ use i_overlay::float::overlay::{FloatOverlay, OverlayOptions};
 use rayon::prelude::*;
 
 use crate::curves::Curves;
+use crate::curves::nesting;
+use crate::curves::regions::Regions;
 use crate::geometry::Point;
-use crate::regions::Regions;
-use crate::{Cancel, Result, nesting, rings};
+use crate::geometry::rings;
+use crate::{Cancel, Result};
 
 /// The exterior, with positive shoelace area, then the holes, with negative. All are closed.
 pub type Polygon<'a> = Vec<Cow<'a, [Point]>>;

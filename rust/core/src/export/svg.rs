@@ -2,7 +2,7 @@
 
 use super::text::{write_hundredths, write_integer};
 use super::{Chunks, write_all};
-use crate::regions::Regions;
+use crate::curves::regions::Regions;
 use crate::{Cancel, Result};
 
 /// One `<path>` per shape, whose holes are further subpaths.

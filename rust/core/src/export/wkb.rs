@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::polygons::{Geometry, Polygon};
+use crate::curves::regions::Regions;
 use crate::geometry::Point;
-use crate::regions::Regions;
 use crate::{Cancel, Result};
 
 const LITTLE_ENDIAN: u8 = 1;

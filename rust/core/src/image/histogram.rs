@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Grey, Samples};
-use crate::parallel::shares;
+use crate::runtime::parallel::shares;
 
 /// An image with no more distinct values than this has a bin for each.
 const FEW_VALUES: usize = 256;

@@ -1,8 +1,8 @@
 //! Images as the caller holds them, and in the unit-free form that the algorithms read.
 
 mod grey;
-mod grid;
 mod histogram;
+mod lattice;
 mod plane;
 mod planes;
 mod raster;

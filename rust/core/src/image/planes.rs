@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::statistics::{Levels, drawing_noise_deviation, noise_deviation};
 use super::{Grey, Plane, Raster, Samples};
 use crate::Result;
-use crate::lanes::Lanes;
+use crate::runtime::simd::Lanes;
 
 /// The shares of red and of blue in luminance.
 const RED: f32 = super::raster::LUMA_WEIGHTS[0] as f32 / 1000.0;

@@ -54,26 +54,26 @@ impl MeaningfulBoundaries {
             _ => self.select_globally(&tracer, &scorer)?,
         };
         let (lines, mut verdicts): (Vec<u32>, Vec<Verdict>) = chosen.into_iter().unzip();
-        let census = candidates.census.only(&lines);
+        let line_table = candidates.line_table.only(&lines);
         drop(candidates);
-        sections::confirm_moves(&tracer, &census, &mut verdicts)?;
+        sections::confirm_moves(&tracer, &line_table, &mut verdicts)?;
         let insides: Vec<Side> = verdicts.iter().map(|verdict| verdict.inside).collect();
-        draw(&tracer, &census, &insides, Some(&verdicts))
+        draw(&tracer, &line_table, &insides, Some(&verdicts))
     }
 
     fn select_globally(&self, tracer: &Tracer, scorer: &Scorer) -> Result<Chosen> {
-        let (surprise, merit) = match self.selection {
+        let (tail_law, merit) = match self.selection {
             Selection::Regions => (
                 scorer.whole_image().among_steepest(STEEPEST),
                 Merit::Steepness,
             ),
             _ => (scorer.whole_image(), Merit::Evidence),
         };
-        let (candidates, threshold) = scorer.candidates(tracer, &surprise, self.eps)?;
+        let (candidates, threshold) = scorer.candidates(tracer, &tail_law, self.eps)?;
         let judge = Judge {
             tracer,
             scorer,
-            surprise: &surprise,
+            tail_law: &tail_law,
             threshold,
             merit,
         };

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::census::Census;
 use super::line::{Line, Side};
+use super::line_table::LineTable;
 use super::nesting;
 use super::trace::Tracer;
 use crate::curves::{Curves, split_at_offsets};
@@ -30,15 +30,15 @@ pub fn check_points(points: u64) -> Result<()> {
     Ok(())
 }
 
-/// Every line of the census, with parents before their children.
+/// Every line of the line table, with parents before their children.
 pub fn draw(
     tracer: &Tracer,
-    census: &Census,
+    line_table: &LineTable,
     insides: &[Side],
     verdicts: Option<&[Verdict]>,
 ) -> Result<Curves> {
-    let (order, parent) = nesting::outside_in(&nesting::parents(census, insides));
-    let lines: Vec<Line> = census.lines_at(&order);
+    let (order, parent) = nesting::outside_in(&nesting::parents(line_table, insides));
+    let lines: Vec<Line> = line_table.lines_at(&order);
     let verdicts: Option<Vec<Verdict>> =
         verdicts.map(|all| order.iter().map(|&i| all[i as usize]).collect());
     let moved_to = |place: usize| verdicts.as_ref().and_then(|all| all[place].moved_to);
@@ -52,7 +52,7 @@ pub fn draw(
     let total = offsets[lines.len()];
     check_points(total as u64)?;
 
-    let mut points = crate::parallel::filled([0.0; 2], total as usize);
+    let mut points = crate::runtime::parallel::filled([0.0; 2], total as usize);
     let batches = Tracer::batches(&lines);
     let batch_offsets: Vec<i64> = batches
         .iter()

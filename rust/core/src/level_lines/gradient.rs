@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use rayon::prelude::*;
 
 use crate::image::{Grey, Samples};
-use crate::parallel::{filled, shares};
+use crate::runtime::parallel::{filled, shares};
 use crate::with_samples;
 
 /// The key of a cell with a no-data corner, and of the last column, which starts no cell.

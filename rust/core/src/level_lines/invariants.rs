@@ -10,7 +10,7 @@ use crate::image::Grey;
 use crate::{Result, ensure};
 
 /// A side of a cell, as its upper or left pixel and its other one.
-type Side = [usize; 2];
+type CellSide = [usize; 2];
 
 /// Checks that the curves are level lines of the image with the bright side on the right hand, that
 /// none is there twice, and that each one's parent is the smallest line around it.
@@ -60,7 +60,7 @@ pub fn check_boundaries(grey: &Grey, curves: &Curves, eps: f64) -> Result<()> {
     check_lines(grey, curves)
 }
 
-fn side_at(grey: &Grey, [x, y]: Point) -> Result<Side> {
+fn side_at(grey: &Grey, [x, y]: Point) -> Result<CellSide> {
     let is_within = |c: f64, size: usize| (0.0..=(size - 1) as f64).contains(&c);
     ensure!(
         is_within(x, grey.width)
@@ -73,7 +73,7 @@ fn side_at(grey: &Grey, [x, y]: Point) -> Result<Side> {
 }
 
 /// Both ends of a segment lie on one cell with data, each with a brighter pixel on the right hand.
-fn check_segment(grey: &Grey, side: Side, next: Side) -> Result<()> {
+fn check_segment(grey: &Grey, side: CellSide, next: CellSide) -> Result<()> {
     let at = |pixel: usize| [(pixel % grey.width) as f64, (pixel / grey.width) as f64];
     let pixels = [side, next].concat();
     let least = |axis: usize| pixels.iter().map(|&p| at(p)[axis]).fold(f64::MAX, f64::min);
@@ -87,7 +87,7 @@ fn check_segment(grey: &Grey, side: Side, next: Side) -> Result<()> {
         corners.iter().all(|&pixel| grey.is_valid(pixel)),
         "a line crosses absent cell {cell}"
     );
-    let middle = |[p, q]: Side| crate::geometry::between(at(p), at(q), 0.5);
+    let middle = |[p, q]: CellSide| crate::geometry::between(at(p), at(q), 0.5);
     for [p, q] in [side, next] {
         let bright = if grey.at(p) > grey.at(q) { p } else { q };
         ensure!(
@@ -117,7 +117,7 @@ fn check_tree(grey: &Grey, lines: Polylines, parents: &[i64]) -> Result<()> {
                 border.around(points, border.inside(points))
             }
         };
-        for span in crate::fill::spans(&polygon, [grey.height, grey.width]) {
+        for span in crate::geometry::fill::spans(&polygon, [grey.height, grey.width]) {
             let row = &mut innermost[span.row as usize * grey.width..];
             for owner in &mut row[span.start as usize..span.end as usize] {
                 ensure!(

@@ -29,7 +29,7 @@ pub enum Merit {
 pub struct Judge<'a> {
     pub tracer: &'a Tracer<'a>,
     pub scorer: &'a Scorer<'a>,
-    pub surprise: &'a WholeImage,
+    pub tail_law: &'a WholeImage,
     pub threshold: Threshold,
     pub merit: Merit,
 }
@@ -40,7 +40,7 @@ impl Judge<'_> {
         self.read(&mut candidates, &lines, |_| self.threshold.floor())?;
         let passes = |&line: &u32| self.merit_of(&candidates, line) > f64::MIN;
         let meaningful: Vec<u32> = lines.into_iter().filter(passes).collect();
-        let insides = nesting::insides(self.tracer, &candidates.census.lines_at(&meaningful))?;
+        let insides = nesting::insides(self.tracer, &candidates.line_table.lines_at(&meaningful))?;
         let verdict = |(line, inside)| (line, self.verdict(&candidates, line, inside));
         let verdicts = meaningful.into_iter().zip(insides).map(verdict).collect();
         Ok((candidates, verdicts))
@@ -51,15 +51,15 @@ impl Judge<'_> {
         let are_apart = |a: &Line, b: &Line| self.merit == Merit::Steepness && are_apart(a, b);
         let topography = self.tracer.topography;
         let width = topography.grey.width;
-        let lines = &candidates.census.lines;
-        let chains = Sections::new(&candidates.census, |a, b| {
+        let lines = &candidates.line_table.lines;
+        let chains = Sections::new(&candidates.line_table, |a, b| {
             sections::are_parallel(&lines[a], &lines[b], width) && !are_apart(&lines[a], &lines[b])
         });
         let leaders = self.leaders(candidates, &chains)?;
 
-        let lines = &leaders.census.lines;
+        let lines = &leaders.line_table.lines;
         let insides = nesting::insides(self.tracer, lines)?;
-        let sections = Sections::new(&leaders.census, |a, b| {
+        let sections = Sections::new(&leaders.line_table, |a, b| {
             (insides[a] == insides[b] || sections::run_side_by_side(&lines[a], &lines[b], width))
                 && !are_apart(&lines[a], &lines[b])
         });
@@ -86,7 +86,7 @@ impl Judge<'_> {
         let bounds = self.merits(&candidates);
         // A guess, which only speed depends on. The bounds favour long lines too much.
         let promise = |&line: &u32| {
-            let line = &candidates.census.lines[line as usize];
+            let line = &candidates.line_table.lines[line as usize];
             u64::from(line.weakest) * u64::from(line.crossings)
         };
         let favourites: Vec<u32> = (chains.iter())
@@ -128,7 +128,7 @@ impl Judge<'_> {
         match (self.threshold.passed(evidence), self.merit) {
             (None, _) => f64::NEG_INFINITY,
             (_, Merit::Evidence) => evidence,
-            (_, Merit::Steepness) => candidates.census.lines[line as usize].weakest.into(),
+            (_, Merit::Steepness) => candidates.line_table.lines[line as usize].weakest.into(),
         }
     }
 
@@ -141,7 +141,7 @@ impl Judge<'_> {
     }
 
     fn evidence(&self, candidates: &Candidates, line: u32) -> f64 {
-        self.scorer.evidence(candidates.row(line), self.surprise)
+        self.scorer.evidence(candidates.row(line), self.tail_law)
     }
 
     fn read(
@@ -152,7 +152,7 @@ impl Judge<'_> {
     ) -> Result<()> {
         let rows = self
             .scorer
-            .read(self.tracer, candidates, lines, self.surprise, floor)?;
+            .read(self.tracer, candidates, lines, self.tail_law, floor)?;
         candidates.update(lines, &rows);
         Ok(())
     }

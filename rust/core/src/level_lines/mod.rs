@@ -1,20 +1,18 @@
 //! Cao, Musé and Sur, "Extracting Meaningful Curves from Images" (2005).
 //!
 //! [`topography`] reduces the image to ranks among the [`levels`] and keys of the [`gradient`].
-//! The [`census`] counts and nests its lines, without geometry. Lines that may be meaningful are
+//! The [`line_table`] counts and nests its lines, without geometry. Lines that may be meaningful are
 //! [`trace`]d and scored by the [`criteria`], and only the selected ones are [`draw`]n.
 
 mod border;
 mod boundaries;
-mod census;
-mod cleanup;
-mod close;
 mod criteria;
 mod draw;
-mod gradient;
+pub(crate) mod gradient;
 pub mod invariants;
-mod levels;
-mod line;
+pub(crate) mod levels;
+pub(crate) mod line;
+mod line_table;
 mod local;
 mod maximal;
 mod nesting;
@@ -22,16 +20,14 @@ mod reconstruct;
 mod sections;
 #[cfg(test)]
 mod tests;
-mod topography;
+pub(crate) mod topography;
 mod trace;
-mod vertices;
+pub(crate) mod vertices;
 
 pub use self::boundaries::{MeaningfulBoundaries, Selection};
-use self::census::{Census, Sieve};
-pub use self::cleanup::CleanUp;
-pub use self::close::close_along_boundary;
 pub use self::criteria::{Criterion, MAX_SCALES, RegularityLaw, regularities};
 pub use self::levels::{LevelChoice, MAX_LEVELS};
+use self::line_table::{LineTable, Sieve};
 pub use self::reconstruct::{innermost, values_inside};
 use self::topography::Topography;
 use self::trace::Tracer;
@@ -45,8 +41,8 @@ pub fn level_lines(grey: &Grey, levels: &LevelChoice, cancel: &Cancel) -> Result
     if 2 * (grey.pixels() * topography.levels.stored.len()) as u64 > draw::MAX_POINTS {
         draw::check_points(topography.crossings())?;
     }
-    let census = Census::take(&topography, &Sieve::EVERYTHING, cancel)?;
+    let line_table = LineTable::sweep(&topography, &Sieve::EVERYTHING, cancel)?;
     let tracer = Tracer::new(&topography, cancel);
-    let insides = nesting::insides(&tracer, &census.lines)?;
-    draw::draw(&tracer, &census, &insides, None)
+    let insides = nesting::insides(&tracer, &line_table.lines)?;
+    draw::draw(&tracer, &line_table, &insides, None)
 }

@@ -3,13 +3,13 @@
 use rayon::prelude::*;
 
 use super::border::Border;
-use super::census::Census;
 use super::line::{Kind, Line, Side};
+use super::line_table::LineTable;
 use super::trace::Tracer;
 use crate::Result;
 use crate::geometry::{Point, signed_area};
 use crate::image::Grey;
-use crate::union_find::UnionFind;
+use crate::runtime::union_find::UnionFind;
 
 /// The side that a line encloses. That of a cut line, which encloses nothing, is the one it bends
 /// toward.
@@ -37,22 +37,29 @@ pub fn insides(tracer: &Tracer, lines: &[Line]) -> Result<Vec<Side>> {
     Ok(insides)
 }
 
-/// The nearest line of the census that encloses each of its lines.
-pub fn parents(census: &Census, insides: &[Side]) -> Vec<Option<u32>> {
+/// The nearest line of the line table that encloses each of its lines.
+pub fn parents(line_table: &LineTable, insides: &[Side]) -> Vec<Option<u32>> {
     // Neither a cut line nor a gap in the data separates anything.
-    let mut regions = UnionFind::new(census.face_count);
-    let cut = census.lines.iter().filter(|line| line.kind == Kind::Cut);
-    for &[a, b] in cut.map(|line| &line.faces).chain(&census.across_gaps) {
+    let mut regions = UnionFind::new(line_table.face_count);
+    let cut = line_table
+        .lines
+        .iter()
+        .filter(|line| line.kind == Kind::Cut);
+    for &[a, b] in cut.map(|line| &line.faces).chain(&line_table.across_gaps) {
         regions.union(a, b);
     }
     let (region_of, region_count) = regions.into_labels();
     let mut owners = vec![None; region_count];
-    for (index, (line, &inside)) in (0..).zip(census.lines.iter().zip(insides)) {
+    for (index, (line, &inside)) in (0..).zip(line_table.lines.iter().zip(insides)) {
         if line.kind != Kind::Cut {
             owners[region_of[line.face(inside)] as usize] = Some(index);
         }
     }
-    let lines = census.lines.par_iter().zip(insides).with_min_len(1 << 14);
+    let lines = line_table
+        .lines
+        .par_iter()
+        .zip(insides)
+        .with_min_len(1 << 14);
     let outer_faces = lines.map(|(line, inside)| line.face(inside.other()));
     outer_faces
         .map(|face| owners[region_of[face] as usize])
@@ -65,7 +72,7 @@ pub fn outside_in(parents: &[Option<u32>]) -> (Vec<u32>, Vec<i64>) {
     let mut order = Vec::with_capacity(parents.len());
     let mut new_parents = Vec::with_capacity(parents.len());
     let (mut places, mut path) = (vec![UNPLACED; parents.len()], Vec::new());
-    // The census lists most lines before their parents, so backwards there is little to climb.
+    // The line table lists most lines before their parents, so backwards there is little to climb.
     for line in (0..parents.len() as u32).rev() {
         let mut ancestor = Some(line);
         while let Some(line) = ancestor.filter(|&line| places[line as usize] == UNPLACED) {

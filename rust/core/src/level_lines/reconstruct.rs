@@ -51,8 +51,8 @@ pub fn innermost(
         .iter()
         .map(|(_, polygon, curve)| (&**polygon, *curve))
         .collect();
-    let mut labels = crate::parallel::filled(-1, height * width);
-    crate::fill::paint(&polygons, &mut labels, width, cancel)?;
+    let mut labels = crate::runtime::parallel::filled(-1, height * width);
+    crate::geometry::fill::paint(&polygons, &mut labels, width, cancel)?;
     Ok(labels)
 }
 

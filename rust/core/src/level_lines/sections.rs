@@ -5,9 +5,9 @@
 //! other. That also makes sense where the tree has no say: for the parallel lines of an edge through
 //! the middle of the image, which lie on two branches of the root, and for lines cut by no-data.
 
-use super::census::Census;
 use super::draw::Verdict;
 use super::line::{Kind, Line, Side};
+use super::line_table::LineTable;
 use super::nesting;
 use super::topography::Topography;
 use super::trace::Tracer;
@@ -18,7 +18,7 @@ use crate::geometry::distance;
 const SIDE_BY_SIDE: f64 = 0.25;
 const NONE: u32 = u32::MAX;
 
-/// A partition of a census's lines. Each section runs from its darkest level to its brightest.
+/// A partition of a line table's lines. Each section runs from its darkest level to its brightest.
 pub struct Sections {
     lines: Vec<u32>,
     starts: Vec<usize>,
@@ -26,10 +26,10 @@ pub struct Sections {
 
 impl Sections {
     /// `goes_on` has the last word on two lines that alone bound a face.
-    pub fn new(census: &Census, goes_on: impl Fn(usize, usize) -> bool) -> Self {
-        let lines = &census.lines;
+    pub fn new(line_table: &LineTable, goes_on: impl Fn(usize, usize) -> bool) -> Self {
+        let lines = &line_table.lines;
         // For each face, how many lines bound it, and one that has it on its dark side.
-        let mut faces = vec![(0u32, NONE); census.face_count];
+        let mut faces = vec![(0u32, NONE); line_table.face_count];
         for (index, line) in (0..).zip(lines) {
             faces[line.face(Side::Dark)].0 += 1;
             faces[line.face(Side::Dark)].1 = index;
@@ -139,12 +139,16 @@ pub fn best(
 }
 
 /// Keeps each line at its own level if the one that it was moved to parts other pixels.
-pub fn confirm_moves(tracer: &Tracer, census: &Census, verdicts: &mut [Verdict]) -> Result<()> {
+pub fn confirm_moves(
+    tracer: &Tracer,
+    line_table: &LineTable,
+    verdicts: &mut [Verdict],
+) -> Result<()> {
     let moved: Vec<u32> = (0..verdicts.len() as u32)
         .filter(|&line| verdicts[line as usize].moved_to.is_some())
         .collect();
     let grey = tracer.topography.grey;
-    let lines = census.lines_at(&moved);
+    let lines = line_table.lines_at(&moved);
     let confirmed = tracer.gather(&lines, |number, steps, points: &mut Vec<_>, confirmed| {
         let mut verdict = verdicts[moved[number] as usize];
         verdict.moved_to = verdict.moved_to.filter(|&level| {

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::criteria::surprises;
+use super::criteria::neg_log_tails;
 use super::gradient::Gradient;
 use super::invariants::{check_boundaries, check_lines};
 use super::{Criterion, LevelChoice, MeaningfulBoundaries, Selection, level_lines};
@@ -26,9 +26,9 @@ fn noise(rng: &mut Rng, law: usize, [height, width]: [usize; 2], no_data: f64) -
 }
 
 /// The gradient, and −log₁₀ H for each of its keys.
-fn surprise(grey: &Grey) -> (Gradient, Vec<f64>) {
+fn tail_law(grey: &Grey) -> (Gradient, Vec<f64>) {
     let gradient = Gradient::at_centres(grey, 10.0);
-    let table = surprises(&gradient.histogram(), false, |all, reaching| all / reaching);
+    let table = neg_log_tails(&gradient.histogram(), false, |all, reaching| all / reaching);
     (gradient, table)
 }
 
@@ -37,14 +37,14 @@ fn lemma_1_h_of_a_cell_is_at_most_t_with_probability_at_most_t() {
     for seed in 0..200 {
         let rng = &mut Rng::with_seed(seed);
         let shape = [rng.usize(2..90), rng.usize(2..90)];
-        let (gradient, surprise) = surprise(&noise(rng, seed as usize % 4, shape, 0.02));
+        let (gradient, tail_law) = tail_law(&noise(rng, seed as usize % 4, shape, 0.02));
         let counts = gradient.histogram();
         let total = f64::from(counts.iter().sum::<u32>());
         // The share changes only at the values that H takes.
         let mut at_most_t = 0.0;
         for (key, &count) in counts.iter().enumerate().rev().filter(|(_, n)| **n > 0) {
             at_most_t += f64::from(count);
-            let t = 10f64.powf(-surprise[key]);
+            let t = 10f64.powf(-tail_law[key]);
             assert!(at_most_t / total <= t + 1e-12, "seed {seed}, key {key}");
         }
     }
@@ -55,7 +55,7 @@ fn lemma_1_h_of_a_cell_is_at_most_t_with_probability_at_most_t() {
 fn random_curves(rng: &mut Rng, law: usize) -> Vec<f64> {
     const SIDE: usize = 64;
     const CURVES: usize = 200;
-    let (gradient, surprise) = surprise(&noise(rng, law, [SIDE; 2], 0.0));
+    let (gradient, tail_law) = tail_law(&noise(rng, law, [SIDE; 2], 0.0));
     let curve = |_| {
         let samples = rng.u32(1..12);
         let mut cell = rng.usize(..SIDE - 26) * SIDE + rng.usize(..SIDE - 26);
@@ -64,7 +64,7 @@ fn random_curves(rng: &mut Rng, law: usize) -> Vec<f64> {
             gradient.keys[cell]
         });
         let mu = usize::from(keys.min().unwrap());
-        (CURVES as f64).log10() - f64::from(samples) * surprise[mu]
+        (CURVES as f64).log10() - f64::from(samples) * tail_law[mu]
     };
     (0..CURVES).map(curve).collect()
 }

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use super::gradient::{Gradient, cells_in};
 use super::levels::{LevelChoice, Levels};
 use crate::image::{Grey, Histogram, Samples};
-use crate::lanes::ones;
-use crate::parallel::filled;
+use crate::runtime::parallel::filled;
+use crate::runtime::simd::ones;
 use crate::{Result, with_samples};
 
 /// Splits a pixel's index into its column and row, by a multiplication.

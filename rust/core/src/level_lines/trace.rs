@@ -1,7 +1,7 @@
 //! Following lines through their cells.
 //!
 //! Each step of a line waits on the last, and no predictor can guess its turns. So steps are made
-//! without a branch, from a table, and on several lines in turn. The census has counted every
+//! without a branch, from a table, and on several lines in turn. The line table has counted every
 //! line's steps, so there is no test for the border or for the start either.
 
 use std::array::from_fn;
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::line::{Crossing, Heading, Line};
 use super::topography::Topography;
-use crate::parallel::PerThread;
+use crate::runtime::parallel::PerThread;
 use crate::{Cancel, Result};
 
 /// Lines are traced in batches of about this many vertices, which stay in cache.

@@ -5,8 +5,8 @@
 //! stay whole, and so do the two sides of a thin line, which run opposite ways.
 
 use crate::curves::Polylines;
+use crate::curves::pieces::{Pieces, flip_short_runs};
 use crate::geometry::{Point, between};
-use crate::pieces::{Pieces, flip_short_runs};
 use crate::{Cancel, Result};
 
 /// Directions are read from the chord over so many vertices each way, to even out noise.

@@ -1,9 +1,17 @@
-//! Steps that take curves of any detector, and keep some of them or some of their points.
+//! Steps: each takes the curves of any detector, and cuts, moves or drops them.
 
+mod clean_up;
+mod close;
 mod distinct;
 mod objects;
+mod refine;
+mod salient;
 mod simplify;
 
+pub use self::clean_up::CleanUp;
+pub use self::close::close_along_boundary;
 pub use self::distinct::distinct;
 pub use self::objects::objects;
+pub use self::refine::{Refined, refine};
+pub use self::salient::salient;
 pub use self::simplify::simplify;

@@ -4,8 +4,8 @@
 //! otherwise split at its furthest point.
 
 use crate::curves::Polylines;
+use crate::curves::pieces::Pieces;
 use crate::geometry::{Point, squared_distance_to_segment};
-use crate::pieces::Pieces;
 
 /// Deeper than this, stretches are split in the middle: a zigzag would take quadratic time.
 const MAX_DEPTH: usize = 48;

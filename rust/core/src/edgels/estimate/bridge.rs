@@ -8,12 +8,12 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use super::Data;
-use super::grid::Grid;
 use super::link::are_valid;
-use crate::edgels::Fit;
+use crate::edgels::MeasuredEdgel;
 use crate::edgels::graph::Arc;
+use crate::edgels::neighbours::EdgelIndex;
 use crate::geometry::between;
-use crate::lanes::{LANES, ones};
+use crate::runtime::simd::{LANES, ones};
 use crate::{Cancel, Result};
 
 /// The least blur of a soft edge, in pixels.
@@ -29,7 +29,12 @@ const LEAST_COSINE: f32 = 0.97;
 
 /// Adds, for each soft edgel that leads to no other, the best arc across the gap ahead of it. The
 /// arcs of the bent edgels that it passes go, lest they lead the soft edge into the sharp one.
-pub fn add_bridges(grid: &Grid, data: Data, arcs: &mut Vec<Arc>, cancel: &Cancel) -> Result<()> {
+pub fn add_bridges(
+    grid: &EdgelIndex,
+    data: Data,
+    arcs: &mut Vec<Arc>,
+    cancel: &Cancel,
+) -> Result<()> {
     let is_soft = |&end: &u32| grid.fits[end as usize].spread >= SOFT;
     // Whether a soft arc leads to each edgel, and from it.
     let mut links = vec![[false; 2]; grid.fits.len()];
@@ -65,7 +70,7 @@ pub fn add_bridges(grid: &Grid, data: Data, arcs: &mut Vec<Arc>, cancel: &Cancel
 }
 
 /// The soft edgels between the ends of a bridge, if a sharp edge runs under it too.
-fn bent_under(grid: &Grid, [from, to]: [&Fit; 2]) -> Vec<usize> {
+fn bent_under(grid: &EdgelIndex, [from, to]: [&MeasuredEdgel; 2]) -> Vec<usize> {
     let (length, spread) = (from.frame(to.at)[0], from.spread.min(to.spread));
     let near = grid.near(between(from.at, to.at, 0.5), [length; 2]);
     let under = near
@@ -83,7 +88,7 @@ fn bent_under(grid: &Grid, [from, to]: [&Fit; 2]) -> Vec<usize> {
 #[inline(always)]
 fn bridge<S: Simd>(
     simd: S,
-    grid: &Grid,
+    grid: &EdgelIndex,
     data: Data,
     links: &[[bool; 2]],
     end: usize,
@@ -121,6 +126,6 @@ fn bridge<S: Simd>(
 }
 
 /// A bridge should be short, and rest on edgels that the sharp edge has not spoilt.
-fn cost([from, to]: [&Fit; 2]) -> f32 {
+fn cost([from, to]: [&MeasuredEdgel; 2]) -> f32 {
     from.frame(to.at)[0] / from.likelihood.min(to.likelihood)
 }

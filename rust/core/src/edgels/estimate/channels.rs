@@ -8,11 +8,11 @@ use crate::image::{Palette, Plane};
 
 /// The most that a colour difference counts, against the same difference of luminance.
 const MOST_COLOUR_GAIN: f32 = 2.5;
-/// A bold gradient, against the range of values in a block of 4 × 4 pixels that this share of the
+/// A steep gradient, against the range of values in a block of 4 × 4 pixels that this share of the
 /// blocks stay below.
-const BOLD: f32 = 0.45;
+const STEEP: f32 = 0.45;
 const CALM: f64 = 0.4;
-/// That range counts as at least a part of the busiest blocks', lest a clear sky make all else bold.
+/// That range counts as at least a part of the busiest blocks', lest a clear sky make all else steep.
 const BUSY: f64 = 0.95;
 const OF_BUSY: f32 = 0.2;
 
@@ -49,8 +49,8 @@ pub fn channels<'a>(planes: &'a [Plane], palette: &Palette) -> Vec<Channel<'a>> 
     planes.iter().enumerate().map(channel).collect()
 }
 
-/// The least gradient that is bold. Of all noises, only sparse impulses reach it.
-pub fn bold_gradient(channels: &[Channel]) -> f32 {
+/// The least gradient that is steep. Of all noises, only sparse impulses reach it.
+pub fn steep_gradient(channels: &[Channel]) -> f32 {
     let first = channels[0].plane;
     if first.bin > 1 {
         return f32::INFINITY;
@@ -75,5 +75,5 @@ pub fn bold_gradient(channels: &[Channel]) -> f32 {
     });
     let calm = quantile(&mut ranges, CALM).sqrt() as f32;
     let busy = quantile(&mut ranges, BUSY).sqrt() as f32;
-    BOLD * calm.max(OF_BUSY * busy)
+    STEEP * calm.max(OF_BUSY * busy)
 }

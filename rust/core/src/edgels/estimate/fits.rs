@@ -3,15 +3,15 @@
 use rayon::prelude::*;
 
 use super::border::reach_border;
-use super::channels::{Channel, bold_gradient, channels};
+use super::channels::{Channel, channels, steep_gradient};
 use super::gather::gather;
+use super::maxima::{GradientBand, Guess};
 use super::model::{self, Steps, Windows};
-use super::peaks::{Band, Guess};
-use super::purge::Verdict;
-use crate::edgels::{Boldness, Fit};
+use super::purge::FitTest;
+use crate::edgels::{MeasuredEdgel, Steepness};
 use crate::image::{Palette, Plane};
-use crate::lanes::{LANES, Lanes, ones};
-use crate::parallel::PerThread;
+use crate::runtime::parallel::PerThread;
+use crate::runtime::simd::{LANES, Lanes, ones};
 use crate::{Cancel, Result};
 
 /// Pixels in a band of rows: its buffers stay in cache.
@@ -26,18 +26,18 @@ pub fn fit_planes(
     planes: &[Plane],
     palette: &Palette,
     corner: [f64; 2],
-    bands: &PerThread<Band>,
+    bands: &PerThread<GradientBand>,
     cancel: &Cancel,
-) -> Result<Vec<Vec<Fit>>> {
+) -> Result<Vec<Vec<MeasuredEdgel>>> {
     let (plane, channels) = (&planes[0], channels(planes, palette));
-    let bold = bold_gradient(&channels);
+    let steep = steep_gradient(&channels);
     let rows = (BAND_PIXELS / plane.stride()).max(12);
     let starts = (0..plane.height).into_par_iter().step_by(rows);
     let fits = starts.with_max_len(1).map(|start| {
         cancel.check()?;
         let mut fits = bands.with(|band| {
             band.find_peaks(&channels, start..plane.height.min(start + rows));
-            fit_peaks(band, &channels, palette, bold)
+            fit_peaks(band, &channels, palette, steep)
         });
         reach_border(&mut fits, corner);
         fits.shrink_to_fit();
@@ -47,7 +47,12 @@ pub fn fit_planes(
 }
 
 #[multiversion::multiversion(targets = "simd")]
-fn fit_peaks(band: &Band, channels: &[Channel], palette: &Palette, bold: f32) -> Vec<Fit> {
+fn fit_peaks(
+    band: &GradientBand,
+    channels: &[Channel],
+    palette: &Palette,
+    steep: f32,
+) -> Vec<MeasuredEdgel> {
     let mut fits = Vec::with_capacity(band.peaks.len());
     let mut colour = vec![Lanes::default(); channels.len()];
     let mut windows = Windows::default();
@@ -61,7 +66,7 @@ fn fit_peaks(band: &Band, channels: &[Channel], palette: &Palette, bold: f32) ->
         let mut steps = model::fit(&windows, turn_back);
         let batch = Batch {
             pixels: &pixels[..peaks.len()],
-            boldness: guess.magnitude / bold,
+            steepness: guess.magnitude / steep,
             guess: &guess,
             middle,
         };
@@ -82,8 +87,8 @@ struct Batch<'a> {
     /// In the planes' values.
     pixels: &'a [usize],
     guess: &'a Guess,
-    /// The gradient over the least that is bold.
-    boldness: Lanes,
+    /// The gradient over the least that is steep.
+    steepness: Lanes,
     /// What [`gather`] returned.
     middle: [Lanes; 2],
 }
@@ -99,7 +104,7 @@ impl Batch<'_> {
         channels: &[Channel],
         palette: &Palette,
         colour: &mut [Lanes],
-        fits: &mut Vec<Fit>,
+        fits: &mut Vec<MeasuredEdgel>,
     ) {
         let [mut noise, mut step, mut rise] = [Lanes::default(); 3];
         let (mut sketch, mut most_rise) = ([Lanes::default(); 3], 0.0);
@@ -112,15 +117,15 @@ impl Batch<'_> {
             *part = *part / channel.gain;
         }
         let sure_rise = SURE_SIDE * most_rise.sqrt() as f32;
-        let sketch = Fit::packed_colour(sketch);
+        let sketch = MeasuredEdgel::packed_colour(sketch);
         let [luminance, size] = self.middle;
         // Far from the median, `f32` has a step of its own.
         let step = step.max(size * 1e-5);
-        let mut verdict = Verdict::of(steps, noise, step);
-        verdict.rescue(
+        let mut test = FitTest::of(steps, noise, step);
+        test.rescue(
             steps,
             windows,
-            self.boldness.at_least(1.0),
+            self.steepness.at_least(1.0),
             self.guess.magnitude,
         );
 
@@ -128,14 +133,14 @@ impl Batch<'_> {
         let (stride, bin, unit) = (plane.stride(), plane.bin as f32, palette.size(colour));
         let (mean, contrast) = (luminance + steps.mean * rise, steps.contrast * unit);
         let residual = (steps.residual / steps.count).sqrt() * unit;
-        for lane in ones(verdict.is_kept.bits() & ((1 << self.pixels.len()) - 1)) {
+        for lane in ones(test.is_kept.bits() & ((1 << self.pixels.len()) - 1)) {
             let pixel = [self.pixels[lane] % stride, self.pixels[lane] / stride];
             let place = |axis: usize| {
                 let offset = f64::from(steps.offset.0[lane] * normal[axis].0[lane]);
                 let in_plane = (pixel[axis] as i64 - Plane::MARGIN as i64) as f64 + offset;
                 (in_plane + 0.5) * f64::from(bin) - 0.5
             };
-            let fit = Fit {
+            let fit = MeasuredEdgel {
                 at: [place(0), place(1)],
                 tangent: [normal[1].0[lane], -normal[0].0[lane]],
                 bin,
@@ -144,13 +149,13 @@ impl Batch<'_> {
                 rise: steps.contrast.0[lane] * rise.0[lane],
                 contrast: contrast.0[lane],
                 residual: residual.0[lane],
-                likelihood: verdict.likelihood.0[lane],
-                position_variance: verdict.position_variance.0[lane] * (bin * bin),
-                gain: verdict.gain.0[lane],
-                boldness: match self.boldness.0[lane] {
-                    2.0.. => Boldness::Stark,
-                    1.0.. => Boldness::Bold,
-                    _ => Boldness::Plain,
+                likelihood: test.likelihood.0[lane],
+                position_variance: test.position_variance.0[lane] * (bin * bin),
+                gain: test.gain.0[lane],
+                steepness: match self.steepness.0[lane] {
+                    2.0.. => Steepness::VerySteep,
+                    1.0.. => Steepness::Steep,
+                    _ => Steepness::Ordinary,
                 },
                 colour: [
                     sketch[0].0[lane] as i8,

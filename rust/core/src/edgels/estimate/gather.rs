@@ -3,9 +3,9 @@
 //! A window of several planes is projected on the colour along which its edge rises.
 
 use super::channels::Channel;
+use super::maxima::Guess;
 use super::model::{COLUMNS, MIDDLE, ROWS, Windows};
-use super::peaks::Guess;
-use crate::lanes::{LANES, Lanes};
+use crate::runtime::simd::{LANES, Lanes};
 
 /// Copies the windows around some pixels. Columns run along the normal's main axis, and the outer
 /// rows are shifted by whole pixels to follow the edge. Returns the luminance of the pixels, and
@@ -19,7 +19,7 @@ pub fn gather(
     windows: &mut Windows,
 ) -> [Lanes; 2] {
     let [nx, ny] = guess.normal;
-    let (main, other) = (guess.is_steep.pick(nx, ny), guess.is_steep.pick(ny, nx));
+    let (main, other) = (guess.is_along_x.pick(nx, ny), guess.is_along_x.pick(ny, nx));
     let column_step = main.abs();
     let shift = other.at_least(column_step * -0.5) * -1.0 + (column_step * 0.5).at_least(other);
     windows.column_step = column_step;
@@ -31,8 +31,8 @@ pub fn gather(
     let stride = channels[0].plane.stride() as isize;
     let [mut across, mut along] = [[0; LANES]; 2];
     for lane in 0..LANES {
-        let is_steep = guess.is_steep.0[lane] > 0.0;
-        let (first, second) = if is_steep { (1, stride) } else { (stride, 1) };
+        let is_along_x = guess.is_along_x.0[lane] > 0.0;
+        let (first, second) = if is_along_x { (1, stride) } else { (stride, 1) };
         across[lane] = if main.0[lane] > 0.0 { first } else { -first };
         let shift = isize::from(shift.0[lane] > 0.0) - isize::from(shift.0[lane] < 0.0);
         along[lane] = second + shift * across[lane];

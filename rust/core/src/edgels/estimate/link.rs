@@ -4,10 +4,10 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16, mask32x16, u32x16};
 
 use super::Data;
-use super::grid::{Grid, Seen};
 use crate::edgels::graph::Arc;
-use crate::edgels::{Fit, SCALE_CHANGE, WIDTH};
-use crate::lanes::LANES;
+use crate::edgels::neighbours::{EdgelIndex, Seen};
+use crate::edgels::{MeasuredEdgel, SCALE_CHANGE, WIDTH};
+use crate::runtime::simd::LANES;
 use crate::{Cancel, Result};
 
 /// cos Θ for Θ = 60°, with room for rounding. It bounds the chord's angle to both tangents too.
@@ -22,11 +22,11 @@ const IN_LINE: f32 = 0.3;
 const PLACE: u32 = 0xFFFF;
 
 /// L_A, which grows with the spacing of the edgels.
-fn longest_arc(fit: &Fit) -> f32 {
+fn longest_arc(fit: &MeasuredEdgel) -> f32 {
     1.0 + 3.0 * fit.bin
 }
 
-pub fn link(grid: &Grid, data: Data, finest: f32, cancel: &Cancel) -> Result<Vec<Arc>> {
+pub fn link(grid: &EdgelIndex, data: Data, finest: f32, cancel: &Cancel) -> Result<Vec<Arc>> {
     grid.in_tasks(cancel, |blocks, arcs| {
         let mut searched = Vec::new();
         dispatch!(Level::new(), simd => for block in blocks {
@@ -54,8 +54,8 @@ pub fn link(grid: &Grid, data: Data, finest: f32, cancel: &Cancel) -> Result<Vec
 #[inline(always)]
 fn nearest<S: Simd>(
     simd: S,
-    grid: &Grid,
-    fit: &Fit,
+    grid: &EdgelIndex,
+    fit: &MeasuredEdgel,
     direction: f32,
     searched: &mut Vec<usize>,
 ) -> [Option<u32>; 2] {
@@ -102,7 +102,7 @@ fn nearest<S: Simd>(
 
 /// Whether three edgels follow one another so closely that no path would skip the second.
 #[inline(always)]
-fn are_in_line([first, second, third]: [&Fit; 3]) -> bool {
+fn are_in_line([first, second, third]: [&MeasuredEdgel; 3]) -> bool {
     let ([a, b], [c, d]) = (first.frame(second.at), first.frame(third.at));
     ((a * d - b * c).abs() < IN_LINE * c.abs())
         & (c.abs() - a.abs() > 0.5)
@@ -113,7 +113,7 @@ fn are_in_line([first, second, third]: [&Fit; 3]) -> bool {
 /// Definition 1 but for the length. The chord too must be within Θ of both tangents.
 #[inline(always)]
 pub fn are_valid<S: Simd>(
-    fit: &Fit,
+    fit: &MeasuredEdgel,
     seen: &Seen<S>,
     direction: f32,
     least_cosine: f32,
@@ -140,7 +140,7 @@ pub fn are_valid<S: Simd>(
 
 /// The greys, or the colours, of a regular contour vary slowly (section 3.1).
 #[inline(always)]
-pub fn are_alike<S: Simd>(fit: &Fit, seen: &Seen<S>) -> mask32x16<S> {
+pub fn are_alike<S: Simd>(fit: &MeasuredEdgel, seen: &Seen<S>) -> mask32x16<S> {
     seen.contrast.simd_le(fit.contrast * CONTRAST_RATIO)
         & seen.contrast.simd_ge(fit.contrast * CONTRAST_RATIO.recip())
         & seen.likeness.simd_ge(LEAST_LIKENESS)

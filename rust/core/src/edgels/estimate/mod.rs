@@ -8,21 +8,20 @@ mod bridge;
 mod channels;
 mod fits;
 mod gather;
-pub(super) mod grid;
 pub(super) mod link;
+mod maxima;
 mod model;
-mod peaks;
 mod purge;
 mod scales;
 
 use rayon::prelude::*;
 
-use self::grid::Grid;
-use super::Fit;
+use super::MeasuredEdgel;
 use super::graph::{Arc, Edgel};
+use crate::edgels::neighbours::EdgelIndex;
 use crate::geometry::{Point, between, distance};
 use crate::image::{Palette, Plane, Raster, planes};
-use crate::parallel::PerThread;
+use crate::runtime::parallel::PerThread;
 use crate::{Cancel, Result, ensure};
 
 /// The greatest half-width of a window, in pixels.
@@ -30,7 +29,7 @@ pub const MAX_SCALE: usize = 128;
 
 /// The edgels of an image, and the valid arcs between them.
 pub struct Estimate<'a> {
-    pub(super) grid: Grid,
+    pub(super) grid: EdgelIndex,
     pub(super) data: Data<'a>,
     pub(super) arcs: Vec<Arc>,
     /// What the fits' greys mean.
@@ -78,7 +77,7 @@ impl<'a> Estimate<'a> {
     }
 
     /// The edgels that were not withdrawn for those of another scale, and the arcs between them.
-    pub fn graph(&self) -> (Vec<Fit>, Vec<Arc>) {
+    pub fn graph(&self) -> (Vec<MeasuredEdgel>, Vec<Arc>) {
         let (mut fits, mut numbers) = (Vec::new(), vec![0; self.grid.fits.len()]);
         for block in 0..self.grid.blocks() {
             for index in self.grid.of_bin(block, |bin| bin > 0.0) {
@@ -92,7 +91,7 @@ impl<'a> Estimate<'a> {
 
     pub(super) fn edgels(&self) -> Vec<Edgel> {
         let fits = self.grid.fits.par_iter().with_min_len(1024);
-        fits.map(Fit::edgel).collect()
+        fits.map(MeasuredEdgel::edgel).collect()
     }
 }
 
@@ -102,7 +101,7 @@ fn fit_scales(
     bins: &[usize],
     corner: Point,
     cancel: &Cancel,
-) -> Result<Grid> {
+) -> Result<EdgelIndex> {
     let shape = [planes[0].height, planes[0].width];
     let mut pyramid = vec![planes];
     for &bin in bins.iter().filter(|&&bin| bin > 1) {
@@ -117,13 +116,13 @@ fn fit_scales(
         .into_par_iter()
         .filter(|planes| bins.contains(&planes[0].bin));
     let bands = wanted.map(|planes| fits::fit_planes(&planes, palette, corner, &scratch, cancel));
-    let bands: Vec<Vec<Vec<Fit>>> = bands.collect::<Result<_>>()?;
-    let bands: Vec<Vec<Fit>> = bands.into_iter().flatten().collect();
+    let bands: Vec<Vec<Vec<MeasuredEdgel>>> = bands.collect::<Result<_>>()?;
+    let bands: Vec<Vec<MeasuredEdgel>> = bands.into_iter().flatten().collect();
     ensure!(
         bands.iter().map(Vec::len).sum::<usize>() < 1 << 29,
         "the image has too many edgels; process it in tiles"
     );
-    Ok(Grid::new(&bands, shape))
+    Ok(EdgelIndex::new(&bands, shape))
 }
 
 /// Which pixels have data.

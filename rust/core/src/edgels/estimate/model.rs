@@ -6,8 +6,8 @@
 //!
 //! All lengths are in pixels of the plane.
 
-use crate::blurred_step::{bell, sigmoid, within_reach};
-use crate::lanes::Lanes;
+use crate::edge_model::profile::{bell, sigmoid, within_reach};
+use crate::runtime::simd::Lanes;
 
 /// A window has three rows along the edge, as in the paper, of seven pixels across it.
 pub const ROWS: usize = 3;

@@ -6,11 +6,11 @@
 //! fits perfectly by chance, at worst once in 2ⁿ windows; taking ¾r² for r² caps the ratio there.
 //! A window also pays a price, since the fit and the graph chose its place, direction and blur.
 //!
-//! No step fits the side of a jagged line one pixel wide, or of a speck. Where such a peak is bold,
+//! No step fits the side of a jagged line one pixel wide, or of a speck. Where such a peak is steep,
 //! its edgel is read off the gradient instead.
 
 use super::model::{LEAST_BLUR, ROWS, SAMPLES, Steps, Windows};
-use crate::lanes::Lanes;
+use crate::runtime::simd::Lanes;
 
 /// The least share of its window's variance beyond the noise that a step must explain. Less is
 /// left by the ghosts beside a thin line.
@@ -21,23 +21,23 @@ const LEAST_BEYOND_RAMP: f32 = 0.25;
 const PRICE: f32 = 1.8;
 /// What r² is multiplied by.
 const DOUBT: f32 = 0.75;
-/// A bold peak's fit that explains less of a short window gives way to the gradient.
+/// A steep peak's fit that explains less of a short window gives way to the gradient.
 const TRUSTED: f32 = 0.7;
 /// Of an edgel that is read off the gradient.
 const GUESSED_LIKELIHOOD: f32 = 0.5;
 const GUESSED_VARIANCE: f32 = 0.06;
 const GUESSED_GAIN: f32 = -0.2;
 
-pub struct Verdict {
+pub struct FitTest {
     /// 1 or 0.
     pub is_kept: Lanes,
     pub likelihood: Lanes,
     pub position_variance: Lanes,
-    /// See [`crate::edgels::Fit::gain`].
+    /// See [`crate::edgels::MeasuredEdgel::gain`].
     pub gain: Lanes,
 }
 
-impl Verdict {
+impl FitTest {
     /// `noise` is the variance of a pixel, and `step` the least difference that means anything.
     #[inline(always)]
     pub fn of(steps: &Steps, noise: Lanes, step: Lanes) -> Self {
@@ -60,20 +60,20 @@ impl Verdict {
         }
     }
 
-    /// Replaces the poor fits of the bold peaks whose windows stopped short. `magnitude` is the
+    /// Replaces the poor fits of the steep peaks whose windows stopped short. `magnitude` is the
     /// gradient's.
     #[inline(always)]
     pub fn rescue(
         &mut self,
         steps: &mut Steps,
         windows: &Windows,
-        is_bold: Lanes,
+        is_steep: Lanes,
         magnitude: Lanes,
     ) {
         let [darker, brighter] = steps.is_short;
         let is_trusted =
             self.is_kept * (steps.flat_residual * (1.0 - TRUSTED)).at_least(steps.residual);
-        let is_guessed = is_bold * darker.max(brighter) * (Lanes::from(1.0) - is_trusted);
+        let is_guessed = is_steep * darker.max(brighter) * (Lanes::from(1.0) - is_trusted);
         // The gradient peaks ½ px outside a line one pixel wide, and reads ⅔ of a step's height.
         let thinness = (windows.blur_variance * -1.5).max(0.0).min(1.0);
         let offset = windows.offset + (brighter - darker) * thinness * 0.5;

@@ -7,15 +7,15 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::grid::Grid;
-use crate::lanes::{LANES, ones};
+use crate::edgels::neighbours::EdgelIndex;
+use crate::runtime::simd::{LANES, ones};
 use crate::{Cancel, Result};
 
 /// The cosine of the widest angle between two edgels of the same edge.
 const SAME_DIRECTION: f32 = 0.7;
 
 /// `bins` rise from the finest.
-pub fn keep_best_scales(grid: &mut Grid, bins: &[usize], cancel: &Cancel) -> Result<()> {
+pub fn keep_best_scales(grid: &mut EdgelIndex, bins: &[usize], cancel: &Cancel) -> Result<()> {
     for &bin in &bins[1..] {
         let losers = grid.in_tasks(cancel, |blocks, losers| {
             dispatch!(Level::new(), simd => for block in blocks {
@@ -34,7 +34,7 @@ pub fn keep_best_scales(grid: &mut Grid, bins: &[usize], cancel: &Cancel) -> Res
 /// Adds to `losers` either an edgel or its finer rivals, whichever are the less precise over the
 /// stretch. A gap among the rivals counts as no precision at all.
 #[inline(always)]
-fn contest<S: Simd>(simd: S, grid: &Grid, index: usize, losers: &mut Vec<u32>) {
+fn contest<S: Simd>(simd: S, grid: &EdgelIndex, index: usize, losers: &mut Vec<u32>) {
     let coarse = &grid.fits[index];
     let (along, across) = (0.6 * coarse.spacing(), coarse.spread.max(0.6 * coarse.bin));
     let (before, mut length, mut precision) = (losers.len(), 0.0, 0.0);

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::{Arc, Edgel, Graph};
-use crate::groups::Groups;
-use crate::union_find::UnionFind;
+use crate::runtime::groups::Groups;
+use crate::runtime::union_find::UnionFind;
 use crate::{Cancel, Result};
 
 /// A weakly connected component. Its vertices are numbered from zero.

@@ -3,10 +3,10 @@
 //! Every test is exact, and all sets are closed.
 
 use super::{Edgel, Graph};
-use crate::box_pairs::overlapping_pairs;
-use crate::boxes::Bounds;
+use crate::geometry::Bounds;
 use crate::geometry::Point;
-use crate::predicates::{any_meet, polygon_contains, segments_meet};
+use crate::geometry::box_pairs::overlapping_pairs;
+use crate::geometry::predicates::{any_meet, polygon_contains, segments_meet};
 use crate::{Cancel, Result};
 
 /// Where arcs must not diverge.

@@ -10,7 +10,7 @@ mod paths;
 use rayon::prelude::*;
 
 use crate::geometry::Point;
-use crate::predicates::segments_meet;
+use crate::geometry::predicates::segments_meet;
 use crate::{Result, ensure};
 
 pub use compress::Rule;

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::{Grey, Values};
 use crate::image::Raster;
-use crate::image::grid::Grid;
+use crate::image::lattice::Lattice;
 use crate::{Result, ensure};
 
 /// Pixels converted in one go: small enough to stay in cache.
@@ -25,7 +25,7 @@ impl Grey {
         let range = source.range()?;
         let mut sample = source.sample(range);
         let mut grey = loop {
-            let Some(grid) = Grid::through(&sample) else {
+            let Some(grid) = Lattice::through(&sample) else {
                 break source.off_grid(&sample, range);
             };
             // Each value that the sample missed at least halves the step, so this ends soon.
@@ -101,7 +101,7 @@ impl Source<'_> {
     }
 
     /// The image in steps of `grid`, or else its first value that is not on the grid.
-    fn on_grid(&self, grid: Grid, range: [f64; 2]) -> std::result::Result<Grey, f64> {
+    fn on_grid(&self, grid: Lattice, range: [f64; 2]) -> std::result::Result<Grey, f64> {
         let steps = grid.index(range[1]);
         let values = if steps <= f64::from(u16::MAX) {
             Values::Narrow(self.convert(range[0], |from, to| snap(grid, from, to, low_bits))?)
@@ -134,7 +134,7 @@ impl Source<'_> {
         no_data: f64,
         convert: impl Fn(&[f64], &mut [T]) -> Option<E> + Sync,
     ) -> std::result::Result<Vec<T>, E> {
-        let mut values = crate::parallel::filled(T::default(), self.raster.pixels());
+        let mut values = crate::runtime::parallel::filled(T::default(), self.raster.pixels());
         let chunks = values.par_chunks_mut(CHUNK).enumerate().with_min_len(8);
         let failure = chunks
             .find_map_first(|(chunk, to)| self.with_chunk(chunk, no_data, |v| convert(v, to)));
@@ -169,7 +169,7 @@ fn extremes(values: &[f64]) -> [f64; 2] {
 
 /// Writes each value's index on the grid, and returns the first value that is off it.
 #[multiversion::multiversion(targets = "simd")]
-fn snap<T, F: Fn(f64) -> T>(grid: Grid, from: &[f64], to: &mut [T], store: F) -> Option<f64> {
+fn snap<T, F: Fn(f64) -> T>(grid: Lattice, from: &[f64], to: &mut [T], store: F) -> Option<f64> {
     let mut all_held = true;
     for (to, &value) in to.iter_mut().zip(from) {
         *to = store(grid.index(value));

@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use crate::level_lines::census::Census;
+use crate::level_lines::line_table::LineTable;
 
 /// What a term finds on a line, or else an upper bound on that. For contrast, the evidence is
-/// `weight` times the surprise of the gradient `key`; for the other terms it is `weight` itself.
+/// `weight` times −log₁₀ H of the gradient `key`; for the other terms it is `weight` itself.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Reading {
     pub weight: f64,
@@ -13,16 +13,16 @@ pub struct Reading {
     pub is_exact: bool,
 }
 
-/// A census with a row of readings, one for each term, for each line.
+/// A line table with a row of readings, one for each term, for each line.
 pub struct Candidates {
-    pub census: Census,
+    pub line_table: LineTable,
     pub(super) readings: Vec<Reading>,
     pub(super) terms: usize,
 }
 
 impl Candidates {
     pub fn indices(&self) -> std::ops::Range<u32> {
-        0..self.census.lines.len() as u32
+        0..self.line_table.lines.len() as u32
     }
 
     #[inline]
@@ -42,9 +42,9 @@ impl Candidates {
             readings.extend(lines.iter().flat_map(|&line| self.row(line)));
             readings
         };
-        let (census, readings) = rayon::join(|| self.census.only(lines), rows);
+        let (line_table, readings) = rayon::join(|| self.line_table.only(lines), rows);
         Self {
-            census,
+            line_table,
             readings,
             terms: self.terms,
         }

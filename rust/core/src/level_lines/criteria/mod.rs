@@ -5,18 +5,18 @@
 //!
 //! log₁₀ NFA = log₁₀ (number of lines × number of tests) − evidence.
 //!
-//! A line is read at up to three depths, each dearer than the last: a *glance* at its census entry,
-//! a *glimpse* of a few vertices, and in full, one term at a time. Each leaves an upper bound on
-//! the evidence, and reading stops once that is exact or too low to matter.
+//! A line is read at up to three depths, each dearer than the last: from its row of the line table,
+//! from a few of its vertices, and in full, one term at a time. Each leaves an upper bound on the
+//! evidence, and reading stops once that is exact or too low to matter.
 
 mod candidates;
 mod contrast;
 mod formula;
-mod glance;
+mod prefilter;
 mod probe;
 mod regularity;
 mod scales;
-mod surprise;
+mod tails;
 mod terms;
 
 use rayon::prelude::*;
@@ -26,14 +26,14 @@ use self::formula::Formula;
 use self::probe::{Probe, Scratch};
 pub use self::regularity::{RegularityLaw, regularities};
 use self::scales::CoarseScale;
-pub use self::surprise::{Surprise, WholeImage, surprises};
+pub use self::tails::{TailLaw, WholeImage, neg_log_tails};
 use self::terms::Term;
 pub use self::terms::{Criterion, MAX_SCALES};
 use super::gradient::Gradient;
 use super::topography::Topography;
 use super::trace::Tracer;
 use crate::Result;
-use crate::parallel::PerThread;
+use crate::runtime::parallel::PerThread;
 
 /// A criterion prepared for one image.
 pub struct Scorer<'a> {
@@ -84,7 +84,7 @@ impl<'a> Scorer<'a> {
     pub fn whole_image(&self) -> WholeImage {
         let table = |counts: &[u32], published: bool| match published && !self.wants_published() {
             true => Vec::new(),
-            false => surprises(counts, published, |total, reaching| total / reaching),
+            false => neg_log_tails(counts, published, |total, reaching| total / reaching),
         };
         let tables = self
             .histograms
@@ -95,34 +95,34 @@ impl<'a> Scorer<'a> {
 
     /// The evidence of a row of readings if it [`Self::is_settled`], or else an upper bound.
     #[inline]
-    pub fn evidence(&self, row: &[Reading], surprise: &impl Surprise) -> f64 {
+    pub fn evidence(&self, row: &[Reading], tail_law: &impl TailLaw) -> f64 {
         self.formula
-            .evidence(&|term| self.term_evidence(term, row[term], surprise))
+            .evidence(&|term| self.term_evidence(term, row[term], tail_law))
     }
 
-    pub fn evidences(&self, candidates: &Candidates, surprise: &impl Surprise) -> Vec<f64> {
+    pub fn evidences(&self, candidates: &Candidates, tail_law: &impl TailLaw) -> Vec<f64> {
         candidates
             .rows()
-            .map(|row| self.evidence(row, surprise))
+            .map(|row| self.evidence(row, tail_law))
             .collect()
     }
 
     /// Whether the readings that are only bounds make no difference to the evidence.
     #[inline]
-    pub fn is_settled(&self, row: &[Reading], surprise: &impl Surprise) -> bool {
+    pub fn is_settled(&self, row: &[Reading], tail_law: &impl TailLaw) -> bool {
         let known = |term: usize| match row[term].is_exact {
-            true => self.term_evidence(term, row[term], surprise),
+            true => self.term_evidence(term, row[term], tail_law),
             false => 0.0,
         };
         row.iter().all(|reading| reading.is_exact)
-            || self.formula.evidence(&known) >= self.evidence(row, surprise)
+            || self.formula.evidence(&known) >= self.evidence(row, tail_law)
     }
 
     #[inline]
-    fn term_evidence(&self, term: usize, reading: Reading, surprise: &impl Surprise) -> f64 {
+    fn term_evidence(&self, term: usize, reading: Reading, tail_law: &impl TailLaw) -> f64 {
         match self.terms[term] {
             Term::Contrast { scale, published } if reading.weight > 0.0 => {
-                reading.weight * surprise.of(scale, published, reading.key)
+                reading.weight * tail_law.of(scale, published, reading.key)
             }
             _ => reading.weight,
         }
@@ -135,30 +135,30 @@ impl<'a> Scorer<'a> {
         tracer: &Tracer,
         candidates: &Candidates,
         lines: &[u32],
-        surprise: &impl Surprise,
+        tail_law: &impl TailLaw,
         floor: impl Fn(usize) -> f64 + Sync,
     ) -> Result<Vec<Reading>> {
-        let traced = candidates.census.lines_at(lines);
+        let traced = candidates.line_table.lines_at(lines);
         tracer.gather_with(&traced, &self.scratch, |number, steps, scratch, rows| {
             let start = rows.len();
             rows.extend_from_slice(candidates.row(lines[number]));
             let probe = Probe::new(tracer, &self.coarse, (&traced[number], steps), scratch);
-            self.settle(probe, &mut rows[start..], surprise, floor(number));
+            self.settle(probe, &mut rows[start..], tail_law, floor(number));
         })
     }
 
-    fn settle(&self, mut probe: Probe, row: &mut [Reading], surprise: &impl Surprise, floor: f64) {
+    fn settle(&self, mut probe: Probe, row: &mut [Reading], tail_law: &impl TailLaw, floor: f64) {
         for (&term, reading) in self
             .terms
             .iter()
             .zip(&mut *row)
             .filter(|(_, r)| !r.is_exact)
         {
-            probe.glimpse(term, reading);
+            probe.bound_from_samples(term, reading);
         }
-        while self.evidence(row, surprise) >= floor && !self.is_settled(row, surprise) {
+        while self.evidence(row, tail_law) >= floor && !self.is_settled(row, tail_law) {
             let bounds = (0..row.len()).filter(|&term| !row[term].is_exact);
-            let bounds = bounds.map(|term| (self.term_evidence(term, row[term], surprise), term));
+            let bounds = bounds.map(|term| (self.term_evidence(term, row[term], tail_law), term));
             let Some((_, term)) = bounds.max_by(|a, b| a.0.total_cmp(&b.0)) else {
                 return;
             };

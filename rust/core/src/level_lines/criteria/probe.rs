@@ -9,8 +9,8 @@ use crate::geometry::{self, Point};
 use crate::level_lines::line::Line;
 use crate::level_lines::trace::{Step, Tracer};
 
-/// A glimpse of the coarse scales looks at one vertex in so many.
-const GLIMPSE_STRIDE: usize = 4;
+/// A first bound at the coarse scales looks at one vertex in so many.
+const SAMPLE_STRIDE: usize = 4;
 
 #[derive(Default)]
 pub struct Scratch {
@@ -51,12 +51,12 @@ impl<'a> Probe<'a> {
 
     /// Lowers a bound, from a few vertices.
     #[inline]
-    pub fn glimpse(&mut self, term: Term, reading: &mut Reading) {
+    pub fn bound_from_samples(&mut self, term: Term, reading: &mut Reading) {
         match term {
             Term::Contrast {
                 scale: scale @ 1.., ..
             } => {
-                self.find_nearest(GLIMPSE_STRIDE);
+                self.find_nearest(SAMPLE_STRIDE);
                 reading.key = self.coarse[scale - 1].weakest(&self.scratch.nearest);
             }
             Term::Regularity(law) => reading.weight = law.evidence_bound(&self.measured()),

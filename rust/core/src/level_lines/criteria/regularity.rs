@@ -17,16 +17,21 @@ const SAMPLES: usize = 3;
 pub struct RegularityLaw {
     length: f64,
     /// −log₁₀ P(R ≥ r), for `r` in equal steps from 0 up to but without 1.
-    surprises: Vec<f64>,
+    neg_log_tails: Vec<f64>,
 }
 
 impl RegularityLaw {
-    pub fn new(length: f64, surprises: Vec<f64>) -> Result<Self> {
+    pub fn new(length: f64, neg_log_tails: Vec<f64>) -> Result<Self> {
         ensure!(
-            length > 0.0 && surprises.first().is_some_and(|&s| s >= 0.0) && surprises.is_sorted(),
-            "a law of regularity needs a positive length and rising surprises"
+            length > 0.0
+                && neg_log_tails.first().is_some_and(|&s| s >= 0.0)
+                && neg_log_tails.is_sorted(),
+            "a law of regularity needs a positive length and tail probabilities that fall"
         );
-        Ok(Self { length, surprises })
+        Ok(Self {
+            length,
+            neg_log_tails,
+        })
     }
 
     #[inline]
@@ -40,8 +45,9 @@ impl RegularityLaw {
             return 0.0;
         }
         // Straight and diagonal stretches fall on the steps exactly, where rounding must not decide.
-        let step = (regularity * self.surprises.len() as f64 + 1e-9) as usize;
-        curve_length / (2.0 * self.length) * self.surprises[step.min(self.surprises.len() - 1)]
+        let step = (regularity * self.neg_log_tails.len() as f64 + 1e-9) as usize;
+        curve_length / (2.0 * self.length)
+            * self.neg_log_tails[step.min(self.neg_log_tails.len() - 1)]
     }
 
     pub(super) fn evidence_of(&self, curve: &Measured) -> f64 {

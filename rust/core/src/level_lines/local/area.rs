@@ -1,7 +1,7 @@
 //! Parts of the image, as runs of the cells whose centres they hold.
 
-use crate::fill::{Span, spans};
 use crate::geometry::Point;
+use crate::geometry::fill::{Span, spans};
 
 /// Disjoint spans in reading order.
 #[derive(Debug, Clone, Default)]

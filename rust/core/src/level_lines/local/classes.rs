@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 
 use super::area::Area;
-use crate::level_lines::criteria::{Scorer, Surprise};
+use crate::level_lines::criteria::{Scorer, TailLaw};
 use crate::level_lines::gradient::{ABSENT, FLAT, Gradient};
 
 /// 2^(1/32).
@@ -77,7 +77,7 @@ impl Classes {
     }
 
     /// −log₁₀ of (cells that reach each class + 1) / (cells + 1).
-    pub fn surprise(&self, histogram: &[u32]) -> Regional<'_> {
+    pub fn tail_law(&self, histogram: &[u32]) -> Regional<'_> {
         self.tabulate(histogram, |total, reaching| {
             (total + 1.0) / (reaching + 1.0)
         })
@@ -96,8 +96,9 @@ impl Classes {
                 .scales
                 .iter()
                 .map(|scale| &histogram[scale.places.clone()]);
-            let tables = scales
-                .map(|counts| crate::level_lines::criteria::surprises(counts, published, &rarity));
+            let tables = scales.map(|counts| {
+                crate::level_lines::criteria::neg_log_tails(counts, published, &rarity)
+            });
             tables.collect()
         };
         let as_published = if self.wants_published {
@@ -132,7 +133,7 @@ impl ScaleClasses {
             of_key.push(counts.len() as u16 - 1);
         }
 
-        let mut of_cell = crate::parallel::filled(ABSENT, gradient.keys.len());
+        let mut of_cell = crate::runtime::parallel::filled(ABSENT, gradient.keys.len());
         let rows = of_cell
             .par_chunks_mut(gradient.width)
             .enumerate()
@@ -153,14 +154,14 @@ impl ScaleClasses {
     }
 }
 
-/// Surprise against part of the image.
+/// The law over part of the image.
 pub struct Regional<'a> {
     classes: &'a Classes,
     /// By whether the rule is the published one, by scale, and by class.
     tables: [Vec<Vec<f64>>; 2],
 }
 
-impl Surprise for Regional<'_> {
+impl TailLaw for Regional<'_> {
     #[inline]
     fn of(&self, scale: usize, published: bool, key: u16) -> f64 {
         let class = self.classes.scales[scale].of_key[usize::from(key)];

@@ -82,20 +82,20 @@ impl<'a> Search<'a> {
         classes: &'a Classes,
         candidates: Candidates,
     ) -> Result<Self> {
-        let census = &candidates.census;
+        let line_table = &candidates.line_table;
         let width = tracer.topography.grey.width;
         let (tree, chains) = rayon::join(
             || {
-                let insides = nesting::insides(tracer, &census.lines)?;
-                let parents = nesting::parents(census, &insides);
+                let insides = nesting::insides(tracer, &line_table.lines)?;
+                let parents = nesting::parents(line_table, &insides);
                 tracer.cancel.check()?;
                 let (origins, ends) = nesting::depth_first(&parents);
                 Ok((insides, origins, ends))
             },
             || {
-                let lines = &census.lines;
+                let lines = &line_table.lines;
                 let parallel = |a, b| sections::are_parallel(&lines[a], &lines[b], width);
-                Sections::new(census, parallel).labels()
+                Sections::new(line_table, parallel).labels()
             },
         );
         let (insides, origins, ends) = tree?;
@@ -151,7 +151,7 @@ impl<'a> Search<'a> {
         }
         visit.kept = winners.iter().map(|w| (w.line, w.verdict)).collect();
         let retired = Retired::new(winners.iter().flat_map(|w| &w.chains).copied().collect());
-        winners.retain(|w| self.candidates.census.lines[w.line as usize].kind != Kind::Cut);
+        winners.retain(|w| self.candidates.line_table.lines[w.line as usize].kind != Kind::Cut);
         if !winners.is_empty() {
             region
                 .lines
@@ -169,14 +169,14 @@ impl<'a> Search<'a> {
         visit: &mut Visit,
     ) -> Result<Vec<Entry>> {
         let (scorer, candidates) = (self.scorer, &self.candidates);
-        let surprise = self.classes.surprise(&region.histogram);
+        let tail_law = self.classes.tail_law(&region.histogram);
         let floor = threshold.floor();
         let hopeful: Vec<u32> = (region.lines.par_iter().with_min_len(1 << 13).copied())
-            .filter(|&line| scorer.evidence(candidates.row(line), &surprise) >= floor)
+            .filter(|&line| scorer.evidence(candidates.row(line), &tail_law) >= floor)
             .collect();
         let (known, doubtful): (Vec<u32>, Vec<u32>) =
-            (hopeful.iter()).partition(|&&line| scorer.is_settled(candidates.row(line), &surprise));
-        let rows = scorer.read(self.tracer, candidates, &doubtful, &surprise, |_| floor)?;
+            (hopeful.iter()).partition(|&&line| scorer.is_settled(candidates.row(line), &tail_law));
+        let rows = scorer.read(self.tracer, candidates, &doubtful, &tail_law, |_| floor)?;
 
         let known = known.iter().map(|line| (line, candidates.row(*line)));
         let scored = known.chain(doubtful.iter().zip(rows.chunks(scorer.terms())));
@@ -185,7 +185,7 @@ impl<'a> Search<'a> {
                 Some(Entry {
                     line,
                     end: self.ends[line as usize],
-                    log10_nfa: threshold.passed(scorer.evidence(row, &surprise))?,
+                    log10_nfa: threshold.passed(scorer.evidence(row, &tail_law))?,
                 })
             })
             .collect();
@@ -196,7 +196,7 @@ impl<'a> Search<'a> {
 
     /// In the order of their lines.
     fn winners(&self, entries: &[Entry]) -> Result<Vec<Winner>> {
-        let (topography, lines) = (self.tracer.topography, &self.candidates.census.lines);
+        let (topography, lines) = (self.tracer.topography, &self.candidates.line_table.lines);
         let contest = Contest::new(entries, lines);
         let same_inside = |a: u32, b: u32| self.insides[a as usize] == self.insides[b as usize];
         let bundles = contest.bundles(same_inside, topography.grey.width);
@@ -233,7 +233,7 @@ impl<'a> Search<'a> {
 
     fn interiors(&self, lines: &[u32]) -> Result<Vec<Area>> {
         let (tracer, grey) = (self.tracer, self.tracer.topography.grey);
-        let traced = self.candidates.census.lines_at(lines);
+        let traced = self.candidates.line_table.lines_at(lines);
         tracer.gather(&traced, |number, steps, buffer, interiors| {
             let points = tracer.points(steps, buffer);
             let inside = self.insides[lines[number] as usize];

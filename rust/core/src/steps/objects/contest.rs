@@ -42,11 +42,11 @@ pub fn survivors(candidates: &[Candidate], plane: &Plane, cancel: &Cancel) -> Re
         let octaves = rivals.iter().map(|rival| candidates[rival.0].edge.octave);
         let sharpest = octaves.fold(candidates[own].edge.octave, usize::min);
         let flux = |candidate: usize| fluxes[candidate].get(sharpest).copied().unwrap_or(0.0);
-        let toll = flux(own) / length(own) / 2.0;
+        let threshold = flux(own) / length(own) / 2.0;
         let (mut borrowed, mut gathered) = (0.0, 0.0);
         for &(rival, share) in &rivals {
             borrowed += share * flux(rival);
-            gathered += flux(rival) - toll * length(rival);
+            gathered += flux(rival) - threshold * length(rival);
         }
         // A curve with an edge mostly of its own stands, however bright a speck that it passes.
         let is_beaten = borrowed > BORROWS * flux(own) && gathered > HOLDS * flux(own);

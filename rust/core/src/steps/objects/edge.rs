@@ -3,14 +3,14 @@
 use super::rim::Rim;
 use crate::image::Plane;
 use crate::image::statistics::quantile;
-use crate::lanes::{LANES, Lanes, in_turn};
+use crate::runtime::simd::{LANES, Lanes, in_turn};
 
-/// The most combs that a median is taken over.
-const COMBS: usize = 2;
+/// The most batches that a median is taken over.
+const BATCHES: usize = 2;
 const MOST_OCTAVES: usize = 16;
 
 #[derive(Clone, Copy)]
-pub struct Edge {
+pub struct RimStep {
     /// The step is mostly made within 2^`octave` pixels each way.
     pub octave: usize,
     pub contrast: f64,
@@ -22,23 +22,23 @@ pub fn half_width(octave: usize) -> f32 {
     (1u32 << octave) as f32
 }
 
-/// The first samples of some combs that share the rim out evenly.
+/// The first samples of some batches that share the rim out evenly.
 fn spread(rim: &Rim) -> impl Iterator<Item = usize> {
-    (0..rim.combs()).step_by(rim.combs().div_ceil(COMBS))
+    (0..rim.batches()).step_by(rim.batches().div_ceil(BATCHES))
 }
 
 /// The step whose height is greatest for the square root of its width, which picks the width of a
 /// blurred edge. A ramp has none: wider is always better.
 #[multiversion::multiversion(targets = "simd")]
-pub fn edge(rim: &Rim, plane: &Plane) -> Option<Edge> {
+pub fn edge(rim: &Rim, plane: &Plane) -> Option<RimStep> {
     let widest = (plane.width.min(plane.height) / 16).max(32).ilog2() as usize;
     let widest = widest.min(MOST_OCTAVES - 2);
-    let mut steps = [[Lanes::from(f32::NAN); COMBS]; MOST_OCTAVES];
+    let mut steps = [[Lanes::from(f32::NAN); BATCHES]; MOST_OCTAVES];
     for (number, first) in in_turn(spread(rim).enumerate()) {
-        let comb = rim.comb(plane, first);
-        let presence = comb.presence();
+        let batch = rim.batch(plane, first);
+        let presence = batch.presence();
         for (octave, steps) in in_turn(steps[..widest + 2].iter_mut().enumerate()) {
-            steps[number] = comb.steps(half_width(octave) / 2.0) + presence;
+            steps[number] = batch.steps(half_width(octave) / 2.0) + presence;
         }
     }
     let mut medians = [0f32; MOST_OCTAVES];
@@ -53,7 +53,7 @@ pub fn edge(rim: &Rim, plane: &Plane) -> Option<Edge> {
     let octaves = (0..=widest).rev();
     let octave = octaves.max_by(|a, b| sharpness(a).total_cmp(&sharpness(b)))?;
     let contrast = heights[octave].max(*heights.get(octave + 1)?);
-    (contrast > 0.0).then(|| Edge {
+    (contrast > 0.0).then(|| RimStep {
         octave,
         contrast: contrast.into(),
         is_on_slope: heights[octave..].iter().any(|&h| h > 1.25 * contrast),
@@ -62,8 +62,8 @@ pub fn edge(rim: &Rim, plane: &Plane) -> Option<Edge> {
 
 /// The greatest value that half of them reach, NaN aside; or 0 if there is none.
 #[inline(always)]
-fn median_of(values: &[Lanes; COMBS]) -> f32 {
-    let (mut reaching, mut count) = ([Lanes::default(); COMBS], 0.0);
+fn median_of(values: &[Lanes; BATCHES]) -> f32 {
+    let (mut reaching, mut count) = ([Lanes::default(); BATCHES], 0.0);
     for value in in_turn(values.iter().flat_map(|v| v.0)).filter(|v| !v.is_nan()) {
         count += 1.0;
         for (reaching, &values) in reaching.iter_mut().zip(values) {
@@ -82,13 +82,13 @@ fn median_of(values: &[Lanes; COMBS]) -> f32 {
 /// from the object's grey: its like may spoil the rest. Where unlike objects are near, the ground
 /// is the middle third instead, which counts for more as a texture makes it narrower.
 #[multiversion::multiversion(targets = "simd")]
-pub fn clutter(rim: &Rim, plane: &Plane, edge: Edge) -> f64 {
+pub fn clutter(rim: &Rim, plane: &Plane, edge: RimStep) -> f64 {
     let (polarity, width) = (rim.signed_area.signum() as f32, half_width(edge.octave));
-    let mut around = Vec::with_capacity(4 * COMBS * LANES);
+    let mut around = Vec::with_capacity(4 * BATCHES * LANES);
     for first in in_turn(spread(rim)) {
-        let comb = rim.comb(plane, first);
+        let batch = rim.batch(plane, first);
         for [widths, more] in in_turn([[2.0, 1.0], [2.0, 2.5], [3.0, 1.0], [3.0, 2.5]]) {
-            let values = comb.read(-polarity * (widths * width + more)) * polarity;
+            let values = batch.read(-polarity * (widths * width + more)) * polarity;
             around.extend(values.0.into_iter().filter(|v| !v.is_nan()).map(f64::from));
         }
     }

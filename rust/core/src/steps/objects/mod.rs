@@ -11,12 +11,12 @@ mod rim;
 
 use rayon::prelude::*;
 
-use self::edge::{Edge, clutter, edge};
+use self::edge::{RimStep, clutter, edge};
 use self::rim::Rim;
 use crate::curves::Polylines;
+use crate::curves::nesting::enclosing;
 use crate::image::statistics::{Levels, noise_deviation};
 use crate::image::{Grey, Plane, Raster};
-use crate::nesting::enclosing;
 use crate::{Cancel, Result};
 
 /// A curve is faint below these shares of the greatest contrast, and of its object's.
@@ -35,7 +35,7 @@ const FEW_STEPS: f64 = 32.0;
 struct Candidate {
     curve: usize,
     rim: Rim,
-    edge: Edge,
+    edge: RimStep,
 }
 
 /// Whether each curve is the outline of an object.

@@ -4,9 +4,9 @@ use rayon::prelude::*;
 
 use super::Candidate;
 use super::edge::half_width;
-use super::rim::Sample;
+use super::rim::RimSample;
 use crate::geometry::{Point, squared_distance};
-use crate::groups::Groups;
+use crate::runtime::groups::Groups;
 use crate::{Cancel, Result};
 
 /// The side of a cell of the index, in pixels.
@@ -25,7 +25,7 @@ pub fn overlaps(
     cancel: &Cancel,
 ) -> Result<Vec<Vec<(usize, f64)>>> {
     let index = Index::new(candidates, shape);
-    let tallies = || vec![Tally::default(); candidates.len()];
+    let tallies = || vec![Meetings::default(); candidates.len()];
     let met = (0..candidates.len()).into_par_iter().with_min_len(16);
     let met = met.map_init(tallies, |tallies, own| {
         cancel.check()?;
@@ -48,7 +48,7 @@ pub fn overlaps(
 
 /// How many of a rim's looks have met another, and the last of them, from 1.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct Meetings {
     looks: u8,
     last: u8,
 }
@@ -57,7 +57,7 @@ struct Tally {
 struct Index {
     size: [usize; 2],
     starts: Vec<usize>,
-    samples: Vec<(u32, Sample)>,
+    samples: Vec<(u32, RimSample)>,
 }
 
 impl Index {
@@ -84,7 +84,7 @@ impl Index {
         &self,
         own: usize,
         candidate: &Candidate,
-        tallies: &mut [Tally],
+        tallies: &mut [Meetings],
     ) -> Vec<(usize, f64)> {
         let Candidate { rim, edge, .. } = candidate;
         let reach = 1.5 + 1.5 * f64::from(half_width(edge.octave));
@@ -96,7 +96,7 @@ impl Index {
         let looks = ((rim.length / CELL) as usize).clamp(6, MOST_LOOKS);
         let mut met = Vec::new();
         for look in 1..=looks {
-            let Sample { point, normal } = rim.samples[(look - 1) * rim.samples.len() / looks];
+            let RimSample { point, normal } = rim.samples[(look - 1) * rim.samples.len() / looks];
             for offset in (-discs..=discs).map(|disc| f64::from(disc) * gap) {
                 let centre = [0, 1].map(|axis| point[axis] + offset * f64::from(normal[axis]));
                 for (owner, other) in self.near(centre, radius).flatten() {
@@ -120,7 +120,7 @@ impl Index {
     }
 
     /// The samples in each row of the cells that a disc touches.
-    fn near(&self, centre: Point, radius: f64) -> impl Iterator<Item = &[(u32, Sample)]> {
+    fn near(&self, centre: Point, radius: f64) -> impl Iterator<Item = &[(u32, RimSample)]> {
         let corner = |shift: f64| cell(self.size, centre.map(|c| c + shift));
         let ([left, top], [right, bottom]) = (corner(-radius), corner(radius));
         (top..bottom + 1).map(move |y| {

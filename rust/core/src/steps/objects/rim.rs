@@ -2,21 +2,21 @@
 
 use crate::geometry::{Point, between, distance, length, signed_area};
 use crate::image::Plane;
-use crate::lanes::{LANES, Lanes, in_turn};
+use crate::runtime::simd::{LANES, Lanes, in_turn};
 
 /// The most pixels between samples.
 const SPACING: f64 = 2.0;
 
 #[derive(Clone, Copy)]
-pub struct Sample {
+pub struct RimSample {
     pub point: Point,
     /// A unit vector toward the bright side.
     pub normal: [f32; 2],
 }
 
 pub struct Rim {
-    /// A whole number of [`Comb`]s.
-    pub samples: Vec<Sample>,
+    /// A whole number of [`SampleBatch`]s.
+    pub samples: Vec<RimSample>,
     /// With the wiggles of noise evened out.
     pub length: f64,
     pub signed_area: f64,
@@ -46,7 +46,7 @@ impl Rim {
             let (from, to) = (wrapped(index + count - reach), wrapped(index + reach));
             let chord = distance(from, to).max(f64::MIN_POSITIVE);
             chords += chord;
-            Sample {
+            RimSample {
                 point: even[index],
                 normal: [from[1] - to[1], to[0] - from[0]].map(|c| (c / chord) as f32),
             }
@@ -60,18 +60,18 @@ impl Rim {
         })
     }
 
-    pub fn combs(&self) -> usize {
+    pub fn batches(&self) -> usize {
         self.samples.len() / LANES
     }
 
     /// Samples spread all round the curve, from the one at `first` on.
     #[inline(always)]
-    pub fn comb<'a>(&self, plane: &'a Plane, first: usize) -> Comb<'a> {
-        let sample = |lane: usize| &self.samples[first + lane * self.combs()];
-        let samples: [&Sample; LANES] = std::array::from_fn(sample);
+    pub fn batch<'a>(&self, plane: &'a Plane, first: usize) -> SampleBatch<'a> {
+        let sample = |lane: usize| &self.samples[first + lane * self.batches()];
+        let samples: [&RimSample; LANES] = std::array::from_fn(sample);
         let sizes = [plane.width, plane.height];
         let origin = [0, 1].map(|axis| (samples[0].point[axis] as usize).min(sizes[axis] - 1));
-        let axis = |axis: usize| Axis {
+        let axis = |axis: usize| RimAxis {
             at: Lanes::from_fn(|lane| (samples[lane].point[axis] - origin[axis] as f64) as f32),
             normal: Lanes::from_fn(|lane| samples[lane].normal[axis]),
             limits: [
@@ -79,7 +79,7 @@ impl Rim {
                 (sizes[axis] - 1 - origin[axis]) as f32,
             ],
         };
-        Comb {
+        SampleBatch {
             plane,
             origin: plane.index(origin[0], origin[1]),
             axes: [axis(0), axis(1)],
@@ -91,28 +91,28 @@ impl Rim {
 #[multiversion::multiversion(targets = "simd")]
 pub fn flux(rim: &Rim, plane: &Plane, offset: f32) -> f64 {
     let mut sum = Lanes::default();
-    for first in in_turn(0..rim.combs()) {
-        let steps = rim.comb(plane, first).steps(offset);
+    for first in in_turn(0..rim.batches()) {
+        let steps = rim.batch(plane, first).steps(offset);
         sum += steps.map(|step| if step.is_nan() { 0.0 } else { step });
     }
     f64::from(sum.sum()) * rim.length / rim.samples.len() as f64
 }
 
 /// Sixteen samples and their normals, placed from a pixel nearby so that `f32` will do.
-pub struct Comb<'a> {
+pub struct SampleBatch<'a> {
     plane: &'a Plane,
     origin: usize,
-    axes: [Axis; 2],
+    axes: [RimAxis; 2],
 }
 
-struct Axis {
+struct RimAxis {
     at: Lanes,
     normal: Lanes,
     /// The first and last pixel of the image.
     limits: [f32; 2],
 }
 
-impl Axis {
+impl RimAxis {
     /// The cells that lie `offset` along the normals, and the places within them.
     #[inline(always)]
     fn cells(&self, offset: f32) -> ([i32; LANES], Lanes) {
@@ -123,12 +123,12 @@ impl Axis {
     }
 }
 
-impl Comb<'_> {
+impl SampleBatch<'_> {
     /// 0, or NaN along the border and no-data, where a truncated curve has no edge.
     #[inline(always)]
     pub fn presence(&self) -> Lanes {
         let mut presence = self.steps(0.25) * 0.0;
-        for Axis { at, limits, .. } in &self.axes {
+        for RimAxis { at, limits, .. } in &self.axes {
             let is_out = at.at_least(limits[1]) + Lanes::from(limits[0]).at_least(*at);
             presence = is_out.pick(f32::NAN, presence);
         }

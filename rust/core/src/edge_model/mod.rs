@@ -1,0 +1,3 @@
+//! What an edge looks like in pixels, for the edgels and for `Refine`.
+
+pub mod profile;

@@ -1,0 +1,207 @@
+//! Where to fit: the pixels at which the gradient peaks across the edge.
+//!
+//! The gradient of each cell of 2 × 2 pixels is smoothed by [1, 3, 3, 1] ⊗ [1, 3, 3, 1], which is
+//! close to a Gaussian derivative of deviation 1. A cell that lacks a pixel counts as flat, so the
+//! border and the rim of a mask neither make an edge nor turn one. Over several planes, the
+//! gradient's square is the sum of theirs, and its direction is that of their structure tensor.
+
+use std::ops::Range;
+
+use super::channels::Channel;
+use crate::image::Plane;
+use crate::runtime::simd::{LANES, Lanes, ones};
+
+/// The filters' response to a ramp of unit slope.
+const GAIN: f32 = 128.0;
+/// The variance of a component of the gradient on unit white noise.
+const NOISE_VARIANCE: f32 = 0.0427;
+/// The least squared gradient in variances of its noise, and what each further plane adds to it.
+const LEAST_SQUARE: [f32; 2] = [16.0, 2.5];
+/// A plane whose squared gradient is fewer variances of its noise takes no part in an edge.
+const LEAST_PART: f32 = 4.0;
+/// The least second difference of the gradient, in deviations of a pixel's noise. A flatter peak
+/// is a ramp, whose fit would be purged.
+const LEAST_BEND: f32 = 0.5;
+/// The same among single pixels, in quantisation steps.
+const LEAST_BEND_IN_STEPS: f32 = 1.0;
+/// Pixels tested in one go: the bits of a `u64`.
+const RUN: usize = 64;
+
+/// The gradient in one band of rows, laid out like the planes, and its peaks.
+#[derive(Default)]
+pub struct GradientBand {
+    /// Where the buffers start in the planes' values.
+    pub first: usize,
+    stride: usize,
+    cells: [Vec<f32>; 2],
+    smoothed: Vec<f32>,
+    gradients: Vec<[Vec<f32>; 2]>,
+    /// The sums over the planes of gx² + gy², later its root, and of gx² − gy².
+    magnitude: Vec<f32>,
+    x_excess: Vec<f32>,
+    /// Places in the buffers.
+    pub peaks: Vec<usize>,
+}
+
+/// What the gradient says of the edges at sixteen peaks.
+pub struct Guess {
+    pub magnitude: Lanes,
+    /// Towards the brighter side.
+    pub normal: [Lanes; 2],
+    /// 1 where the normal's main axis is x, and 0 where it is y.
+    pub is_along_x: Lanes,
+    /// The edge's distance from the pixel, and the variance of the gradient's profile, both along
+    /// the main axis.
+    pub offset: Lanes,
+    pub variance: Lanes,
+}
+
+impl GradientBand {
+    pub fn find_peaks(&mut self, channels: &[Channel], rows: Range<usize>) {
+        let plane = channels[0].plane;
+        // The gradient is needed one row beyond the band.
+        self.stride = plane.stride();
+        self.first = plane.index(0, rows.start) - Plane::MARGIN - self.stride;
+        let size = (rows.len() + 2) * self.stride;
+        self.gradients.resize_with(channels.len(), Default::default);
+        for (index, channel) in channels.iter().enumerate() {
+            add_gradient(self, channel, index, size);
+        }
+        let others: f32 = channels[1..].iter().map(|other| other.variance).sum();
+        let least = (NOISE_VARIANCE * (LEAST_SQUARE[0] + LEAST_SQUARE[1] * others)).sqrt();
+        // What rounding and compression leave in a quiet picture is left to the coarser scales.
+        let least_step = if plane.bin == 1 {
+            LEAST_BEND_IN_STEPS * channels[0].step
+        } else {
+            0.0
+        };
+        list_peaks(self, size, least, LEAST_BEND.max(least_step));
+    }
+
+    /// Also writes `colour`, the unit vector over the planes along which each edge rises.
+    #[inline(always)]
+    pub fn guess(&self, channels: &[Channel], at: &[usize; LANES], colour: &mut [Lanes]) -> Guess {
+        let read = |buffer: &[f32]| Lanes::from_fn(|lane| buffer[at[lane]]);
+        let (here, x_excess) = (read(&self.magnitude), read(&self.x_excess));
+        let (is_along_x, scale) = (x_excess.at_least(0.0), Lanes::from(1.0) / here);
+        let mut cross = Lanes::default();
+        for [gx, gy] in &self.gradients {
+            cross += read(gx) * read(gy);
+        }
+        let (cosine, sine) = (x_excess * scale * scale, cross * scale * scale * 2.0);
+        let main = (cosine * cosine + sine * sine).sqrt() + cosine.abs() + 1e-9;
+        let length = (main * main + sine * sine).sqrt();
+        let (main, other) = (main / length, sine / length);
+        let normal = [is_along_x.pick(main, other), is_along_x.pick(other, main)];
+
+        let mut greatest = Lanes::default();
+        for (part, [gx, gy]) in colour.iter_mut().zip(&self.gradients) {
+            *part = read(gx) * normal[0] + read(gy) * normal[1];
+            greatest = greatest.max(*part * *part);
+        }
+        let (mut square, mut rise) = (Lanes::default(), Lanes::default());
+        for (part, channel) in colour.iter_mut().zip(channels) {
+            let noise = (greatest * 0.5).min(LEAST_PART * NOISE_VARIANCE * channel.variance);
+            *part = *part * (Lanes::from(1.0) - noise / (*part * *part)).max(0.0);
+            square += *part * *part;
+            rise += *part * channel.brightness;
+        }
+        let sign = rise.at_least(0.0) * 2.0 - 1.0;
+        for part in colour {
+            *part = *part * sign / square.sqrt();
+        }
+
+        let step = |lane: usize| {
+            if is_along_x.0[lane] > 0.0 {
+                1
+            } else {
+                self.stride
+            }
+        };
+        let before = Lanes::from_fn(|lane| self.magnitude[at[lane] - step(lane)]);
+        let after = Lanes::from_fn(|lane| self.magnitude[at[lane] + step(lane)]);
+        let bend = (here * 2.0 - before - after).max(here * 1e-6);
+        Guess {
+            magnitude: here,
+            normal: [normal[0] * sign, normal[1] * sign],
+            is_along_x,
+            offset: (after - before) * 0.5 / bend,
+            variance: here / bend - 0.5,
+        }
+    }
+}
+
+#[multiversion::multiversion(targets = "simd")]
+fn add_gradient(band: &mut GradientBand, channel: &Channel, index: usize, size: usize) {
+    let (stride, gain) = (band.stride, channel.gain / GAIN);
+    let cells = size + 3 * stride + 3;
+    let pixels = &channel.plane.values[band.first - 2 * stride - 2..];
+    let [a, b, c, d] = [0, 1, stride, stride + 1].map(|shift| &pixels[shift..][..cells]);
+    let [dx, dy] = &mut band.cells;
+    let (dx, dy) = (sized(dx, cells), sized(dy, cells));
+    for k in 0..cells {
+        let (falling, rising) = (d[k] - a[k], b[k] - c[k]);
+        let is_whole = !(falling + rising).is_nan();
+        dx[k] = if is_whole { falling + rising } else { 0.0 };
+        dy[k] = if is_whole { falling - rising } else { 0.0 };
+    }
+    for (cells, gradient) in band.cells.iter().zip(&mut band.gradients[index]) {
+        smooth(cells, stride, 1.0, sized(&mut band.smoothed, size + 3));
+        smooth(&band.smoothed, 1, gain, sized(gradient, size));
+    }
+    let (gx, gy) = (
+        &band.gradients[index][0][..size],
+        &band.gradients[index][1][..size],
+    );
+    let sum = &mut sized(&mut band.magnitude, size + RUN)[..size];
+    let difference = &mut sized(&mut band.x_excess, size + RUN)[..size];
+    for k in 0..size {
+        let (xx, yy) = (gx[k] * gx[k], gy[k] * gy[k]);
+        sum[k] = (xx + yy) + if index == 0 { 0.0 } else { sum[k] };
+        difference[k] = (xx - yy) + if index == 0 { 0.0 } else { difference[k] };
+    }
+}
+
+#[multiversion::multiversion(targets = "simd")]
+fn list_peaks(band: &mut GradientBand, size: usize, least: f32, least_bend: f32) {
+    for square in &mut band.magnitude[..size] {
+        *square = square.sqrt();
+    }
+    band.peaks.clear();
+    let (stride, end) = (band.stride, size - band.stride);
+    for start in (stride..end).step_by(RUN) {
+        let run = |start: usize| &band.magnitude[start..][..RUN];
+        let (above, below) = (run(start - stride), run(start + stride));
+        let (left, here, right) = (run(start - 1), run(start), run(start + 1));
+        let x_excess = &band.x_excess[start..][..RUN];
+        let mut hits = 0u64;
+        for k in 0..RUN {
+            let is_peak = |before: f32, after: f32| {
+                (here[k] > before)
+                    & (here[k] >= after)
+                    & (2.0 * here[k] - before - after > least_bend)
+            };
+            let is_along_x = x_excess[k] >= 0.0;
+            let peaks = (is_along_x & is_peak(left[k], right[k]))
+                | (!is_along_x & is_peak(above[k], below[k]));
+            hits |= u64::from(peaks & (here[k] > least)) << k;
+        }
+        hits &= u64::MAX >> (start + RUN).saturating_sub(end);
+        band.peaks.extend(ones(hits).map(|k| start + k));
+    }
+}
+
+#[inline(always)]
+fn sized(buffer: &mut Vec<f32>, size: usize) -> &mut [f32] {
+    buffer.resize(size, 0.0);
+    &mut buffer[..size]
+}
+
+/// Filters by `gain`·[1, 3, 3, 1] with taps `step` apart.
+#[inline(always)]
+fn smooth(from: &[f32], step: usize, gain: f32, to: &mut [f32]) {
+    let [a, b, c, d] = [0, 1, 2, 3].map(|tap| &from[tap * step..][..to.len()]);
+    for (k, to) in to.iter_mut().enumerate() {
+        *to = gain * ((a[k] + d[k]) + 3.0 * (b[k] + c[k]));
+    }
+}

@@ -1,0 +1,7 @@
+//! Threads, vector instructions and small containers. Nothing here knows of images or curves.
+
+pub mod cancel;
+pub mod groups;
+pub mod parallel;
+pub mod simd;
+pub mod union_find;

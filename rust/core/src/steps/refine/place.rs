@@ -1,0 +1,162 @@
+//! Moves a curve's own points onto the edge that was found along its guide.
+
+use std::ops::Range;
+
+use super::fit::Edge;
+use super::guide::Guide;
+use super::pixels::{PixelValue, Pixels};
+use super::series::{Ends, Series, blocks};
+use crate::geometry::{Point, between};
+use crate::runtime::simd::Lanes;
+
+/// An offset may go this share of the way to the guide's centre of curvature, where normals cross.
+const SHORT_OF_CENTRE: f32 = 0.6;
+
+/// Blur s draws the middle grey of an edge of curvature κ inwards by κ·s²/2. This undoes that.
+#[multiversion::multiversion(targets = "simd")]
+pub fn unshrink(guide: &Guide, edge: &mut Edge) {
+    let mut offsets = edge.track.offset.clone();
+    edge.track.offset.extend(Ends::of_line(guide.closed));
+    for start in blocks(guide.count()) {
+        let (offset, blur) = (&edge.track.offset, edge.blur.block(start));
+        // The curvature of the circle through three points, far enough apart to add little noise.
+        let by = (1.2 * blur.sum() / 16.0 + 1.2).min(8.0) as isize;
+        let ([x, y], [nx, ny]) = (guide.block(start), guide.normals(start));
+        let [mx, my] = [offset.block(start) * nx, offset.block(start) * ny];
+        let [ax, ay] = guide.beside(offset, start, -by, [x, y]);
+        let [bx, by] = guide.beside(offset, start, by, [x, y]);
+        let (ax, ay, bx, by) = (mx - ax, my - ay, bx - mx, by - my);
+        let chord = (ax + bx) * (ax + bx) + (ay + by) * (ay + by);
+        let sides = ((ax * ax + ay * ay) * (bx * bx + by * by) * chord).sqrt();
+        let curvature = (ax * by - ay * bx) * 2.0 / sides.max(1e-6);
+        let moved = offset.block(start) - (curvature * blur).within(1.0) * blur * 0.5;
+
+        let inwards = moved * guide.bend(start, 1);
+        let share = Lanes::from(SHORT_OF_CENTRE) / inwards.max(SHORT_OF_CENTRE);
+        offsets.set(start, moved * share);
+    }
+    offsets.extend(guide.ends());
+    edge.track.offset = offsets;
+}
+
+/// A curve or a part of one, to be refined in place.
+pub struct Piece<'a> {
+    pub points: &'a mut [Point],
+    /// The contrast, blur and standard error at each point.
+    pub estimates: [&'a mut [f64]; 3],
+    pub closed: bool,
+}
+
+impl Piece<'_> {
+    pub fn part(&mut self, span: Range<usize>) -> Piece<'_> {
+        Piece {
+            points: &mut self.points[span.clone()],
+            estimates: self.estimates.each_mut().map(|all| &mut all[span.clone()]),
+            closed: false,
+        }
+    }
+
+    /// Makes a closed curve start at another of its points.
+    pub fn start_at(&mut self, first: usize) {
+        fn turn<T: Copy>(ring: &mut [T], first: usize) {
+            let last = ring.len() - 1;
+            ring[..last].rotate_left(first);
+            ring[last] = ring[0];
+        }
+        if self.closed {
+            turn(self.points, first);
+            self.estimates.iter_mut().for_each(|all| turn(all, first));
+        }
+    }
+
+    /// Takes each point the share `trust` of the way to its place at `offset` from the guide.
+    pub fn move_onto<T: PixelValue>(
+        &mut self,
+        pixels: &Pixels<T>,
+        guide: &Guide,
+        offset: &Series,
+        trust: &Series,
+    ) {
+        let last = self.points.len() - 1;
+        let ends = [self.points[0], self.points[last]];
+        let shifts = shifts(guide, offset);
+        for (point, &place) in self.points.iter_mut().zip(&guide.places) {
+            let (station, t) = nearest(guide, place);
+            let share = f64::from(trust[station]);
+            let along = |axis: &Series, [shift, slope, bend]: &[Series; 3]| {
+                let shift = shift[station] + t * (slope[station] + t * bend[station]);
+                f64::from(axis[station]) + f64::from(shift)
+            };
+            let target = [along(&guide.x, &shifts[0]), along(&guide.y, &shifts[1])];
+            let moved = between(*point, target, share);
+            if pixels.surrounds(moved) {
+                *point = moved;
+            }
+        }
+        if self.closed {
+            self.points[last] = self.points[0];
+            return;
+        }
+        // An end on the border, or on the rim of no-data, may only slide along it.
+        for (end, was) in [0, last].into_iter().zip(ends) {
+            if !pixels.surrounds(was) {
+                let (station, _) = nearest(guide, guide.places[end]);
+                let normal = [0, 1].map(|axis| f64::from(guide.normal[axis][station]));
+                let axis = usize::from(was[0].fract() == 0.0);
+                let target = guide.point(offset, station);
+                let gap = (target[0] - was[0]) * normal[0] + (target[1] - was[1]) * normal[1];
+                let mut slid = was;
+                slid[axis] += gap * f64::from(trust[station]) / normal[axis];
+                let may_slide = was[1 - axis].fract() == 0.0
+                    && (slid[axis] - was[axis]).abs() < 1.0
+                    && pixels.has_data_at(slid);
+                self.points[end] = if may_slide { slid } else { was };
+            }
+        }
+    }
+
+    /// Gives each trusted point the estimates of its station. `unit` is that of the contrast.
+    pub fn describe(&mut self, guide: &Guide, edge: &Edge, trust: &Series, unit: f64) {
+        let [contrast, blur, error] = &mut self.estimates;
+        for (point, &place) in guide.places.iter().enumerate() {
+            let (station, _) = nearest(guide, place);
+            let known = if trust[station] > 0.5 { 1.0 } else { f32::NAN };
+            let spread = edge.track.error[station] * edge.misfit[station].max(1.0).sqrt();
+            error[point] = f64::from(spread * known);
+            // The tip of a corner is placed by its sides, though no step may fit there.
+            let known = if edge.blur[station] > 0.1 {
+                known
+            } else {
+                f32::NAN
+            };
+            contrast[point] = f64::from(edge.contrast[station] * known) * unit;
+            blur[point] = f64::from(edge.blur[station] * known);
+        }
+    }
+}
+
+/// The station nearest to a place, and how far beyond it the place is.
+#[inline(always)]
+fn nearest(guide: &Guide, place: f64) -> (usize, f32) {
+    let station = (place + 0.5) as u32;
+    let t = (place - f64::from(station)) as f32;
+    (guide.wrapped(station as usize), t)
+}
+
+/// For x and for y, the parabola through the edge at each station and its two neighbours.
+#[multiversion::multiversion(targets = "simd")]
+fn shifts(guide: &Guide, offset: &Series) -> [[Series; 3]; 2] {
+    let mut shifts = [(); 2].map(|()| [(); 3].map(|()| Series::filled(0.0, guide.count())));
+    for start in blocks(guide.count()) {
+        let origin = guide.block(start);
+        let before = guide.beside(offset, start, -1, origin);
+        let middle = guide.beside(offset, start, 0, origin);
+        let after = guide.beside(offset, start, 1, origin);
+        for (axis, [shift, slope, bend]) in shifts.iter_mut().enumerate() {
+            shift.set(start, middle[axis]);
+            slope.set(start, (after[axis] - before[axis]) * 0.5);
+            bend.set(start, (after[axis] + before[axis]) * 0.5 - middle[axis]);
+        }
+    }
+    shifts
+}

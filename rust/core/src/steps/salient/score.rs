@@ -1,0 +1,331 @@
+//! How much a curve stands out, point by point.
+//!
+//! *Salience* is a weighted sum of logarithms. It rises with the step across the curve and with how
+//! abrupt that is, with the difference of the two sides' colours and textures. It falls when the
+//! same two colours meet all over the image, and when both sides are full of edges that run the same
+//! way, as in grass or fur. The weights were tuned on BSDS500's training images.
+//!
+//! *Clarity* is for drawings, print and specimens, where a faint or crowded edge is still meant. It
+//! compares the edge with the quiet beside it, whatever else the picture holds.
+
+use super::pairs::{Pairs, sample_pairs};
+use super::pixels::WeightedPlanes;
+use super::surround::{COUNT, ENERGY, GRAIN, LN_ENERGY, PLANES, SQUARES, Surround, VALUES};
+use crate::geometry::{Point, arc_lengths, between};
+use crate::image::Raster;
+use crate::runtime::simd::{LANES, Lanes};
+use crate::{Cancel, Result};
+
+/// The distance between samples, at most, in pixels.
+const STEP: f64 = 3.0;
+/// How far from the curve the step, the two colours, the near sides and the far sides are read.
+const ACROSS: [f64; 4] = [0.7, 2.0, 5.0, 14.0];
+
+/// The weights of the terms of salience.
+const STEP_HEIGHT: f32 = 1.45;
+const SOFTNESS: f32 = 0.5;
+const NEAR_UNLIKE: f32 = 0.48;
+const FAR_UNLIKE: f32 = 0.34;
+const DIRECTION: f32 = 1.2;
+const AFFINITY: f32 = 0.55;
+const CLUTTER: f32 = 0.55;
+/// What a grey picture is allowed for the colour that it lacks, and the colourfulness at which
+/// nothing is.
+const GREY: f32 = 0.85;
+const COLOURFUL: f32 = 0.45;
+
+/// Added to the variance of a side, in squared units of contrast.
+const LEAST_VARIANCE: f32 = 8.0;
+
+/// The logarithm of the ratio of an edge to the quiet beside it that makes it clear.
+const CLEAR: f32 = 3.8;
+/// How much more it needs if the ratio is that of [`separation`], which is a square.
+const SIDES: f32 = 0.5;
+/// How much less a closed curve needs by its step and by its sides, and the length from which it
+/// needs less still.
+const CLOSED: [f32; 2] = [1.2, 2.0];
+const LONG: f32 = 80.0;
+
+pub struct Profile {
+    /// In the middle of each `step` of the curve's length.
+    pub salience: Vec<f32>,
+    pub step: f32,
+    /// Of the whole curve. Positive if it is clear.
+    pub clarity: f32,
+}
+
+/// An image, ready to be asked about any curve.
+pub struct SalienceModel {
+    pixels: WeightedPlanes,
+    surround: Surround,
+    pairs: Pairs,
+    /// Added to all salience.
+    allowance: f32,
+}
+
+/// Buffers that one curve after another can use.
+#[derive(Default)]
+pub struct ProfileScratch {
+    arc: Vec<f64>,
+    joints: Vec<Point>,
+    samples: Readings,
+}
+
+impl SalienceModel {
+    pub fn new(raster: &Raster, cancel: &Cancel) -> Result<Self> {
+        let pixels = WeightedPlanes::new(raster)?;
+        let (surround, pairs) = rayon::join(
+            || Surround::new(&pixels, cancel),
+            || sample_pairs(pixels.shape(), |pixel| pixels.colour(pixel)),
+        );
+        let surround = surround?;
+        let pairs = Pairs::new(&pairs, surround.unit);
+        Ok(Self {
+            allowance: GREY * (1.0 - pairs.colourfulness() / COLOURFUL).max(0.0),
+            pairs,
+            pixels,
+            surround,
+        })
+    }
+
+    pub fn profile(&self, points: &[Point], closed: bool, scratch: &mut ProfileScratch) -> Profile {
+        let ProfileScratch {
+            arc,
+            joints,
+            samples,
+        } = scratch;
+        let length = arc_lengths(points, arc);
+        // A user's segment can be of any length, but only so much of it is in the image.
+        let count = ((length / STEP).ceil() as usize).min(1024 * points.len());
+        let count = if closed && count > 0 {
+            count.max(8)
+        } else {
+            count
+        };
+        let (step, mut segment) = (length / count as f64, 0);
+        joints.clear();
+        joints.extend((0..=count).filter(|_| count > 0).map(|joint| {
+            let at = joint as f64 * step;
+            while segment + 2 < points.len() && arc[segment + 1] < at {
+                segment += 1;
+            }
+            let share = (at - arc[segment]) / (arc[segment + 1] - arc[segment]).max(1e-12);
+            between(points[segment], points[segment + 1], share)
+        }));
+        let mut salience = Vec::with_capacity(count);
+        let ln_length = (length as f32 / LONG).ln();
+        let [of_step, of_sides] = score_all(self, joints, samples, &mut salience);
+        let clarity = match closed {
+            true => (of_step + CLOSED[0]).max(of_sides + CLOSED[1]) + ln_length.max(0.0),
+            false => of_step.max(of_sides),
+        };
+        Profile {
+            salience,
+            step: step as f32,
+            clarity: clarity - CLEAR,
+        }
+    }
+}
+
+/// Adds the salience between each two joints, and returns the means of the
+/// other scores.
+#[multiversion::multiversion(targets = "simd")]
+fn score_all(
+    model: &SalienceModel,
+    joints: &[Point],
+    samples: &mut Readings,
+    salience: &mut Vec<f32>,
+) -> [f32; 2] {
+    let (count, mut sums) = (joints.len().saturating_sub(1), [0.0; 2]);
+    for first in (0..count).step_by(LANES) {
+        let lanes = LANES.min(count - first);
+        for lane in 0..lanes {
+            samples.read(lane, joints, first + lane, model);
+        }
+        let (scores, others) = samples.score(model);
+        salience.extend(&scores.max(-10.0).min(100.0).0[..lanes]);
+        let is_read = Lanes::from(lanes as f32 - 0.5).at_least(Lanes::INDICES);
+        for (sum, other) in sums.iter_mut().zip(others) {
+            *sum += is_read.pick(other, 0.0).sum();
+        }
+    }
+    sums.map(|sum| sum / count as f32)
+}
+
+/// What is around sixteen points of a curve.
+#[derive(Default)]
+struct Readings {
+    /// The cosine and sine of twice the normal's angle.
+    turn: [Lanes; 2],
+    /// The squares of the step, and of the difference of the two colours.
+    squares: [Lanes; 2],
+    affinity: Lanes,
+    /// The sums of each near side, then of each far side, for each point.
+    sides: [[Lanes; LANES]; 4],
+}
+
+impl Readings {
+    #[inline(always)]
+    fn read(&mut self, lane: usize, joints: &[Point], index: usize, model: &SalienceModel) {
+        let (surround, last) = (&model.surround, joints.len() - 1);
+        let [x, y] = between(joints[index], joints[index + 1], 0.5);
+        // The direction is that of three samples, unless they would reach round a small object.
+        let more = usize::from(last > 8);
+        let (from, to) = (
+            joints[index.saturating_sub(more)],
+            joints[(index + 1 + more).min(last)],
+        );
+        let (dx, dy) = (to[0] - from[0], to[1] - from[1]);
+        let scale = (dx * dx + dy * dy + 1e-12).sqrt().recip();
+        let (nx, ny) = (-dy * scale, dx * scale);
+        self.turn[0].0[lane] = (nx * nx - ny * ny) as f32;
+        self.turn[1].0[lane] = (2.0 * nx * ny) as f32;
+        let across = |away: f64| [x + away * nx, y + away * ny];
+        let [step, beside, near, far] = ACROSS;
+
+        // A little over a half keeps an edge that runs between pixels from tying.
+        let pixel = |away: f64| {
+            [
+                (x + away * nx + 0.5001) as isize,
+                (y + away * ny + 0.5001) as isize,
+            ]
+        };
+        let [a, b] = [
+            model.pixels.colour(pixel(beside)),
+            model.pixels.colour(pixel(-beside)),
+        ];
+        self.squares[0].0[lane] = model
+            .pixels
+            .squared_difference([across(step), across(-step)]);
+        self.squares[1].0[lane] = (0..3).map(|part| (a[part] - b[part]).powi(2)).sum();
+        self.affinity.0[lane] = if (a[0] + b[0]).is_nan() {
+            1.0
+        } else {
+            model.pairs.affinity([a, b])
+        };
+
+        let (a, b) = (
+            surround.near.at(across(near)),
+            surround.near.at(across(-near)),
+        );
+        let (c, d) = (surround.far.at(across(far)), surround.far.at(across(-far)));
+        // A side with no data takes after what there is.
+        let rest = (a + b + c + d) * 1e-6;
+        let (a, b) = (a + rest, b + rest);
+        for (side, sums) in self
+            .sides
+            .iter_mut()
+            .zip([a, b, c + a * 1e-2, d + b * 1e-2])
+        {
+            side[lane] = sums;
+        }
+    }
+
+    /// The salience; and the clarity of the step and of the sides.
+    #[inline(always)]
+    fn score(&self, model: &SalienceModel) -> (Lanes, [Lanes; 2]) {
+        let (unit, step, planes) = (
+            model.surround.unit,
+            model.pixels.step,
+            model.pixels.planes.len(),
+        );
+        let side = |index: usize| &self.sides[index];
+        let near = [
+            SideMoments::new(side(0), self.turn, planes),
+            SideMoments::new(side(1), self.turn, planes),
+        ];
+        let far = [
+            SideMoments::new(side(2), self.turn, planes),
+            SideMoments::new(side(3), self.turn, planes),
+        ];
+        let height = self.squares[0].sqrt();
+        let (a, b) = (near[0].energy + unit, near[1].energy + unit);
+        let along = near[0].grain[0] / a - near[1].grain[0] / b;
+        let askew = near[0].grain[1] / a - near[1].grain[1] / b;
+        let clutter = far[0].clutter(unit).min(far[1].clutter(unit));
+        let least_variance = LEAST_VARIANCE * unit * unit;
+        let salience = (height * unit.recip() + 4.0).ln() * STEP_HEIGHT
+            - (self.squares[1].max(0.0).sqrt() * unit.recip() + 4.0).ln() * SOFTNESS
+            + (unlikeness(&near, least_variance, planes) + 0.1).ln() * NEAR_UNLIKE
+            + (unlikeness(&far, least_variance, planes) + 0.1).ln() * FAR_UNLIKE
+            + (along * along + askew * askew).sqrt() * DIRECTION
+            - self.affinity.ln() * AFFINITY
+            - (clutter * unit.recip() + 1.0).ln() * CLUTTER;
+        let floor = 0.5 * step * step;
+        let apart = separation(&near, floor, planes).max(separation(&far, floor, planes));
+        let quiet = far[0].ln_energy.min(far[1].ln_energy);
+        let of_step = (height * step.recip() + 0.5).ln() - quiet;
+        (
+            salience + model.allowance,
+            [of_step, (apart + 0.3).ln() - SIDES],
+        )
+    }
+}
+
+/// The means on one side of sixteen points.
+struct SideMoments {
+    energy: Lanes,
+    /// The part of the energy in edges parallel to the curve less that in edges across it; and the
+    /// same for the two diagonals.
+    grain: [Lanes; 2],
+    ln_energy: Lanes,
+    values: [Lanes; PLANES],
+    variances: [Lanes; PLANES],
+}
+
+impl SideMoments {
+    #[inline(always)]
+    fn new(sums: &[Lanes; LANES], [cosine, sine]: [Lanes; 2], planes: usize) -> Self {
+        let share = Lanes::from(1.0) / Lanes::from_fn(|lane| sums[lane].0[COUNT]);
+        let mut means = [Lanes::default(); VALUES];
+        for (moment, mean) in means.iter_mut().enumerate().skip(ENERGY) {
+            *mean = Lanes::from_fn(|lane| sums[lane].0[moment]) * share;
+        }
+        let [mut values, mut variances] = [[Lanes::default(); PLANES]; 2];
+        for plane in 0..planes.min(PLANES) {
+            let value = Lanes::from_fn(|lane| sums[lane].0[VALUES + plane]) * share;
+            let square = Lanes::from_fn(|lane| sums[lane].0[SQUARES + plane]) * share;
+            (values[plane], variances[plane]) = (value, (square - value * value).max(0.0));
+        }
+        let (x, y) = (means[GRAIN], means[GRAIN + 1]);
+        Self {
+            energy: means[ENERGY],
+            grain: [x * cosine + y * sine, y * cosine - x * sine],
+            ln_energy: means[LN_ENERGY],
+            values,
+            variances,
+        }
+    }
+
+    /// The energy of the edges that run with the curve.
+    #[inline(always)]
+    fn clutter(&self, unit: f32) -> Lanes {
+        let parallel = self.energy + self.grain[0];
+        parallel * parallel / (self.energy + unit)
+    }
+}
+
+/// Fisher's ratio of the squared difference of the means to the variances, summed over the planes.
+#[inline(always)]
+fn separation([a, b]: &[SideMoments; 2], least_variance: f32, planes: usize) -> Lanes {
+    let mut sum = Lanes::default();
+    for plane in 0..planes.min(PLANES) {
+        let difference = a.values[plane] - b.values[plane];
+        sum += difference * difference / (a.variances[plane] + b.variances[plane] + least_variance);
+    }
+    sum
+}
+
+/// Bhattacharyya's distance between the sides as Gaussians, which unlike spreads add to.
+#[inline(always)]
+fn unlikeness(sides: &[SideMoments; 2], least_variance: f32, planes: usize) -> Lanes {
+    let mut ratio = Lanes::from(1.0);
+    for plane in 0..planes.min(PLANES) {
+        let (a, b) = (
+            sides[0].variances[plane] + least_variance,
+            sides[1].variances[plane] + least_variance,
+        );
+        ratio = ratio * (a / b + b / a + 2.0) * 0.25;
+    }
+    (separation(sides, 2.0 * least_variance, planes) + ratio.ln()) * 0.25
+}
