@@ -1,12 +1,12 @@
 //! Passing curves between Python and the core, and measuring them.
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use sureline_core::curves::{Curves, Polylines};
 use sureline_core::geometry::{self, Point};
 
-use crate::image::row_major;
+use crate::arrays::{points_to_array, row_major};
 use crate::threads::{run, to_python_error};
 
 /// The geometry of a `sureline.Curves`.
@@ -25,20 +25,16 @@ impl Geometry<'_> {
     }
 }
 
-pub fn points_to_array(py: Python<'_>, points: Vec<Point>) -> PyResult<Bound<'_, PyArray2<f64>>> {
-    let shape = [points.len(), 2];
-    points.into_flattened().into_pyarray(py).reshape(shape)
-}
-
 /// Moves curves out as the arrays that `sureline.Curves` is made of, by name.
 pub fn to_arrays(py: Python<'_>, curves: Curves) -> PyResult<Bound<'_, PyDict>> {
     let arrays = PyDict::new(py);
     arrays.set_item("points", points_to_array(py, curves.points)?)?;
     arrays.set_item("offsets", curves.offsets.into_pyarray(py))?;
     arrays.set_item("closed", curves.closed.into_pyarray(py))?;
-    for (name, indices) in [("parent", curves.parent), ("source", curves.source)] {
-        arrays.set_item(name, indices.map(|indices| indices.into_pyarray(py)))?;
-    }
+    arrays.set_item(
+        "parent",
+        curves.parent.map(|parent| parent.into_pyarray(py)),
+    )?;
     for (name, values) in [
         ("log10_nfa", curves.log10_nfa),
         ("level", curves.level),

@@ -4,11 +4,12 @@ use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyA
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use sureline_core::edgels::graph::{Arc, Edgel, Graph, Rule, Space};
-use sureline_core::edgels::{self, Estimate, MeasuredEdgel};
+use sureline_core::edgels::{self, EdgelFit, Estimate};
 use sureline_core::{Cancel, ensure};
 
-use crate::curves::{points_to_array, to_arrays};
-use crate::image::{Image, row_major};
+use crate::arrays::{points_to_array, row_major};
+use crate::curves::to_arrays;
+use crate::image::Image;
 use crate::threads::run;
 
 /// The arrays of a `sureline.Edgels` that the graph's algorithms read.
@@ -100,11 +101,11 @@ fn edgel_contours<'py>(
     scale_space: bool,
     eps: f64,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (raster, space) = (image.raster()?, space(scale_space));
+    let (image, space) = (image.borrowed()?, space(scale_space));
     to_arrays(
         py,
         run(py, |cancel| {
-            edgels::contours(&raster, &scales, space, eps, cancel)
+            edgels::contours(image, &scales, space, eps, cancel)
         })?,
     )
 }
@@ -116,16 +117,16 @@ fn estimate_graph<'py>(
     image: Image<'py>,
     scales: Vec<usize>,
 ) -> PyResult<(Bound<'py, PyDict>, Bound<'py, PyArray2<i64>>)> {
-    let raster = image.raster()?;
+    let image = image.borrowed()?;
     let (palette, (fits, arcs)) = run(py, |cancel| {
-        let estimate = Estimate::new(&raster, &scales, cancel)?.bridged(cancel)?;
-        Ok((estimate.palette.clone(), estimate.graph()))
+        let estimate = Estimate::new(image, &scales, cancel)?.bridged(cancel)?;
+        Ok((estimate.palette, estimate.graph()))
     })?;
-    let grey = |fit: &MeasuredEdgel, side: f64| {
+    let grey = |fit: &EdgelFit, side: f64| {
         palette.origin + palette.unit * (f64::from(fit.mean) + side * f64::from(fit.rise))
     };
     let arrays = PyDict::new(py);
-    let column = |name: &str, value: &dyn Fn(&MeasuredEdgel) -> f64| {
+    let column = |name: &str, value: &dyn Fn(&EdgelFit) -> f64| {
         let values: Vec<f64> = fits.iter().map(value).collect();
         arrays.set_item(name, values.into_pyarray(py))
     };

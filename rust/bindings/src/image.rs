@@ -1,26 +1,16 @@
-//! Borrowing the pixels of a `sureline._image.Image`.
+//! Borrowing the pixels of a `sureline.Image`, and what has been made of them so far.
 
-use numpy::ndarray::Dimension;
 use numpy::{
-    Element, IntoPyArray, PyArrayMethods, PyReadonlyArray, PyReadonlyArray2, PyReadonlyArray3,
+    IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2, PyReadonlyArray3,
     PyUntypedArrayMethods as _,
 };
-use pyo3::exceptions::PyValueError;
+
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use sureline_core::image::{Grey, Raster, Samples};
+use sureline_core::image::{self as core, MAX_SCALES, Raster, Samples};
 
+use crate::arrays::{points_to_array, row_major};
 use crate::threads::{run, to_python_error};
-
-/// An array's items in row-major order. `as_slice` alone would also accept Fortran order.
-pub fn row_major<'a, T: Element, D: Dimension>(
-    array: &'a PyReadonlyArray<'_, T, D>,
-) -> PyResult<&'a [T]> {
-    if !array.is_c_contiguous() {
-        return Err(PyValueError::new_err("the array must be C-contiguous"));
-    }
-    Ok(array.as_slice()?)
-}
 
 #[derive(FromPyObject)]
 enum Pixels<'py> {
@@ -30,14 +20,29 @@ enum Pixels<'py> {
     F64(PyReadonlyArray3<'py, f64>),
 }
 
+/// What stages have made of one image. Python keeps it from one stage to the next.
+#[pyclass(frozen, module = "sureline._core")]
+#[derive(Default)]
+struct Prepared(Box<core::Prepared>);
+
+#[pymethods]
+impl Prepared {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+}
+
 #[derive(FromPyObject)]
 pub struct Image<'py> {
     pixels: Pixels<'py>,
     valid: Option<PyReadonlyArray2<'py, bool>>,
+    #[pyo3(attribute("_prepared"))]
+    prepared: Bound<'py, Prepared>,
 }
 
 impl Image<'_> {
-    pub fn raster(&self) -> PyResult<Raster<'_>> {
+    pub fn borrowed(&self) -> PyResult<core::Image<'_>> {
         let (shape, samples) = match &self.pixels {
             Pixels::U8(array) => (array.shape(), Samples::U8(row_major(array)?)),
             Pixels::U16(array) => (array.shape(), Samples::U16(row_major(array)?)),
@@ -45,13 +50,24 @@ impl Image<'_> {
             Pixels::F64(array) => (array.shape(), Samples::F64(row_major(array)?)),
         };
         let valid = self.valid.as_ref().map(row_major).transpose()?;
-        Raster::new([shape[0], shape[1], shape[2]], samples, valid).map_err(to_python_error)
+        let raster = Raster::new([shape[0], shape[1], shape[2]], samples, valid);
+        Ok(core::Image::new(
+            raster.map_err(to_python_error)?,
+            &self.prepared.get().0,
+        ))
     }
 }
 
 #[pyfunction]
 fn luminance_weights(image: Image<'_>) -> PyResult<Vec<f64>> {
-    Ok(image.raster()?.luminance_weights())
+    Ok(Raster::luminance_weights(image.borrowed()?.raster.channels))
+}
+
+/// The first `count` pixels that the survey samples in a frame, as (x, y).
+#[pyfunction]
+fn sites(py: Python<'_>, shape: [usize; 2], count: usize) -> PyResult<Bound<'_, PyArray2<f64>>> {
+    let sites = core::sites::sites([shape[1], shape[0]]).take(count);
+    points_to_array(py, sites.map(|site| site.map(|c| c as f64)).collect())
 }
 
 /// The luminance halved again and again, with where it has data, while 2 × 2 pixels are left.
@@ -61,11 +77,12 @@ fn halvings<'py>(
     image: Image<'py>,
     count: usize,
 ) -> PyResult<Vec<Bound<'py, PyTuple>>> {
-    let raster = image.raster()?;
+    let image = image.borrowed()?;
     let halved = run(py, |_| {
-        let (mut grey, mut halved) = (Grey::luminance(&raster)?, Vec::new());
-        while halved.len() < count && grey.height.min(grey.width) >= 4 {
-            grey = grey.halved();
+        let (mut halved, side) = (Vec::new(), image.raster.height.min(image.raster.width));
+        for halvings in (1..MAX_SCALES.min(count + 1)).take_while(|halvings| side >> halvings >= 2)
+        {
+            let grey = image.grey(halvings)?;
             halved.push((
                 [grey.height, grey.width],
                 grey.to_values(),
@@ -87,6 +104,8 @@ fn halvings<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Prepared>()?;
+    module.add_function(wrap_pyfunction!(sites, module)?)?;
     module.add_function(wrap_pyfunction!(luminance_weights, module)?)?;
     module.add_function(wrap_pyfunction!(halvings, module)?)
 }

@@ -4,13 +4,14 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyInt};
-use sureline_core::image::Grey;
+
 use sureline_core::level_lines::{
     self as core, Criterion, LevelChoice, MeaningfulBoundaries, RegularityLaw, Selection,
 };
 
+use crate::arrays::row_major;
 use crate::curves::{Geometry, to_arrays};
-use crate::image::{Image, row_major};
+use crate::image::Image;
 use crate::threads::{run, to_python_error};
 
 /// The levels themselves, or the most to choose.
@@ -27,10 +28,8 @@ fn level_lines<'py>(
     image: Image<'py>,
     #[pyo3(from_py_with = level_choice)] levels: LevelChoice,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let raster = image.raster()?;
-    let curves = run(py, |cancel| {
-        core::level_lines(&Grey::luminance(&raster)?, &levels, cancel)
-    })?;
+    let image = image.borrowed()?;
+    let curves = run(py, |cancel| core::level_lines(image, &levels, cancel))?;
     to_arrays(py, curves)
 }
 
@@ -92,10 +91,8 @@ fn meaningful_boundaries<'py>(
         eps,
         levels,
     };
-    let raster = image.raster()?;
-    let curves = run(py, |cancel| {
-        detector.detect(&Grey::luminance(&raster)?, cancel)
-    })?;
+    let image = image.borrowed()?;
+    let curves = run(py, |cancel| detector.detect(image, cancel))?;
     to_arrays(py, curves)
 }
 
@@ -127,20 +124,14 @@ fn values_inside<'py>(
     levels: PyReadonlyArray1<'py, f64>,
     image: Image<'py>,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let (polylines, levels, raster) = (curves.polylines()?, row_major(&levels)?, image.raster()?);
-    let values = run(py, |_| {
-        Ok(core::values_inside(
-            polylines,
-            levels,
-            &Grey::luminance(&raster)?,
-        ))
-    })?;
+    let (polylines, levels, image) = (curves.polylines()?, row_major(&levels)?, image.borrowed()?);
+    let values = run(py, |_| core::values_inside(polylines, levels, image))?;
     Ok(values.into_pyarray(py))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_LEVELS", core::MAX_LEVELS)?;
-    module.add("MAX_SCALES", core::MAX_SCALES)?;
+    module.add("MAX_SCALES", sureline_core::image::MAX_SCALES)?;
     module.add_function(wrap_pyfunction!(level_lines, module)?)?;
     module.add_function(wrap_pyfunction!(meaningful_boundaries, module)?)?;
     module.add_function(wrap_pyfunction!(innermost, module)?)?;

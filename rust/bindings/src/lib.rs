@@ -6,9 +6,9 @@ mod edgels;
 mod export;
 mod image;
 mod level_lines;
-mod refine;
+
+mod arrays;
 mod regions;
-mod salience;
 mod steps;
 mod threads;
 
@@ -25,10 +25,10 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_PIXELS", sureline_core::image::MAX_PIXELS)?;
     curves::register(module)?;
     export::register(module)?;
-    refine::register(module)?;
+
     regions::register(module)?;
     edgels::register(module)?;
-    salience::register(module)?;
+
     image::register(module)?;
     level_lines::register(module)?;
     steps::register(module)?;

@@ -14,35 +14,17 @@ use crate::threads::run;
 
 type Indices<'py> = Bound<'py, PyArray1<i64>>;
 
-/// The geometry and nesting of a `sureline.Curves`.
-pub struct Nested<'py> {
-    geometry: Geometry<'py>,
-    parent: Vec<i64>,
-}
-
-impl<'py> Nested<'py> {
-    pub fn of(curves: &Bound<'py, PyAny>) -> PyResult<Self> {
-        let parent: PyReadonlyArray1<i64> = curves.getattr("parent")?.extract()?;
-        Ok(Self {
-            geometry: curves.extract()?,
-            parent: parent.as_array().to_vec(),
-        })
-    }
-
-    pub fn regions(&self, py: Python<'_>) -> PyResult<Regions<'_>> {
-        let (polylines, parent) = (self.geometry.polylines()?, &self.parent);
-        run(py, |_| Regions::new(polylines, parent))
-    }
-}
-
 /// Runs `job` on the regions of a `sureline.Curves`.
 pub fn with_regions<T: Send>(
     curves: &Bound<'_, PyAny>,
     job: impl FnOnce(&Regions, &Cancel) -> sureline_core::Result<T> + Send,
 ) -> PyResult<T> {
-    let nested = Nested::of(curves)?;
-    let regions = nested.regions(curves.py())?;
-    run(curves.py(), |cancel| job(&regions, cancel))
+    let parent: PyReadonlyArray1<i64> = curves.getattr("parent")?.extract()?;
+    let (geometry, parent) = (curves.extract::<Geometry>()?, parent.as_array().to_vec());
+    let polylines = geometry.polylines()?;
+    run(curves.py(), |cancel| {
+        job(&Regions::new(polylines, &parent)?, cancel)
+    })
 }
 
 #[pyfunction]

@@ -1,18 +1,19 @@
-//! The steps that cut, thin out and close curves.
+//! The steps.
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use sureline_core::curves::pieces::Pieces;
-use sureline_core::image::{Grey, check_shape};
+use sureline_core::image::check_shape;
 use sureline_core::steps;
 
+use crate::arrays::{points_to_array, row_major};
 use crate::curves::{Geometry, to_arrays};
-use crate::image::{Image, row_major};
+use crate::image::Image;
 use crate::threads::run;
 
 /// The arguments of `Curves._pieces`.
-pub fn to_tuple(py: Python<'_>, pieces: Pieces) -> PyResult<Bound<'_, PyTuple>> {
+fn to_tuple(py: Python<'_>, pieces: Pieces) -> PyResult<Bound<'_, PyTuple>> {
     let indices = [pieces.origins, pieces.indices, pieces.offsets];
     let [origins, indices, offsets] = indices.map(|array| array.into_pyarray(py));
     (origins, indices, offsets, pieces.closed.into_pyarray(py)).into_pyobject(py)
@@ -54,10 +55,9 @@ fn clean_up<'py>(
     eps: f64,
     line_counts: Vec<f64>,
 ) -> PyResult<(Bound<'py, PyTuple>, f64)> {
-    let (polylines, raster) = (curves.polylines()?, image.raster()?);
+    let (polylines, image) = (curves.polylines()?, image.borrowed()?);
     let (pieces, shortest) = run(py, |_| {
-        let grey = Grey::luminance(&raster)?;
-        let step = steps::CleanUp::new(&grey, min_gradient, eps, &line_counts)?;
+        let step = steps::CleanUp::new(image, min_gradient, eps, &line_counts)?;
         Ok((step.apply(polylines), step.shortest_piece))
     })?;
     Ok((to_tuple(py, pieces)?, shortest))
@@ -70,9 +70,9 @@ fn close_along_boundary<'py>(
     levels: PyReadonlyArray1<'py, f64>,
     image: Image<'py>,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (polylines, levels, raster) = (curves.polylines()?, row_major(&levels)?, image.raster()?);
+    let (polylines, levels, image) = (curves.polylines()?, row_major(&levels)?, image.borrowed()?);
     let closed = run(py, |cancel| {
-        steps::close_along_boundary(polylines, levels, &Grey::luminance(&raster)?, cancel)
+        steps::close_along_boundary(polylines, levels, image.grey(0)?, cancel)
     })?;
     to_arrays(py, closed)
 }
@@ -85,14 +85,47 @@ fn objects<'py>(
     image: Image<'py>,
 ) -> PyResult<Bound<'py, PyArray1<bool>>> {
     let log10_nfa = row_major(&log10_nfa)?;
-    let (polylines, raster) = (curves.polylines()?, image.raster()?);
+    let (polylines, image) = (curves.polylines()?, image.borrowed()?);
     Ok(run(py, |cancel| {
-        steps::objects(polylines, log10_nfa, &raster, cancel)
+        steps::objects(polylines, log10_nfa, image, cancel)
     })?
     .into_pyarray(py))
 }
 
+#[pyfunction]
+fn refine<'py>(
+    py: Python<'py>,
+    curves: Geometry<'py>,
+    image: Image<'py>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let (polylines, image) = (curves.polylines()?, image.borrowed()?);
+    let refined = run(py, |cancel| steps::refine(image, polylines, cancel))?;
+    let arrays = PyDict::new(py);
+    arrays.set_item("points", points_to_array(py, refined.points)?)?;
+    arrays.set_item("contrast", refined.contrast.into_pyarray(py))?;
+    arrays.set_item("blur", refined.blur.into_pyarray(py))?;
+    arrays.set_item("position_error", refined.position_error.into_pyarray(py))?;
+    Ok(arrays)
+}
+
+/// The pieces, and the salience of each.
+#[pyfunction]
+fn salient<'py>(
+    py: Python<'py>,
+    curves: Geometry<'py>,
+    threshold: f64,
+    image: Image<'py>,
+) -> PyResult<(Bound<'py, PyTuple>, Bound<'py, PyArray1<f64>>)> {
+    let (polylines, image) = (curves.polylines()?, image.borrowed()?);
+    let (pieces, salience) = run(py, |cancel| {
+        steps::salient(polylines, threshold, image, cancel)
+    })?;
+    Ok((to_tuple(py, pieces)?, salience.into_pyarray(py)))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(refine, module)?)?;
+    module.add_function(wrap_pyfunction!(salient, module)?)?;
     module.add_function(wrap_pyfunction!(simplify, module)?)?;
     module.add_function(wrap_pyfunction!(distinct, module)?)?;
     module.add_function(wrap_pyfunction!(objects, module)?)?;

@@ -6,7 +6,7 @@ use crate::geometry::Point;
 use crate::{Result, ensure};
 
 /// Curve `i` is `points[offsets[i]..offsets[i + 1]]`. An attribute that does not apply is `None`.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Curves {
     pub points: Vec<Point>,
     pub offsets: Vec<i64>,
@@ -15,31 +15,25 @@ pub struct Curves {
     pub level: Option<Vec<f64>>,
     /// The nearest enclosing curve, or -1.
     pub parent: Option<Vec<i64>>,
-    /// The detection that each curve is a piece of. `None` when each curve is its own.
-    pub source: Option<Vec<i64>>,
     /// Per point, in the image's unit.
     pub contrast: Option<Vec<f64>>,
     /// Per point, in pixels.
     pub blur: Option<Vec<f64>>,
 }
 
-impl Default for Curves {
-    fn default() -> Self {
-        Self {
-            points: Vec::new(),
-            offsets: vec![0],
-            closed: Vec::new(),
-            log10_nfa: None,
-            level: None,
-            parent: None,
-            source: None,
-            contrast: None,
-            blur: None,
-        }
-    }
-}
-
 impl Curves {
+    /// Of some polylines, each with whether it is closed.
+    pub fn of<'a>(lines: impl IntoIterator<Item = (&'a [Point], bool)>) -> Self {
+        let mut curves = Self::default();
+        curves.offsets.push(0);
+        for (points, closed) in lines {
+            curves.points.extend_from_slice(points);
+            curves.offsets.push(curves.points.len() as i64);
+            curves.closed.push(closed);
+        }
+        curves
+    }
+
     pub fn polylines(&self) -> Polylines<'_> {
         Polylines {
             points: &self.points,

@@ -12,8 +12,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use crate::curves::Polylines;
-use crate::geometry::Bounds;
-use crate::geometry::{Point, signed_area};
+use crate::geometry::{Bounds, Point, signed_area};
 use crate::runtime::groups::Groups;
 use crate::{Cancel, Result};
 
@@ -35,10 +34,8 @@ pub fn enclosing(curves: Polylines, cancel: &Cancel) -> Result<Vec<i64>> {
     let crossings = closed.par_iter().flat_map_iter(|&curve| {
         let rows = &rows;
         curves.curve(curve).windows(2).flat_map(move |segment| {
-            let (low, high) = (
-                segment[0][1].min(segment[1][1]),
-                segment[0][1].max(segment[1][1]),
-            );
+            let [[_, from], [_, to]] = [segment[0], segment[1]];
+            let (low, high) = (from.min(to), from.max(to));
             (rows.partition_point(|&y| y < low)..rows.len())
                 .take_while(move |&row| rows[row] < high)
                 .map(move |row| Event::new(row, x_at(segment, rows[row]), curve, false))
@@ -72,12 +69,8 @@ struct Shape {
 
 impl Shape {
     fn new(points: &[Point], closed: bool) -> Self {
-        let heights = || points.iter().map(|point| point[1]);
-        let (low, high) = (
-            heights().fold(f64::MAX, f64::min),
-            heights().fold(f64::MIN, f64::max),
-        );
-        let y = roundest_between(low, high);
+        let bounds = Bounds::of(points);
+        let y = roundest_between(bounds.min[1], bounds.max[1]);
         let mut crossings: Vec<f64> = (points.windows(2))
             .filter(|segment| (segment[0][1] <= y) != (segment[1][1] <= y))
             .map(|segment| x_at(segment, y))
@@ -95,7 +88,7 @@ impl Shape {
         };
         Self {
             probe,
-            bounds: Bounds::of(points),
+            bounds,
             size: area.to_bits(),
         }
     }

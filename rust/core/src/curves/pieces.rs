@@ -43,6 +43,23 @@ impl Pieces {
         all
     }
 
+    pub fn points(&self, piece: usize) -> &[i64] {
+        &self.indices[self.offsets[piece] as usize..self.offsets[piece + 1] as usize]
+    }
+
+    /// Some of the pieces, in another order.
+    pub fn chosen(&self, pieces: &[usize]) -> Self {
+        let mut chosen = Self::default();
+        chosen.offsets.push(0);
+        for &piece in pieces {
+            chosen.indices.extend(self.points(piece));
+            chosen.offsets.push(chosen.indices.len() as i64);
+            chosen.origins.push(self.origins[piece]);
+            chosen.closed.push(self.closed[piece]);
+        }
+        chosen
+    }
+
     /// Adds a piece through these of a curve's points, counted from its first.
     pub fn add(
         &mut self,

@@ -10,7 +10,7 @@
 use rayon::prelude::*;
 
 use super::graph::Path;
-use super::{MeasuredEdgel, Steepness};
+use super::{EdgelFit, Steepness};
 use crate::geometry::{Point, signed_area, squared_distance};
 
 /// The gain of a steep edgel that runs as the one some way back does, within this cosine.
@@ -35,7 +35,7 @@ const STRAY: f32 = 0.5;
 
 /// Weighs the paths of one image, in nats.
 pub struct Evidence<'a> {
-    fits: &'a [MeasuredEdgel],
+    fits: &'a [EdgelFit],
     /// By steepness, the least gain of an edgel that turns, and of one that runs straight.
     least: [[f32; 2]; 3],
     /// For each edgel, the most that it can gain on any path.
@@ -44,7 +44,7 @@ pub struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     /// `places` is the number at which an edgel was looked for.
-    pub fn new(fits: &'a [MeasuredEdgel], places: f64) -> Self {
+    pub fn new(fits: &'a [EdgelFit], places: f64) -> Self {
         let all = || fits.par_iter().with_min_len(4096);
         let steep = all()
             .filter(|fit| fit.steepness != Steepness::Ordinary)
@@ -55,8 +55,7 @@ impl<'a> Evidence<'a> {
             [f32::MIN, STRAIGHT],
             [rare, rare.max(STRAIGHT)],
         ];
-        let most_gain =
-            |fit: &MeasuredEdgel| fit.gain.max(least[fit.steepness as usize][1]).max(0.0);
+        let most_gain = |fit: &EdgelFit| fit.gain.max(least[fit.steepness as usize][1]).max(0.0);
         Self {
             fits,
             least,

@@ -4,14 +4,12 @@
 //! it runs into at a shallow one. The paths and these arcs make a small graph, whose cycles and
 //! heaviest paths are found anew.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use super::Estimate;
 use super::estimate::link::are_alike;
 use super::graph::{Arc, Path};
-use crate::runtime::simd::{LANES, ones};
+use crate::runtime::simd::*;
 
 /// What running into a path costs more than meeting an end, in pixels.
 const JUNCTION_COST: f32 = 3.0;
@@ -43,7 +41,7 @@ pub fn joined_arcs(estimate: &Estimate, paths: &[Path]) -> Vec<Arc> {
     arcs.par_extend(open.flat_map_iter(|path| {
         let (first, last) = (path.vertices[0], path.vertices[path.vertices.len() - 1]);
         let join = |end, is_last| {
-            dispatch!(Level::new(), simd => best_joins(simd, estimate, &places, end, is_last))
+            vectorised!(simd => best_joins(simd, estimate, &places, end, is_last))
                 .into_iter()
                 .flatten()
         };
@@ -111,7 +109,10 @@ fn best_joins<S: Simd>(
             let can_join = (there.rank != 0)
                 & (there.rank.abs_diff(here.rank) >= SHORTEST_LOOP)
                 & (is_end | (shallow >> lane & 1 == 1));
-            if can_join && cost < next.0 && estimate.data.spans(fit.at, grid.fits[other].at) {
+            if can_join
+                && cost < next.0
+                && estimate.raster.has_data_along(fit.at, grid.fits[other].at)
+            {
                 let found = (cost, Some(other as u32));
                 (best, next) = if cost < best.0 {
                     (found, best)

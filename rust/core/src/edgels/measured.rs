@@ -2,7 +2,7 @@
 
 use super::graph::Edgel;
 use crate::geometry::Point;
-use crate::runtime::simd::Lanes;
+use crate::runtime::simd::*;
 
 /// w, the half-length of every edgel's segment τ.
 pub const WIDTH: f64 = 0.75;
@@ -29,7 +29,7 @@ pub enum Steepness {
 
 /// A blurred step fitted to a window. Lengths are in pixels of the image.
 #[derive(Debug, Clone, Copy)]
-pub struct MeasuredEdgel {
+pub struct EdgelFit {
     pub at: Point,
     /// A unit vector `[x, y]`. The brighter side is towards `[-y, x]`.
     pub tangent: [f32; 2],
@@ -56,13 +56,13 @@ pub struct MeasuredEdgel {
     pub colour: [i8; 3],
 }
 
-impl MeasuredEdgel {
+impl EdgelFit {
     pub(super) const COLOUR_LENGTH: f32 = 120.0;
 
     /// Scales colours to the length that they are stored with.
     #[inline(always)]
-    pub(super) fn packed_colour([a, b, c]: [Lanes; 3]) -> [Lanes; 3] {
-        let scale = Lanes::from(Self::COLOUR_LENGTH) / (a * a + b * b + c * c).sqrt();
+    pub(super) fn packed_colour<S: Simd>([a, b, c]: [Lanes<S>; 3]) -> [Lanes<S>; 3] {
+        let scale = Self::COLOUR_LENGTH / (a * a + b * b + c * c).sqrt();
         [a * scale, b * scale, c * scale]
     }
 
@@ -95,7 +95,7 @@ impl MeasuredEdgel {
 
     /// The half-sides of the box around a rectangle that has these along the edgel and across it.
     #[inline(always)]
-    pub(super) fn reach(&self, along: f32, across: f32) -> [f32; 2] {
+    pub(super) fn reach(&self, [along, across]: [f32; 2]) -> [f32; 2] {
         let [tx, ty] = self.tangent.map(f32::abs);
         [along * tx + across * ty, along * ty + across * tx]
     }

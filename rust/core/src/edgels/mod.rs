@@ -9,13 +9,13 @@
 //! 4. `select`: the a-contrario test of each path, on its `evidence`.
 //! 5. `trace`: the curve of each path that passes.
 
+mod duplicates;
 mod estimate;
 mod evidence;
 pub mod graph;
 mod join;
 mod measured;
 mod neighbours;
-mod repeats;
 mod select;
 mod smooth;
 mod trace;
@@ -28,23 +28,23 @@ use self::smooth::Vertex;
 use self::trace::trace;
 use crate::curves::Curves;
 use crate::curves::nesting::enclosing;
-use crate::image::Raster;
+use crate::image::Image;
 use crate::runtime::parallel::PerThread;
 use crate::{Cancel, Result, ensure};
 
 pub use estimate::{Estimate, MAX_SCALE};
-pub use measured::{MeasuredEdgel, SCALE_CHANGE, SCALE_WIDTH, Steepness, WIDTH};
+pub use measured::{EdgelFit, SCALE_CHANGE, SCALE_WIDTH, Steepness, WIDTH};
 
 /// The contours of an image whose number of false alarms is below `eps`, surest first.
 pub fn contours(
-    raster: &Raster,
+    image: Image,
     scales: &[usize],
     space: Space,
     eps: f64,
     cancel: &Cancel,
 ) -> Result<Curves> {
     ensure!(eps > 0.0, "eps must be positive, not {eps}");
-    let mut estimate = Estimate::new(raster, scales, cancel)?;
+    let mut estimate = Estimate::new(image, scales, cancel)?;
     if space == Space::Scale {
         estimate = estimate.bridged(cancel)?;
     }
@@ -69,36 +69,24 @@ pub fn contours(
         Ok(smoothers.with(|smoother| trace(&estimate, &contour.path, smoother)))
     });
     let traced: Vec<Vec<Vertex>> = traced.collect::<Result<_>>()?;
+    let mut offsets = vec![0];
+    for curve in &traced {
+        offsets.push(offsets[offsets.len() - 1] + curve.len() as i64);
+    }
+    let (count, unit) = (offsets[traced.len()] as usize, estimate.palette.unit);
+    let room = || Vec::with_capacity(count);
+    let mut columns = (Vec::with_capacity(count), room(), room());
+    let row = |v: Vertex| (v.at, f64::from(v.blur), f64::from(v.contrast) * unit);
+    columns.extend(traced.into_iter().flatten().map(row));
     let mut curves = Curves {
+        points: columns.0,
+        offsets,
         closed: contours.iter().map(|contour| contour.path.closed).collect(),
         log10_nfa: Some(contours.iter().map(|c| test.log10_nfa(c)).collect()),
-        ..flattened(&traced, estimate.palette.unit)
+        blur: Some(columns.1),
+        contrast: Some(columns.2),
+        ..Curves::default()
     };
     curves.parent = Some(enclosing(curves.polylines(), cancel)?);
     Ok(curves)
-}
-
-fn flattened(traced: &[Vec<Vertex>], unit: f64) -> Curves {
-    fn column<T>(traced: &[Vec<Vertex>], read: impl Fn(&Vertex) -> T) -> Vec<T> {
-        let mut all = Vec::with_capacity(traced.iter().map(Vec::len).sum());
-        traced
-            .iter()
-            .for_each(|curve| all.extend(curve.iter().map(&read)));
-        all
-    }
-    let mut curves = Curves::default();
-    for curve in traced {
-        curves
-            .offsets
-            .push(curves.offsets[curves.offsets.len() - 1] + curve.len() as i64);
-    }
-    (curves.points, (curves.blur, curves.contrast)) = rayon::join(
-        || column(traced, |vertex| vertex.at),
-        || {
-            let blur = column(traced, |vertex| vertex.blur.into());
-            let contrast = column(traced, |vertex| f64::from(vertex.contrast) * unit);
-            (Some(blur), Some(contrast))
-        },
-    );
-    curves
 }

@@ -2,29 +2,25 @@
 
 use std::ops::Range;
 
-use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16};
 use rayon::prelude::*;
 
-use crate::edgels::MeasuredEdgel;
+use crate::edgels::EdgelFit;
 use crate::geometry::Point;
-use crate::runtime::groups::Groups;
-use crate::runtime::simd::{LANES, Lanes, ones};
+use crate::geometry::index::{Cells, PointIndex};
+use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
-/// The width and height of a cell, in pixels. A row of cells is read in one run, so they are narrow.
-const CELL: [usize; 2] = [4, 8];
 /// Positions are compared in fixed point, which is as fine far from the origin as near it.
 const TICKS_PER_PIXEL: f32 = 1024.0;
 /// Blocks handed to a thread at once.
 const TASK_BLOCKS: usize = 32;
 
 pub struct EdgelIndex {
-    pub fits: Vec<MeasuredEdgel>,
+    pub fits: Vec<EdgelFit>,
     /// The same edgels, by attribute.
     blocks: Vec<EdgelBlock>,
-    cells: Cells,
-    starts: Vec<usize>,
+    /// A row of cells is read in one run, so they are narrow.
+    index: PointIndex<4, 8>,
 }
 
 #[derive(Default)]
@@ -40,7 +36,7 @@ struct EdgelBlock {
 }
 
 impl EdgelBlock {
-    fn new(fits: &[MeasuredEdgel]) -> Self {
+    fn new(fits: &[EdgelFit]) -> Self {
         let mut block = Self {
             bin: [f32::NAN; LANES],
             ..Self::default()
@@ -69,52 +65,31 @@ fn ticks(coordinate: f64) -> i32 {
 /// Sixteen edgels, as another sees them.
 pub struct Seen<S: Simd> {
     /// How far each is ahead of the other, and to its brighter side.
-    pub ahead: f32x16<S>,
-    pub aside: f32x16<S>,
+    pub ahead: Lanes<S>,
+    pub aside: Lanes<S>,
     /// How far the other is behind each.
-    pub behind: f32x16<S>,
+    pub behind: Lanes<S>,
     /// Of the angle between the tangents.
-    pub cosine: f32x16<S>,
+    pub cosine: Lanes<S>,
     /// NaN where there is no edgel.
-    pub bin: f32x16<S>,
-    pub contrast: f32x16<S>,
-    pub scale_variance: f32x16<S>,
+    pub bin: Lanes<S>,
+    pub contrast: Lanes<S>,
+    pub scale_variance: Lanes<S>,
     /// The cosine of the angle between the colours.
-    pub likeness: f32x16<S>,
-}
-
-/// The numbers of columns and rows.
-#[derive(Clone, Copy)]
-struct Cells([usize; 2]);
-
-impl Cells {
-    #[inline(always)]
-    fn along(self, axis: usize, coordinate: f64) -> usize {
-        ((coordinate as i32).max(0) as usize / CELL[axis]).min(self.0[axis] - 1)
-    }
-
-    #[inline(always)]
-    fn of(self, [x, y]: Point) -> usize {
-        self.along(1, y) * self.0[0] + self.along(0, x)
-    }
+    pub likeness: Lanes<S>,
 }
 
 impl EdgelIndex {
-    pub fn new(bands: &[Vec<MeasuredEdgel>], [height, width]: [usize; 2]) -> Self {
-        let cells = Cells([width.div_ceil(CELL[0]), height.div_ceil(CELL[1])]);
-        let keys_of =
-            |band: &Vec<MeasuredEdgel>| band.iter().map(|fit| cells.of(fit.at) as u32).collect();
-        let keys: Vec<Vec<u32>> = bands.par_iter().map(keys_of).collect();
-        let ((starts, order), unsorted) = rayon::join(
-            || {
-                let keys = keys.concat();
-                let pairs = || keys.iter().map(|&key| key as usize).zip(0..);
-                Groups::new(cells.0[0] * cells.0[1], pairs).into_parts()
-            },
-            || bands.iter().flatten().collect::<Vec<&MeasuredEdgel>>(),
+    pub fn new(bands: &[Vec<EdgelFit>], shape: [usize; 2]) -> Self {
+        let cells = Cells::covering(shape);
+        let cells_of = |band: &Vec<EdgelFit>| band.iter().map(|fit| cells.of(fit.at)).collect();
+        let cell_of: Vec<Vec<u32>> = bands.par_iter().map(cells_of).collect();
+        let ((index, order), unsorted) = rayon::join(
+            || PointIndex::new(cells, &cell_of.concat()),
+            || bands.iter().flatten().collect::<Vec<&EdgelFit>>(),
         );
         let sorted = order.par_iter().map(|&index| *unsorted[index as usize]);
-        let fits: Vec<MeasuredEdgel> = sorted.with_min_len(1024).collect();
+        let fits: Vec<EdgelFit> = sorted.with_min_len(1024).collect();
         Self {
             blocks: fits
                 .par_chunks(LANES)
@@ -122,8 +97,7 @@ impl EdgelIndex {
                 .map(EdgelBlock::new)
                 .collect(),
             fits,
-            cells,
-            starts,
+            index,
         }
     }
 
@@ -135,8 +109,9 @@ impl EdgelIndex {
     /// The edgels of a block whose bin passes a test. That of a withdrawn one is NaN.
     #[inline(always)]
     pub fn of_bin(&self, block: usize, test: impl Fn(f32) -> bool) -> impl Iterator<Item = usize> {
-        let passes = Lanes(self.blocks[block].bin).map(|bin| f32::from(test(bin)));
-        ones(passes.bits()).map(move |lane| block * LANES + lane)
+        let bins = self.blocks[block].bin.iter().zip(0..);
+        let passes = bins.fold(0, |bits, (&bin, lane)| bits | u32::from(test(bin)) << lane);
+        ones(passes.into()).map(move |lane| block * LANES + lane)
     }
 
     /// All that `work` adds to its list, when given the blocks a few at a time.
@@ -162,39 +137,34 @@ impl EdgelIndex {
     /// The blocks that hold all the edgels within `reach` of `centre` along each axis, each once.
     /// EdgelBlock `b` is the edgels from `b·LANES` on.
     #[inline(always)]
-    pub fn near(&self, centre: Point, reach: [f32; 2]) -> Near<'_> {
-        let corner = |sign: f64| {
-            let along = |axis| {
-                self.cells
-                    .along(axis, centre[axis] + sign * f64::from(reach[axis]))
-            };
-            [along(0), along(1)]
-        };
-        let ([left, top], [right, bottom]) = (corner(-1.0), corner(1.0));
-        let columns = self.cells.0[0];
-        Near {
-            starts: &self.starts,
-            cell: top * columns + left,
-            last_cell: bottom * columns + left,
-            steps: [right - left + 1, columns],
-            blocks: 0..0,
-        }
+    pub fn near(&self, centre: Point, reach: [f32; 2]) -> impl Iterator<Item = usize> {
+        let (mut runs, mut blocks) = (self.index.near(centre, reach.map(f64::from)), 0..0);
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                while blocks.is_empty() {
+                    let run = runs.next()?;
+                    blocks = blocks.end.max(run.start / LANES)..run.end.div_ceil(LANES);
+                }
+                blocks.next()
+            },
+        )
     }
 
     #[inline(always)]
-    pub fn seen_from<S: Simd>(&self, simd: S, fit: &MeasuredEdgel, block: usize) -> Seen<S> {
+    pub fn seen_from<S: Simd>(&self, simd: S, fit: &EdgelFit, block: usize) -> Seen<S> {
         let block = &self.blocks[block];
         let dx = i32x16::load_array_ref(simd, &block.at[0]) - ticks(fit.at[0]);
         let dy = i32x16::load_array_ref(simd, &block.at[1]) - ticks(fit.at[1]);
-        let dx = dx.to_float::<f32x16<S>>() * TICKS_PER_PIXEL.recip();
-        let dy = dy.to_float::<f32x16<S>>() * TICKS_PER_PIXEL.recip();
-        let ux = f32x16::load_array_ref(simd, &block.tangent[0]);
-        let uy = f32x16::load_array_ref(simd, &block.tangent[1]);
+        let dx = dx.to_float::<Lanes<S>>() * TICKS_PER_PIXEL.recip();
+        let dy = dy.to_float::<Lanes<S>>() * TICKS_PER_PIXEL.recip();
+        let ux = Lanes::load_array_ref(simd, &block.tangent[0]);
+        let uy = Lanes::load_array_ref(simd, &block.tangent[1]);
         let [tx, ty] = fit.tangent;
         let colour = i32x16::load_array_ref(simd, &block.colour);
-        let mut likeness = f32x16::splat(simd, 0.0);
+        let mut likeness = Lanes::splat(simd, 0.0);
         for part in 0..3 {
-            let theirs: f32x16<S> = ((colour << (8 * part as u32)) >> 24).to_float();
+            let theirs: Lanes<S> = ((colour << (8 * part as u32)) >> 24).to_float();
             likeness += theirs * f32::from(fit.colour[part]);
         }
         Seen {
@@ -202,38 +172,10 @@ impl EdgelIndex {
             aside: dy * tx - dx * ty,
             behind: dx * ux + dy * uy,
             cosine: ux * tx + uy * ty,
-            bin: f32x16::load_array_ref(simd, &block.bin),
-            contrast: f32x16::load_array_ref(simd, &block.contrast),
-            scale_variance: f32x16::load_array_ref(simd, &block.scale_variance),
-            likeness: likeness * MeasuredEdgel::COLOUR_LENGTH.powi(-2),
+            bin: Lanes::load_array_ref(simd, &block.bin),
+            contrast: Lanes::load_array_ref(simd, &block.contrast),
+            scale_variance: Lanes::load_array_ref(simd, &block.scale_variance),
+            likeness: likeness * EdgelFit::COLOUR_LENGTH.powi(-2),
         }
-    }
-}
-
-/// See [`EdgelIndex::near`].
-pub struct Near<'a> {
-    starts: &'a [usize],
-    /// The first cells of the next row and of the last.
-    cell: usize,
-    last_cell: usize,
-    /// The cells read in a row, and all those in it.
-    steps: [usize; 2],
-    blocks: Range<usize>,
-}
-
-impl Iterator for Near<'_> {
-    type Item = usize;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
-        while self.blocks.is_empty() && self.cell <= self.last_cell {
-            let (first, end) = (
-                self.starts[self.cell],
-                self.starts[self.cell + self.steps[0]],
-            );
-            self.blocks = self.blocks.end.max(first / LANES)..end.div_ceil(LANES);
-            self.cell += self.steps[1];
-        }
-        self.blocks.next()
     }
 }

@@ -3,10 +3,10 @@
 
 use rayon::prelude::*;
 
-use super::MeasuredEdgel;
+use super::EdgelFit;
+use super::duplicates::repeated;
 use super::evidence::Evidence;
 use super::graph::Path;
-use super::repeats::repeated;
 use crate::edgels::neighbours::EdgelIndex;
 
 /// The evidence that a path needs on its own, whatever ε is, before it is joined to others.
@@ -30,7 +30,7 @@ pub struct Test<'a> {
 }
 
 impl<'a> Test<'a> {
-    pub fn new(fits: &'a [MeasuredEdgel], places: f64, eps: f64) -> Self {
+    pub fn new(fits: &'a [EdgelFit], places: f64, eps: f64) -> Self {
         Self {
             evidence: Evidence::new(fits, places),
             ln_places: places.ln(),

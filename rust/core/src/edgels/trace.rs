@@ -2,7 +2,7 @@
 
 use super::graph::Path;
 use super::smooth::{Smoother, Vertex};
-use super::{Estimate, MeasuredEdgel};
+use super::{EdgelFit, Estimate};
 use crate::geometry::{Point, between, squared_distance};
 
 /// The cosine of the turn from one edgel to the next that makes a corner.
@@ -19,8 +19,8 @@ pub fn trace(estimate: &Estimate, path: &Path, smoother: &mut Smoother) -> Vec<V
         let (end, fit) = (smoothed[index], &fits[path.vertices[index] as usize]);
         let at = border_ahead(end.at, fit, direction, corner).filter(|_| !path.closed)?;
         estimate
-            .data
-            .spans(fit.at, at)
+            .raster
+            .has_data_along(fit.at, at)
             .then_some(Vertex { at, ..end })
     };
     match beyond(0, -1.0) {
@@ -34,14 +34,8 @@ pub fn trace(estimate: &Estimate, path: &Path, smoother: &mut Smoother) -> Vec<V
     for ([from, to], &next) in path.arcs().zip(smoothed[1..].iter().chain(smoothed)) {
         let (from, to) = (&fits[from as usize], &fits[to as usize]);
         if let Some(at) = tip(from, to) {
-            extend_to(
-                &mut vertices,
-                Vertex {
-                    at,
-                    bend: 0.0,
-                    ..next
-                },
-            );
+            let bend = 0.0;
+            extend_to(&mut vertices, Vertex { at, bend, ..next });
         }
         extend_to(&mut vertices, next);
         rise += to.rise;
@@ -61,15 +55,9 @@ pub fn trace(estimate: &Estimate, path: &Path, smoother: &mut Smoother) -> Vec<V
 
 /// Where a path that ends at `end` would leave the image, if that is near: ahead of its edgel if
 /// `direction` is 1, behind it if -1.
-fn border_ahead(end: Point, fit: &MeasuredEdgel, direction: f32, corner: Point) -> Option<Point> {
+fn border_ahead(end: Point, fit: &EdgelFit, direction: f32, corner: Point) -> Option<Point> {
     let heading = fit.tangent.map(|part| f64::from(direction * part));
-    let border = [0, 1].map(|axis| {
-        if heading[axis] > 0.0 {
-            corner[axis]
-        } else {
-            0.0
-        }
-    });
+    let border = [0, 1].map(|axis| corner[axis] * f64::from(heading[axis] > 0.0));
     let travel = [0, 1].map(|axis| (border[axis] - end[axis]) / heading[axis]);
     let axis = usize::from(travel[1].abs() < travel[0].abs() || travel[0].is_nan());
     let mut at = [0, 1].map(|k| (end[k] + travel[axis] * heading[k]).clamp(0.0, corner[k]));
@@ -87,11 +75,8 @@ fn extend_to(vertices: &mut Vec<Vertex>, next: Vertex) {
         let length = square.sqrt();
         let parts = (length / LONGEST_STEP) as u32 + 1;
         let [dx, dy] = [0, 1].map(|axis| next.at[axis] - last.at[axis]);
-        let bend = if last.bend * next.bend > 0.0 {
-            last.bend.midpoint(next.bend)
-        } else {
-            0.0
-        };
+        let turns_one_way = last.bend * next.bend > 0.0;
+        let bend = last.bend.midpoint(next.bend) * f32::from(turns_one_way);
         // The arc's sagitta is at most a quarter of a pixel.
         let bulge = (f64::from(bend) * length).clamp(-length.recip(), length.recip());
         vertices.extend((1..parts).map(|part| {
@@ -109,7 +94,7 @@ fn extend_to(vertices: &mut Vec<Vertex>, next: Vertex) {
 }
 
 /// Where the tangents of two edgels meet, if there is a corner between them.
-fn tip(from: &MeasuredEdgel, to: &MeasuredEdgel) -> Option<Point> {
+fn tip(from: &EdgelFit, to: &EdgelFit) -> Option<Point> {
     if from.alignment(to) >= CORNER_COSINE {
         return None;
     }

@@ -8,7 +8,7 @@ use crate::geometry::Point;
 use crate::{Cancel, Result, ensure};
 
 /// One feature per shape, between commas. `properties` have a row for each curve, and names that
-/// need no escaping.
+/// are already escaped.
 pub fn features(regions: &Regions, properties: &[NamedColumn], cancel: &Cancel) -> Result<Chunks> {
     ensure!(
         properties

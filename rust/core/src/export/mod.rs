@@ -2,7 +2,6 @@
 
 pub mod csv;
 pub mod geojson;
-pub mod imagej;
 pub mod labels;
 pub mod pen;
 pub mod picture;

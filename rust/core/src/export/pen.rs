@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use crate::curves::Polylines;
-use crate::geometry::Bounds;
 use crate::geometry::fill::{first_after, first_from};
-use crate::geometry::{Point, distance};
+use crate::geometry::{Bounds, Point, distance};
 
 /// Pictures are drawn in parallel, this many rows at a time.
 pub(super) const BAND_ROWS: usize = 32;

@@ -8,11 +8,9 @@ use i_overlay::core::solver::Solver;
 use i_overlay::float::overlay::{FloatOverlay, OverlayOptions};
 use rayon::prelude::*;
 
-use crate::curves::Curves;
-use crate::curves::nesting;
 use crate::curves::regions::Regions;
-use crate::geometry::Point;
-use crate::geometry::rings;
+use crate::curves::{Curves, nesting};
+use crate::geometry::{Point, rings};
 use crate::{Cancel, Result};
 
 /// The exterior, with positive shoelace area, then the holes, with negative. All are closed.
@@ -75,20 +73,13 @@ fn oriented<'a>(regions: &Regions<'a>, shape: usize) -> Polygon<'a> {
 /// No ring touches any, and each hole lies directly inside the exterior.
 fn is_plainly_valid(polygon: &Polygon, cancel: &Cancel) -> Result<bool> {
     let rings: Vec<&[Point]> = polygon.iter().map(AsRef::as_ref).collect();
-    if rings::touch(&rings) {
+    if rings::touch(&rings, cancel)? {
         return Ok(false);
     }
     if rings.len() == 1 {
         return Ok(true);
     }
-    let mut curves = Curves {
-        closed: vec![true; rings.len()],
-        ..Curves::default()
-    };
-    for ring in rings {
-        curves.points.extend(ring);
-        curves.offsets.push(curves.points.len() as i64);
-    }
+    let curves = Curves::of(rings.into_iter().map(|ring| (ring, true)));
     let parents = nesting::enclosing(curves.polylines(), cancel)?;
     Ok(parents[1..].iter().all(|&parent| parent == 0))
 }

@@ -8,6 +8,8 @@ pub enum Column<'a> {
     Floats(&'a [f64]),
     Integers(&'a [i64]),
     Booleans(&'a [bool]),
+    /// Cells that are written as they are, so the caller has quoted them.
+    Text(&'a [Vec<u8>]),
 }
 
 impl Column<'_> {
@@ -16,6 +18,7 @@ impl Column<'_> {
             Self::Floats(values) => values.len(),
             Self::Integers(values) => values.len(),
             Self::Booleans(values) => values.len(),
+            Self::Text(cells) => cells.len(),
         }
     }
 
@@ -23,6 +26,7 @@ impl Column<'_> {
     pub(super) fn write(&self, out: &mut Vec<u8>, row: usize, missing: &[u8]) {
         match *self {
             Self::Floats(values) if values[row].is_finite() => write_float(out, values[row]),
+            Self::Text(cells) => out.extend(&cells[row]),
             Self::Floats(_) => out.extend(missing),
             Self::Integers(values) => write_integer(out, values[row]),
             Self::Booleans(values) => {

@@ -1,5 +1,7 @@
 //! Well-known binary, which GEOS reads.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 
 use super::polygons::{Geometry, Polygon};
@@ -25,42 +27,30 @@ pub fn geometries(regions: &Regions, cancel: &Cancel) -> Result<Vec<Vec<u8>>> {
 
 fn write_geometry(out: &mut Vec<u8>, geometry: &Geometry) {
     match geometry {
-        Geometry::Point(point) => {
-            write_kind(out, POINT);
-            out.extend(point.map(f64::to_le_bytes).as_flattened());
-        }
-        Geometry::Line(points) => {
-            write_kind(out, LINE_STRING);
-            write_points(out, points);
-        }
+        Geometry::Point(point) => write_point(headed(out, POINT), point),
+        Geometry::Line(points) => write_all(headed(out, LINE_STRING), points, write_point),
         Geometry::Polygon(polygon) => write_polygon(out, polygon),
-        Geometry::Polygons(polygons) => {
-            write_kind(out, MULTI_POLYGON);
-            out.extend((polygons.len() as u32).to_le_bytes());
-            polygons
-                .iter()
-                .for_each(|polygon| write_polygon(out, polygon));
-        }
+        Geometry::Polygons(all) => write_all(headed(out, MULTI_POLYGON), all, write_polygon),
     }
 }
 
-fn write_kind(out: &mut Vec<u8>, kind: u32) {
+fn headed(out: &mut Vec<u8>, kind: u32) -> &mut Vec<u8> {
     out.push(LITTLE_ENDIAN);
     out.extend(kind.to_le_bytes());
+    out
 }
 
 fn write_polygon(out: &mut Vec<u8>, polygon: &Polygon) {
-    write_kind(out, POLYGON);
-    out.extend((polygon.len() as u32).to_le_bytes());
-    polygon.iter().for_each(|ring| write_points(out, ring));
+    let write_ring = |out: &mut _, ring: &Cow<[Point]>| write_all(out, ring, write_point);
+    write_all(headed(out, POLYGON), polygon, write_ring);
 }
 
-fn write_points(out: &mut Vec<u8>, points: &[Point]) {
-    out.extend((points.len() as u32).to_le_bytes());
-    out.extend(
-        points
-            .as_flattened()
-            .iter()
-            .flat_map(|value| value.to_le_bytes()),
-    );
+fn write_point(out: &mut Vec<u8>, point: &Point) {
+    out.extend_from_slice(point.map(f64::to_le_bytes).as_flattened());
+}
+
+/// Writes the number of items, then each.
+fn write_all<T>(out: &mut Vec<u8>, items: &[T], write: impl Fn(&mut Vec<u8>, &T)) {
+    out.extend((items.len() as u32).to_le_bytes());
+    items.iter().for_each(|item| write(out, item));
 }

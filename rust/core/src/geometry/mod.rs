@@ -3,10 +3,14 @@
 mod bounds;
 pub mod box_pairs;
 pub mod fill;
+pub mod fits;
+pub mod index;
 pub mod moments;
 mod point;
 pub mod predicates;
+mod resample;
 pub mod rings;
 
 pub use self::bounds::*;
 pub use self::point::*;
+pub use self::resample::resample;

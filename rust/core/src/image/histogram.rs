@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Grey, Samples};
+use super::grey::Grey;
+use super::raster::Samples;
 use crate::runtime::parallel::shares;
 
 /// An image with no more distinct values than this has a bin for each.
@@ -38,16 +39,11 @@ impl Bin {
     #[inline]
     fn absorb(&mut self, other: Self) {
         // Unlike `f64::min`, a plain comparison is one instruction.
-        self.low = if other.low < self.low {
-            other.low
-        } else {
-            self.low
-        };
-        self.high = if other.high > self.high {
-            other.high
-        } else {
-            self.high
-        };
+        let lesser = |a: f64, b: f64| if a < b { a } else { b };
+        (self.low, self.high) = (
+            lesser(self.low, other.low),
+            -lesser(-self.high, -other.high),
+        );
         self.count += other.count;
     }
 }

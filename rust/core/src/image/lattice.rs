@@ -15,7 +15,7 @@ pub struct Lattice {
 }
 
 impl Lattice {
-    /// The coarsest grid through `values`, which are sorted, distinct and finite.
+    /// The coarsest lattice through `values`, which are sorted, distinct and finite.
     pub fn through(values: &[f64]) -> Option<Self> {
         let (&low, &high) = (values.first()?, values.last()?);
         let magnitude = low.abs().max(high.abs());
@@ -25,8 +25,8 @@ impl Lattice {
             Some(8.0 * f64::EPSILON),
             is_single.then_some(f64::from(f32::EPSILON)),
         ];
-        let mut grids = roundings.into_iter().flatten();
-        grids.find_map(|rounding| Self::within(values, rounding * magnitude))
+        let mut lattices = roundings.into_iter().flatten();
+        lattices.find_map(|rounding| Self::within(values, rounding * magnitude))
     }
 
     fn within(values: &[f64], tolerance: f64) -> Option<Self> {
@@ -35,13 +35,13 @@ impl Lattice {
             1 => 1.0,
             _ => range / (range / common_step(values, tolerance)?).round(),
         };
-        let grid = Self {
+        let lattice = Self {
             origin,
             step,
             tolerance: 2.0 * tolerance,
         };
-        let fits = step.is_normal() && values.iter().all(|&value| grid.holds(value));
-        fits.then_some(grid)
+        let fits = step.is_normal() && values.iter().all(|&value| lattice.holds(value));
+        fits.then_some(lattice)
     }
 
     #[inline]
@@ -107,7 +107,7 @@ mod tests {
     use super::*;
 
     fn indices(values: &[f64]) -> Option<Vec<f64>> {
-        Lattice::through(values).map(|grid| values.iter().map(|&v| grid.index(v)).collect())
+        Lattice::through(values).map(|lattice| values.iter().map(|&v| lattice.index(v)).collect())
     }
 
     #[test]
@@ -126,7 +126,7 @@ mod tests {
     }
 
     #[test]
-    fn irrational_spacings_are_no_grid() {
+    fn irrational_spacings_are_no_lattice() {
         let roots: Vec<f64> = (1..12).map(|n| f64::from(n).sqrt()).collect();
         assert_eq!(indices(&roots), None);
         assert_eq!(indices(&[f64::MIN, 0.0, f64::MAX]), None);

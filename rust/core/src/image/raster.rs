@@ -1,5 +1,6 @@
 //! The caller's pixels, borrowed.
 
+use crate::geometry::{Point, between, distance};
 use crate::{Result, ensure};
 
 /// Both sides of every cell must have a 32-bit index.
@@ -13,7 +14,7 @@ pub fn check_shape(height: usize, width: usize) -> Result<()> {
     Ok(())
 }
 
-/// Red, green and blue in thousandths (ITU-R BT.601). Whole weights keep a grid a grid.
+/// Red, green and blue in thousandths (ITU-R BT.601). Whole weights keep values on a lattice.
 pub(super) const LUMA_WEIGHTS: [f64; 3] = [299.0, 587.0, 114.0];
 
 /// Row-major samples with interleaved channels.
@@ -62,50 +63,58 @@ impl<'a> Raster<'a> {
                 && valid.is_none_or(|valid| valid.len() == pixels),
             "the samples and the mask must fill a {height} x {width} x {channels} image"
         );
-        Ok(Self {
+        Ok(Self::unchecked([height, width, channels], samples, valid))
+    }
+
+    pub(super) fn unchecked(
+        shape: [usize; 3],
+        samples: Samples<'a>,
+        valid: Option<&'a [bool]>,
+    ) -> Self {
+        let [height, width, channels] = shape;
+        Self {
             height,
             width,
             channels,
             samples,
             valid,
-        })
+        }
     }
 
     pub fn pixels(&self) -> usize {
         self.height * self.width
     }
 
+    #[inline(always)]
+    pub fn has_data(&self, pixel: usize) -> bool {
+        self.valid.is_none_or(|valid| valid[pixel])
+    }
+
+    /// Whether a segment within the image stays on pixels that have data.
+    #[inline]
+    pub fn has_data_along(&self, from: Point, to: Point) -> bool {
+        self.valid.is_none_or(|valid| {
+            let steps = (1.5 * distance(from, to)) as u32 + 1;
+            (0..=steps).all(|step| {
+                let [x, y] = between(from, to, f64::from(step) / f64::from(steps));
+                valid[(y + 0.5) as u32 as usize * self.width + (x + 0.5) as u32 as usize]
+            })
+        })
+    }
+
+    #[inline(always)]
+    pub fn value(&self, pixel: usize, channel: usize) -> f64 {
+        fn widened<T: Copy + Into<f64>>(value: T) -> f64 {
+            value.into()
+        }
+        with_samples!(self.samples, all => widened(all[pixel * self.channels + channel]))
+    }
+
     /// How much each channel counts in luminance: BT.601 for three channels, else equally.
-    pub fn luminance_weights(&self) -> Vec<f64> {
-        match self.channels {
+    pub fn luminance_weights(channels: usize) -> Vec<f64> {
+        match channels {
             3 => LUMA_WEIGHTS.to_vec(),
             channels => vec![1.0; channels],
-        }
-    }
-
-    /// Writes the weighted sum of the channels for the pixels from `start` on.
-    pub(super) fn mix(&self, weights: &[f64], start: usize, out: &mut [f64]) {
-        with_samples!(self.samples, slice => mix(&slice[start * self.channels..], weights, out));
-    }
-}
-
-#[multiversion::multiversion(targets = "simd")]
-fn mix<T: Copy + Into<f64>>(samples: &[T], weights: &[f64], out: &mut [f64]) {
-    match *weights {
-        [weight] => {
-            for (out, &sample) in out.iter_mut().zip(samples) {
-                *out = weight * sample.into();
-            }
-        }
-        [red, green, blue] => {
-            for (out, &[r, g, b]) in out.iter_mut().zip(samples.as_chunks().0) {
-                *out = red * r.into() + green * g.into() + blue * b.into();
-            }
-        }
-        _ => {
-            for (out, pixel) in out.iter_mut().zip(samples.chunks_exact(weights.len())) {
-                *out = pixel.iter().zip(weights).map(|(&s, w)| w * s.into()).sum();
-            }
         }
     }
 }

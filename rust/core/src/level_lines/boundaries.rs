@@ -2,7 +2,6 @@
 
 use super::criteria::{Criterion, Scorer};
 use super::draw::{Verdict, draw};
-use super::gradient::Gradient;
 use super::levels::LevelChoice;
 use super::line::Side;
 use super::local::{Classes, LEAST_CHARGE, Search};
@@ -11,7 +10,8 @@ use super::sections;
 use super::topography::Topography;
 use super::trace::Tracer;
 use crate::curves::Curves;
-use crate::image::Grey;
+use crate::image::Image;
+use crate::image::cell_gradient::Norm;
 use crate::{Cancel, Result, ensure};
 
 /// The share of the cells, steepest first, that [`Selection::Regions`] keeps to.
@@ -40,25 +40,25 @@ pub struct MeaningfulBoundaries {
 }
 
 impl MeaningfulBoundaries {
-    pub fn detect(&self, grey: &Grey, cancel: &Cancel) -> Result<Curves> {
+    pub fn detect(&self, image: Image, cancel: &Cancel) -> Result<Curves> {
         ensure!(self.eps > 0.0, "eps must be positive, not {}", self.eps);
-        let gradient = match self.selection {
-            Selection::Regions => Gradient::over_cells,
-            _ => Gradient::at_centres,
+        let norm = match self.selection {
+            Selection::Regions => Norm::OverCell,
+            _ => Norm::AtCentre,
         };
-        let topography = Topography::with_gradient(grey, &self.levels, gradient)?;
+        let topography = Topography::new(image, &self.levels, norm)?;
         let tracer = Tracer::new(&topography, cancel);
-        let scorer = Scorer::new(&topography, &self.criterion)?;
+        let scorer = Scorer::new(image, &topography, &self.criterion)?;
         let (candidates, chosen) = match self.selection {
             Selection::Local => self.select_locally(&tracer, &scorer)?,
             _ => self.select_globally(&tracer, &scorer)?,
         };
         let (lines, mut verdicts): (Vec<u32>, Vec<Verdict>) = chosen.into_iter().unzip();
-        let line_table = candidates.line_table.only(&lines);
+        let table = candidates.table.only(&lines);
         drop(candidates);
-        sections::confirm_moves(&tracer, &line_table, &mut verdicts)?;
+        sections::confirm_moves(&tracer, &table, &mut verdicts)?;
         let insides: Vec<Side> = verdicts.iter().map(|verdict| verdict.inside).collect();
-        draw(&tracer, &line_table, &insides, Some(&verdicts))
+        draw(&tracer, &table, &insides, Some(&verdicts))
     }
 
     fn select_globally(&self, tracer: &Tracer, scorer: &Scorer) -> Result<Chosen> {

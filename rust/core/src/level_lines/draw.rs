@@ -25,7 +25,7 @@ pub fn check_points(points: u64) -> Result<()> {
     ensure!(
         points <= MAX_POINTS,
         "the lines would have {points} points or more, past the limit of {MAX_POINTS}; \
-         pass fewer levels, or process the image in tiles"
+         pass fewer levels, or crop the image"
     );
     Ok(())
 }
@@ -33,12 +33,12 @@ pub fn check_points(points: u64) -> Result<()> {
 /// Every line of the line table, with parents before their children.
 pub fn draw(
     tracer: &Tracer,
-    line_table: &LineTable,
+    table: &LineTable,
     insides: &[Side],
     verdicts: Option<&[Verdict]>,
 ) -> Result<Curves> {
-    let (order, parent) = nesting::outside_in(&nesting::parents(line_table, insides));
-    let lines: Vec<Line> = line_table.lines_at(&order);
+    let (order, parent) = nesting::outside_in(&nesting::parents(table, insides));
+    let lines: Vec<Line> = table.lines_at(&order);
     let verdicts: Option<Vec<Verdict>> =
         verdicts.map(|all| order.iter().map(|&i| all[i as usize]).collect());
     let moved_to = |place: usize| verdicts.as_ref().and_then(|all| all[place].moved_to);

@@ -40,7 +40,7 @@ impl Judge<'_> {
         self.read(&mut candidates, &lines, |_| self.threshold.floor())?;
         let passes = |&line: &u32| self.merit_of(&candidates, line) > f64::MIN;
         let meaningful: Vec<u32> = lines.into_iter().filter(passes).collect();
-        let insides = nesting::insides(self.tracer, &candidates.line_table.lines_at(&meaningful))?;
+        let insides = nesting::insides(self.tracer, &candidates.table.lines_at(&meaningful))?;
         let verdict = |(line, inside)| (line, self.verdict(&candidates, line, inside));
         let verdicts = meaningful.into_iter().zip(insides).map(verdict).collect();
         Ok((candidates, verdicts))
@@ -51,15 +51,15 @@ impl Judge<'_> {
         let are_apart = |a: &Line, b: &Line| self.merit == Merit::Steepness && are_apart(a, b);
         let topography = self.tracer.topography;
         let width = topography.grey.width;
-        let lines = &candidates.line_table.lines;
-        let chains = Sections::new(&candidates.line_table, |a, b| {
+        let lines = &candidates.table.lines;
+        let chains = Sections::new(&candidates.table, |a, b| {
             sections::are_parallel(&lines[a], &lines[b], width) && !are_apart(&lines[a], &lines[b])
         });
         let leaders = self.leaders(candidates, &chains)?;
 
-        let lines = &leaders.line_table.lines;
+        let lines = &leaders.table.lines;
         let insides = nesting::insides(self.tracer, lines)?;
-        let sections = Sections::new(&leaders.line_table, |a, b| {
+        let sections = Sections::new(&leaders.table, |a, b| {
             (insides[a] == insides[b] || sections::run_side_by_side(&lines[a], &lines[b], width))
                 && !are_apart(&lines[a], &lines[b])
         });
@@ -67,14 +67,9 @@ impl Judge<'_> {
         let best = |section| {
             let (line, moved_to) =
                 sections::best(topography, lines, section, |i| -merits[i as usize])?;
-            let verdict = self.verdict(&leaders, line, insides[line as usize]);
-            Some((
-                line,
-                Verdict {
-                    moved_to,
-                    ..verdict
-                },
-            ))
+            let mut verdict = self.verdict(&leaders, line, insides[line as usize]);
+            verdict.moved_to = moved_to;
+            Some((line, verdict))
         };
         let verdicts = sections.iter().filter_map(best).collect();
         Ok((leaders, verdicts))
@@ -86,7 +81,7 @@ impl Judge<'_> {
         let bounds = self.merits(&candidates);
         // A guess, which only speed depends on. The bounds favour long lines too much.
         let promise = |&line: &u32| {
-            let line = &candidates.line_table.lines[line as usize];
+            let line = &candidates.table.lines[line as usize];
             u64::from(line.weakest) * u64::from(line.crossings)
         };
         let favourites: Vec<u32> = (chains.iter())
@@ -128,7 +123,7 @@ impl Judge<'_> {
         match (self.threshold.passed(evidence), self.merit) {
             (None, _) => f64::NEG_INFINITY,
             (_, Merit::Evidence) => evidence,
-            (_, Merit::Steepness) => candidates.line_table.lines[line as usize].weakest.into(),
+            (_, Merit::Steepness) => candidates.table.lines[line as usize].weakest.into(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Cao, Musé and Sur, "Extracting Meaningful Curves from Images" (2005).
 //!
-//! [`topography`] reduces the image to ranks among the [`levels`] and keys of the [`gradient`].
+//! [`topography`] reduces the image to ranks among the [`levels`] and keys of its gradient.
 //! The [`line_table`] counts and nests its lines, without geometry. Lines that may be meaningful are
 //! [`trace`]d and scored by the [`criteria`], and only the selected ones are [`draw`]n.
 
@@ -8,7 +8,7 @@ mod border;
 mod boundaries;
 mod criteria;
 mod draw;
-pub(crate) mod gradient;
+
 pub mod invariants;
 pub(crate) mod levels;
 pub(crate) mod line;
@@ -25,24 +25,25 @@ mod trace;
 pub(crate) mod vertices;
 
 pub use self::boundaries::{MeaningfulBoundaries, Selection};
-pub use self::criteria::{Criterion, MAX_SCALES, RegularityLaw, regularities};
+pub use self::criteria::{Criterion, RegularityLaw, regularities};
 pub use self::levels::{LevelChoice, MAX_LEVELS};
 use self::line_table::{LineTable, Sieve};
 pub use self::reconstruct::{innermost, values_inside};
 use self::topography::Topography;
 use self::trace::Tracer;
 use crate::curves::Curves;
-use crate::image::Grey;
+use crate::image::Image;
+use crate::image::cell_gradient::Norm;
 use crate::{Cancel, Result};
 
 /// Every level line, with its level and its parent.
-pub fn level_lines(grey: &Grey, levels: &LevelChoice, cancel: &Cancel) -> Result<Curves> {
-    let topography = Topography::new(grey, levels)?;
-    if 2 * (grey.pixels() * topography.levels.stored.len()) as u64 > draw::MAX_POINTS {
+pub fn level_lines(image: Image, levels: &LevelChoice, cancel: &Cancel) -> Result<Curves> {
+    let topography = Topography::new(image, levels, Norm::AtCentre)?;
+    if 2 * (image.raster.pixels() * topography.levels.stored.len()) as u64 > draw::MAX_POINTS {
         draw::check_points(topography.crossings())?;
     }
-    let line_table = LineTable::sweep(&topography, &Sieve::EVERYTHING, cancel)?;
+    let table = LineTable::sweep(&topography, &Sieve::EVERYTHING, cancel)?;
     let tracer = Tracer::new(&topography, cancel);
-    let insides = nesting::insides(&tracer, &line_table.lines)?;
-    draw::draw(&tracer, &line_table, &insides, None)
+    let insides = nesting::insides(&tracer, &table.lines)?;
+    draw::draw(&tracer, &table, &insides, None)
 }

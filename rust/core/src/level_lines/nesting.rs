@@ -38,28 +38,21 @@ pub fn insides(tracer: &Tracer, lines: &[Line]) -> Result<Vec<Side>> {
 }
 
 /// The nearest line of the line table that encloses each of its lines.
-pub fn parents(line_table: &LineTable, insides: &[Side]) -> Vec<Option<u32>> {
+pub fn parents(table: &LineTable, insides: &[Side]) -> Vec<Option<u32>> {
     // Neither a cut line nor a gap in the data separates anything.
-    let mut regions = UnionFind::new(line_table.face_count);
-    let cut = line_table
-        .lines
-        .iter()
-        .filter(|line| line.kind == Kind::Cut);
-    for &[a, b] in cut.map(|line| &line.faces).chain(&line_table.across_gaps) {
+    let mut regions = UnionFind::new(table.face_count);
+    let cut = table.lines.iter().filter(|line| line.kind == Kind::Cut);
+    for &[a, b] in cut.map(|line| &line.faces).chain(&table.across_gaps) {
         regions.union(a, b);
     }
     let (region_of, region_count) = regions.into_labels();
     let mut owners = vec![None; region_count];
-    for (index, (line, &inside)) in (0..).zip(line_table.lines.iter().zip(insides)) {
+    for (index, (line, &inside)) in (0..).zip(table.lines.iter().zip(insides)) {
         if line.kind != Kind::Cut {
             owners[region_of[line.face(inside)] as usize] = Some(index);
         }
     }
-    let lines = line_table
-        .lines
-        .par_iter()
-        .zip(insides)
-        .with_min_len(1 << 14);
+    let lines = table.lines.par_iter().zip(insides).with_min_len(1 << 14);
     let outer_faces = lines.map(|(line, inside)| line.face(inside.other()));
     outer_faces
         .map(|face| owners[region_of[face] as usize])

@@ -8,7 +8,7 @@ use super::border::Border;
 use super::line::Side;
 use crate::curves::Polylines;
 use crate::geometry::{Point, signed_area};
-use crate::image::{Grey, Histogram, check_shape};
+use crate::image::{Image, check_shape};
 use crate::{Cancel, Result, ensure};
 
 /// The polygon that a curve encloses and the side that it is on, if the curve is closed or runs
@@ -57,8 +57,9 @@ pub fn innermost(
 }
 
 /// For each line, the image's nearest value on the inner side of its level.
-pub fn values_inside(curves: Polylines, levels: &[f64], grey: &Grey) -> Vec<f64> {
-    let (border, histogram) = (Border::of(grey.height, grey.width), Histogram::of(grey));
+pub fn values_inside(curves: Polylines, levels: &[f64], image: Image) -> Result<Vec<f64>> {
+    let (grey, histogram) = (image.grey(0)?, image.histogram()?);
+    let border = Border::of(grey.height, grey.width);
     let value = |(curve, &level): (usize, &f64)| {
         let [below, above] = histogram
             .neighbours(grey.to_stored(level))
@@ -68,10 +69,6 @@ pub fn values_inside(curves: Polylines, levels: &[f64], grey: &Grey) -> Vec<f64>
             _ => below.min(level),
         }
     };
-    levels
-        .par_iter()
-        .take(curves.len())
-        .enumerate()
-        .map(value)
-        .collect()
+    let levels = levels.par_iter().take(curves.len());
+    Ok(levels.enumerate().map(value).collect())
 }

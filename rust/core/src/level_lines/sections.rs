@@ -26,10 +26,10 @@ pub struct Sections {
 
 impl Sections {
     /// `goes_on` has the last word on two lines that alone bound a face.
-    pub fn new(line_table: &LineTable, goes_on: impl Fn(usize, usize) -> bool) -> Self {
-        let lines = &line_table.lines;
+    pub fn new(table: &LineTable, goes_on: impl Fn(usize, usize) -> bool) -> Self {
+        let lines = &table.lines;
         // For each face, how many lines bound it, and one that has it on its dark side.
-        let mut faces = vec![(0u32, NONE); line_table.face_count];
+        let mut faces = vec![(0u32, NONE); table.face_count];
         for (index, line) in (0..).zip(lines) {
             faces[line.face(Side::Dark)].0 += 1;
             faces[line.face(Side::Dark)].1 = index;
@@ -139,16 +139,12 @@ pub fn best(
 }
 
 /// Keeps each line at its own level if the one that it was moved to parts other pixels.
-pub fn confirm_moves(
-    tracer: &Tracer,
-    line_table: &LineTable,
-    verdicts: &mut [Verdict],
-) -> Result<()> {
+pub fn confirm_moves(tracer: &Tracer, table: &LineTable, verdicts: &mut [Verdict]) -> Result<()> {
     let moved: Vec<u32> = (0..verdicts.len() as u32)
         .filter(|&line| verdicts[line as usize].moved_to.is_some())
         .collect();
     let grey = tracer.topography.grey;
-    let lines = line_table.lines_at(&moved);
+    let lines = table.lines_at(&moved);
     let confirmed = tracer.gather(&lines, |number, steps, points: &mut Vec<_>, confirmed| {
         let mut verdict = verdicts[moved[number] as usize];
         verdict.moved_to = verdict.moved_to.filter(|&level| {

@@ -3,11 +3,11 @@
 use fastrand::Rng;
 
 use super::criteria::neg_log_tails;
-use super::gradient::Gradient;
 use super::invariants::{check_boundaries, check_lines};
 use super::{Criterion, LevelChoice, MeaningfulBoundaries, Selection, level_lines};
 use crate::Cancel;
-use crate::image::{Grey, Raster, Samples};
+use crate::image::cell_gradient::{CellGradient, Norm};
+use crate::image::{Image, Prepared, Raster, Samples};
 
 /// From two values with ties everywhere, to a heavy tail with none.
 const LAWS: [fn(&mut Rng) -> f64; 4] = [
@@ -17,17 +17,24 @@ const LAWS: [fn(&mut Rng) -> f64; 4] = [
     |rng| (std::f64::consts::PI * rng.f64()).tan(),
 ];
 
-fn noise(rng: &mut Rng, law: usize, [height, width]: [usize; 2], no_data: f64) -> Grey {
+/// What `look` makes of an image of noise.
+fn noise<T>(
+    rng: &mut Rng,
+    law: usize,
+    [height, width]: [usize; 2],
+    no_data: f64,
+    look: impl FnOnce(Image) -> T,
+) -> T {
     let values: Vec<f64> = (0..height * width).map(|_| LAWS[law](rng)).collect();
     let valid: Vec<bool> = values.iter().map(|_| rng.f64() >= no_data).collect();
     let valid = (no_data > 0.0).then_some(valid.as_slice());
     let raster = Raster::new([height, width, 1], Samples::F64(&values), valid);
-    Grey::luminance(&raster.unwrap()).unwrap()
+    look(Image::new(raster.unwrap(), &Prepared::default()))
 }
 
 /// The gradient, and −log₁₀ H for each of its keys.
-fn tail_law(grey: &Grey) -> (Gradient, Vec<f64>) {
-    let gradient = Gradient::at_centres(grey, 10.0);
+fn tail_law(image: Image) -> (CellGradient, Vec<f64>) {
+    let gradient = CellGradient::new(image.grey(0).unwrap(), 10.0, Norm::AtCentre);
     let table = neg_log_tails(&gradient.histogram(), false, |all, reaching| all / reaching);
     (gradient, table)
 }
@@ -37,7 +44,7 @@ fn lemma_1_h_of_a_cell_is_at_most_t_with_probability_at_most_t() {
     for seed in 0..200 {
         let rng = &mut Rng::with_seed(seed);
         let shape = [rng.usize(2..90), rng.usize(2..90)];
-        let (gradient, tail_law) = tail_law(&noise(rng, seed as usize % 4, shape, 0.02));
+        let (gradient, tail_law) = noise(rng, seed as usize % 4, shape, 0.02, tail_law);
         let counts = gradient.histogram();
         let total = f64::from(counts.iter().sum::<u32>());
         // The share changes only at the values that H takes.
@@ -55,7 +62,7 @@ fn lemma_1_h_of_a_cell_is_at_most_t_with_probability_at_most_t() {
 fn random_curves(rng: &mut Rng, law: usize) -> Vec<f64> {
     const SIDE: usize = 64;
     const CURVES: usize = 200;
-    let (gradient, tail_law) = tail_law(&noise(rng, law, [SIDE; 2], 0.0));
+    let (gradient, tail_law) = noise(rng, law, [SIDE; 2], 0.0, tail_law);
     let curve = |_| {
         let samples = rng.u32(1..12);
         let mut cell = rng.usize(..SIDE - 26) * SIDE + rng.usize(..SIDE - 26);
@@ -94,20 +101,29 @@ fn lines_and_boundaries_keep_their_invariants() -> crate::Result<()> {
         let rng = &mut Rng::with_seed(seed);
         let shape = [rng.usize(1..20), rng.usize(1..20)];
         let no_data = if rng.bool() { 0.05 } else { 0.0 };
-        let grey = &noise(rng, seed as usize % 4, shape, no_data);
-        check_lines(grey, &level_lines(grey, &LevelChoice::default(), cancel)?)?;
-        for selection in [All, Maximal, Local, Regions] {
-            let detector = MeaningfulBoundaries {
-                criterion: Criterion::Contrast {
-                    scales: rng.usize(1..4),
-                    published: rng.bool(),
-                },
-                selection,
-                eps: 10f64.powi(rng.i32(0..7)),
-                levels: LevelChoice::AtMost(rng.usize(1..300)),
-            };
-            check_boundaries(grey, &detector.detect(grey, cancel)?, detector.eps)?;
-        }
+        noise(
+            &mut rng.fork(),
+            seed as usize % 4,
+            shape,
+            no_data,
+            |image| {
+                let grey = image.grey(0)?;
+                check_lines(grey, &level_lines(image, &LevelChoice::default(), cancel)?)?;
+                for selection in [All, Maximal, Local, Regions] {
+                    let detector = MeaningfulBoundaries {
+                        criterion: Criterion::Contrast {
+                            scales: rng.usize(1..4),
+                            published: rng.bool(),
+                        },
+                        selection,
+                        eps: 10f64.powi(rng.i32(0..7)),
+                        levels: LevelChoice::AtMost(rng.usize(1..300)),
+                    };
+                    check_boundaries(grey, &detector.detect(image, cancel)?, detector.eps)?;
+                }
+                Ok(())
+            },
+        )?;
     }
     Ok(())
 }

@@ -7,11 +7,11 @@
 
 use rayon::prelude::*;
 
-use super::gradient::{Gradient, cells_in};
 use super::levels::{LevelChoice, Levels};
-use crate::image::{Grey, Histogram, Samples};
+use crate::image::cell_gradient::{CellGradient, Norm, cells_in};
+use crate::image::{Grey, Histogram, Image, Samples};
 use crate::runtime::parallel::filled;
-use crate::runtime::simd::ones;
+use crate::runtime::simd::*;
 use crate::{Result, with_samples};
 
 /// Splits a pixel's index into its column and row, by a multiplication.
@@ -37,39 +37,29 @@ impl Coordinates {
 
 pub struct Topography<'a> {
     pub grey: &'a Grey,
-    pub histogram: Histogram,
+    pub histogram: &'a Histogram,
     pub levels: Levels,
     /// For each pixel.
     pub ranks: Vec<u16>,
     /// For each saddle cell, at the index of its top left pixel; 0 for other cells.
     pub saddle_ranks: Vec<u16>,
-    pub gradient: Gradient,
+    pub gradient: &'a CellGradient,
     pub coordinates: Coordinates,
 }
 
 impl<'a> Topography<'a> {
-    pub fn new(grey: &'a Grey, levels: &LevelChoice) -> Result<Self> {
-        Self::with_gradient(grey, levels, Gradient::at_centres)
-    }
-
-    pub fn with_gradient(
-        grey: &'a Grey,
-        levels: &LevelChoice,
-        gradient: fn(&Grey, f64) -> Gradient,
-    ) -> Result<Self> {
-        let histogram = Histogram::of(grey);
-        let levels = Levels::new(grey, &histogram, levels)?;
-        let ([ranks, saddle_ranks], gradient) = rayon::join(
-            || ranks(grey, &levels),
-            || gradient(grey, histogram.robust_range()),
-        );
+    pub fn new(image: Image<'a>, levels: &LevelChoice, norm: Norm) -> Result<Self> {
+        let (grey, histogram) = (image.grey(0)?, image.histogram()?);
+        let levels = Levels::new(grey, histogram, levels)?;
+        let ([ranks, saddle_ranks], gradient) =
+            rayon::join(|| ranks(grey, &levels), || image.cell_gradient(0, norm));
         Ok(Self {
             grey,
             histogram,
             levels,
             ranks,
             saddle_ranks,
-            gradient,
+            gradient: gradient?,
             coordinates: Coordinates::new(grey.width),
         })
     }
@@ -133,8 +123,8 @@ fn saddle_ranks(grey: &Grey, ranks: &[u16], rank: impl Fn(f64) -> u16 + Sync) ->
         .enumerate();
     rows.with_min_len(16)
         .for_each_init(Vec::new, |columns, (y, row)| {
-            flag_saddles(&ranks[y * width..][..2 * width], row);
-            columns_where(row, columns);
+            vectorised!(flag_saddles(&ranks[y * width..][..2 * width], row));
+            vectorised!(columns_where(row, columns));
             with_samples!(grey.samples(), values => for &x in columns.iter() {
                 let cell = &values[y * width + x as usize..][..width + 2];
                 let corners = [cell[0], cell[1], cell[width], cell[width + 1]];
@@ -145,8 +135,8 @@ fn saddle_ranks(grey: &Grey, ranks: &[u16], rank: impl Fn(f64) -> u16 + Sync) ->
 }
 
 /// Flags the cells in which some level parts one diagonal from the other.
-#[multiversion::multiversion(targets = "simd")]
-fn flag_saddles(two_rows: &[u16], flags: &mut [u16]) {
+#[simd]
+fn flag_saddles<S: Simd>(simd: S, two_rows: &[u16], flags: &mut [u16]) {
     for (flag, [a, b, c, d]) in flags.iter_mut().zip(cells_in(two_rows)) {
         *flag = u16::from((a.min(d) > b.max(c)) | (b.min(c) > a.max(d)));
     }
@@ -174,8 +164,8 @@ pub fn saddle_value([a, b, c, d]: [f64; 4]) -> f64 {
 }
 
 /// Lists the places that are flagged, with few of the branches that photographs make unpredictable.
-#[multiversion::multiversion(targets = "simd")]
-fn columns_where(flags: &[u16], columns: &mut Vec<u32>) {
+#[simd]
+fn columns_where<S: Simd>(simd: S, flags: &[u16], columns: &mut Vec<u32>) {
     columns.clear();
     for (word, flags) in flags.chunks(64).enumerate() {
         let bits = flags

@@ -3,6 +3,7 @@
 use super::topography::Coordinates;
 use super::trace::{Step, Tracer};
 use crate::geometry::Point;
+use crate::runtime::simd::*;
 use crate::with_samples;
 
 /// How far a vertex keeps from a pixel whose value equals the level. On the pixel itself, lines
@@ -25,7 +26,7 @@ impl Tracer<'_> {
     /// Places each step's vertex by linear interpolation, at a stored level between its pixels.
     pub fn place_at(&self, steps: &[Step], level: impl Fn(Step) -> f64, points: &mut [Point]) {
         let grey = self.topography.grey;
-        with_samples!(grey.samples(), values => place(values, grey.width, steps, level, points));
+        with_samples!(grey.samples(), values => vectorised!(place(values, grey.width, steps, level, points)));
     }
 
     /// The vertices of these steps, in a buffer that is reused.
@@ -38,8 +39,9 @@ impl Tracer<'_> {
     }
 }
 
-#[multiversion::multiversion(targets = "simd")]
-fn place<T: Copy + Into<f64>, L: Fn(Step) -> f64>(
+#[simd]
+fn place<S: Simd, T: Copy + Into<f64>, L: Fn(Step) -> f64>(
+    simd: S,
     values: &[T],
     width: usize,
     steps: &[Step],

@@ -26,10 +26,6 @@ impl Groups {
         Self { starts, members }
     }
 
-    pub fn count(&self) -> usize {
-        self.starts.len() - 1
-    }
-
     #[inline]
     pub fn of(&self, group: usize) -> &[u32] {
         &self.members[self.starts[group]..self.starts[group + 1]]

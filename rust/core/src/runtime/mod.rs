@@ -2,6 +2,8 @@
 
 pub mod cancel;
 pub mod groups;
+pub mod lazy;
 pub mod parallel;
+pub mod quantile;
 pub mod simd;
 pub mod union_find;

@@ -1,164 +1,125 @@
-//! Sixteen `f32` at a time. The compiler turns these loops into whichever vector instructions the
-//! calling function was built for.
+//! The one way to write vector code, on `fearless_simd`.
+//!
+//! A hot function is generic over the instruction set `S`, takes its token first, and is marked
+//! `#[simd]`. Scalar code enters it through [`vectorised!`], which picks `S` at run time. Inside,
+//! plain loops are left to the compiler, and other work is done sixteen values at a time in
+//! [`Lanes`]. No operation used here rounds differently from one processor to the next.
 
-use std::ops::{Add, AddAssign, Div, Mul, Sub};
+pub use fearless_simd::prelude::*;
+pub use fearless_simd::{f32x16 as Lanes, i32x16, mask16x16, mask32x16, u16x16, u16x32, u32x16};
+pub use fearless_simd_macros::simd;
 
 pub const LANES: usize = 16;
 
-#[derive(Debug, Clone, Copy, Default)]
-#[repr(align(64))]
-pub struct Lanes(pub [f32; LANES]);
+/// `vectorised!(f(a, b))` calls `f(simd, a, b)` with the best token that the processor has.
+/// `vectorised!(simd => work)` binds that token for any expression.
+macro_rules! vectorised {
+    ($simd:ident => $work:expr) => {
+        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $work)
+    };
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        vectorised!(simd => $function(simd, $($argument),*))
+    };
+}
+pub(crate) use vectorised;
 
-impl From<f32> for Lanes {
-    #[inline(always)]
-    fn from(value: f32) -> Self {
-        Self([value; LANES])
-    }
+#[inline(always)]
+pub fn splat<S: Simd>(simd: S, value: f32) -> Lanes<S> {
+    Lanes::splat(simd, value)
 }
 
-impl Lanes {
-    #[inline(always)]
-    pub fn zip(mut self, other: impl Into<Self>, combine: impl Fn(f32, f32) -> f32) -> Self {
-        let other = other.into();
-        for lane in 0..LANES {
-            self.0[lane] = combine(self.0[lane], other.0[lane]);
-        }
-        self
-    }
-
-    #[inline(always)]
-    pub fn map(self, change: impl Fn(f32) -> f32) -> Self {
-        self.zip(self, |value, _| change(value))
-    }
-
-    /// The greater of the two; `other` where either is NaN.
-    #[inline(always)]
-    pub fn max(self, other: impl Into<Self>) -> Self {
-        self.zip(other, |a, b| if a > b { a } else { b })
-    }
-
-    /// The lesser of the two; `other` where either is NaN.
-    #[inline(always)]
-    pub fn min(self, other: impl Into<Self>) -> Self {
-        self.zip(other, |a, b| if a < b { a } else { b })
-    }
-
-    /// 1 where `self` ≥ `other`, else 0.
-    #[inline(always)]
-    pub fn at_least(self, other: impl Into<Self>) -> Self {
-        self.zip(other, |a, b| if a >= b { 1.0 } else { 0.0 })
-    }
+#[inline(always)]
+pub fn zeros<S: Simd>(simd: S) -> Lanes<S> {
+    Lanes::splat(simd, 0.0)
 }
 
-impl Lanes {
-    pub const INDICES: Self = Self([
-        0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0, 13.0, 14.0, 15.0,
-    ]);
+/// 0, 1, …, 15.
+#[inline(always)]
+pub fn indices<S: Simd>(simd: S) -> Lanes<S> {
+    Lanes::from_fn(simd, |lane| lane as f32)
+}
 
-    /// The first sixteen values.
+/// 1 in the first `count` lanes, and 0 in the rest.
+#[inline(always)]
+pub fn first_lanes<S: Simd>(simd: S, count: usize) -> Lanes<S> {
+    splat(simd, count as f32 - 0.5).reaches(indices(simd))
+}
+
+/// The first sixteen values.
+#[inline(always)]
+pub fn load<S: Simd>(simd: S, values: &[f32]) -> Lanes<S> {
+    Lanes::from_slice(simd, &values[..LANES])
+}
+
+/// Arithmetic in which NaN, which stands for no data, behaves alike on every processor, and in
+/// which a condition is a weight of 1 or 0.
+pub trait LaneArithmetic<S: Simd>: Into<Lanes<S>> + Copy {
+    /// The greater of the two; `least` where either is NaN.
     #[inline(always)]
-    pub fn load(values: &[f32]) -> Self {
-        Self(*values.first_chunk().expect("sixteen values"))
+    fn at_least(self, least: impl SimdInto<Lanes<S>, S>) -> Lanes<S> {
+        let own = self.into();
+        let least = least.simd_into(own.simd);
+        own.simd_gt(least).select(own, least)
     }
 
-    /// `chosen` where `self` is not 0, else `other`.
+    /// The lesser of the two; `most` where either is NaN.
     #[inline(always)]
-    pub fn pick(mut self, chosen: impl Into<Self>, other: impl Into<Self>) -> Self {
-        let (chosen, other) = (chosen.into(), other.into());
-        for lane in 0..LANES {
-            let (a, b) = (chosen.0[lane], other.0[lane]);
-            self.0[lane] = if self.0[lane] != 0.0 { a } else { b };
-        }
-        self
+    fn at_most(self, most: impl SimdInto<Lanes<S>, S>) -> Lanes<S> {
+        let own = self.into();
+        let most = most.simd_into(own.simd);
+        own.simd_lt(most).select(own, most)
     }
 
     /// Clamped to ±`limit`; −`limit` where NaN.
     #[inline(always)]
-    pub fn within(self, limit: f32) -> Self {
-        self.max(-limit).min(limit)
+    fn within(self, limit: f32) -> Lanes<S> {
+        self.at_least(-limit).at_most(limit)
     }
 
+    /// 1 where `self` ≥ `other`, else 0.
     #[inline(always)]
-    pub fn abs(self) -> Self {
-        self.map(f32::abs)
+    fn reaches(self, other: impl SimdInto<Lanes<S>, S>) -> Lanes<S> {
+        let own = self.into();
+        let (one, zero) = (splat(own.simd, 1.0), zeros(own.simd));
+        own.simd_ge(other).select(one, zero)
     }
 
+    /// `chosen` where `self` is not 0, else `other`.
     #[inline(always)]
-    pub fn sqrt(self) -> Self {
-        self.map(f32::sqrt)
+    fn pick(
+        self,
+        chosen: impl SimdInto<Lanes<S>, S>,
+        other: impl SimdInto<Lanes<S>, S>,
+    ) -> Lanes<S> {
+        let own = self.into();
+        let (chosen, other) = (chosen.simd_into(own.simd), other.simd_into(own.simd));
+        own.simd_eq(0.0).select(other, chosen)
     }
 
-    /// The nearest whole numbers, up to ±2²². Unlike a cast, this is vectorised.
+    /// The nearest whole numbers, up to ±2²². Adding 1.5·2²³ leaves them in the low bits.
     #[inline(always)]
-    pub fn whole(self) -> [i32; LANES] {
+    fn whole(self) -> i32x16<S> {
         const SHIFT: f32 = 1.5 * (1 << 23) as f32;
-        let (shifted, mut whole) = (self + SHIFT, [0; LANES]);
-        for (whole, shifted) in whole.iter_mut().zip(shifted.0) {
-            *whole = shifted.to_bits().wrapping_sub(SHIFT.to_bits()) as i32;
-        }
-        whole
-    }
-
-    /// Added by halves, in the same order on every processor.
-    #[inline(always)]
-    pub fn sum(self) -> f32 {
-        // Seen through, the halves would set the width of the vectors in all that leads up to them.
-        let Self(lanes) = std::hint::black_box(self);
-        let halves: [f32; 8] = std::array::from_fn(|k| lanes[k] + lanes[k + 8]);
-        let [a, b, c, d] = std::array::from_fn(|k| halves[k] + halves[k + 4]);
-        (a + c) + (b + d)
-    }
-}
-
-macro_rules! arithmetic {
-    ($($name:ident $method:ident),*) => {$(
-        impl<T: Into<Lanes>> $name<T> for Lanes {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $method(self, other: T) -> Self {
-                self.zip(other, <f32 as $name>::$method)
-            }
-        }
-    )*};
-}
-arithmetic!(Add add, Sub sub, Mul mul, Div div);
-
-impl AddAssign for Lanes {
-    #[inline(always)]
-    fn add_assign(&mut self, other: Self) {
-        *self = *self + other;
-    }
-}
-
-impl Lanes {
-    #[inline(always)]
-    pub fn from_fn(value: impl Fn(usize) -> f32) -> Self {
-        let mut lanes = Self::default();
-        for lane in 0..LANES {
-            lanes.0[lane] = value(lane);
-        }
-        lanes
+        ((self.into() + SHIFT).to_bits() - SHIFT.to_bits()).cast_signed()
     }
 
     /// The natural logarithm of positive numbers, to 10⁻³: a cubic in the mantissa.
     #[inline(always)]
-    pub fn ln(self) -> Self {
-        let exponent = self.map(|value| ((value.to_bits() >> 23) as i32 - 127) as f32);
-        let x = self.map(|value| f32::from_bits(value.to_bits() & 0x7F_FFFF | 0x3F80_0000)) - 1.0;
+    fn ln(self) -> Lanes<S> {
+        let bits = self.into().to_bits();
+        let exponent: Lanes<S> = ((bits >> 23).cast_signed() - 127).to_float();
+        let x = Lanes::from_bits(bits & 0x7F_FFFF | 0x3F80_0000) - 1.0;
         exponent * std::f32::consts::LN_2 + ((x * 0.108_5 - 0.401_6) * x + 0.986_25) * x
     }
 
     /// A bit for each lane, set where it is positive.
     #[inline(always)]
-    pub fn bits(self) -> u64 {
-        let mut bits = 0u32;
-        for lane in 0..LANES {
-            bits |= u32::from(self.0[lane] > 0.0) << lane;
-        }
-        bits.into()
+    fn bits(self) -> u64 {
+        self.into().simd_gt(0.0).to_bitmask()
     }
 }
+
+impl<S: Simd> LaneArithmetic<S> for Lanes<S> {}
 
 /// The places of the bits that are set, lowest first.
 #[inline(always)]
@@ -168,11 +129,4 @@ pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
         bits &= bits - 1;
         place as usize
     })
-}
-
-/// For loops over [`Lanes`]. The compiler would otherwise vectorise across the iterations, with
-/// gathers and scatters that are several times slower.
-#[inline(always)]
-pub fn in_turn<I: IntoIterator>(items: I) -> impl Iterator<Item = I::Item> {
-    items.into_iter().inspect(|_| std::hint::black_box(()))
 }

@@ -13,10 +13,11 @@ use rayon::prelude::*;
 use crate::curves::Polylines;
 use crate::curves::pieces::{Pieces, flip_short_runs};
 use crate::geometry::{Point, between};
-use crate::image::Grey;
-use crate::level_lines::gradient::{ABSENT, cells_in, doubled_square};
+use crate::image::cell_gradient::{ABSENT, Norm, cells_in, doubled_square};
+use crate::image::{Grey, Image};
 use crate::level_lines::levels::LevelChoice;
 use crate::level_lines::topography::Topography;
+use crate::runtime::simd::*;
 use crate::{Result, ensure, with_samples};
 
 /// Keeps a gradient that equals μ weak in any unit.
@@ -34,7 +35,7 @@ impl<'a> CleanUp<'a> {
     /// `min_gradient` is μ in the caller's unit, or else a 255th of the image's robust range.
     /// `line_counts[k]` lines of noise had k independent points; the last count is of all longer.
     pub fn new(
-        grey: &'a Grey,
+        image: Image<'a>,
         min_gradient: Option<f64>,
         eps: f64,
         line_counts: &[f64],
@@ -43,7 +44,8 @@ impl<'a> CleanUp<'a> {
             line_counts.len() > 1 && eps > 0.0,
             "clean-up needs a law of lengths and a positive eps"
         );
-        let topography = Topography::new(grey, &LevelChoice::default())?;
+        let topography = Topography::new(image, &LevelChoice::default(), Norm::AtCentre)?;
+        let grey = topography.grey;
         let mu = min_gradient.map_or(topography.histogram.robust_range() / 255.0, |mu| {
             mu / grey.unit
         });
@@ -102,14 +104,19 @@ fn strong_share(topography: &Topography, weak: f64) -> f64 {
         .map_init(Vec::new, |keys, y| {
             gradient.counted_row(y, keys);
             let two_rows = y * grey.width..(y + 2) * grey.width;
-            with_samples!(grey.samples(), values => count_strong(&values[two_rows], keys, weak))
+            with_samples!(grey.samples(), values => vectorised!(count_strong(&values[two_rows], keys, weak)))
         });
     let [strong, counted] = rows.reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
     strong as f64 / counted.max(1) as f64
 }
 
-#[multiversion::multiversion(targets = "simd")]
-fn count_strong<T: Copy + Into<f64>>(two_rows: &[T], keys: &[u16], weak: f64) -> [usize; 2] {
+#[simd]
+fn count_strong<S: Simd, T: Copy + Into<f64>>(
+    simd: S,
+    two_rows: &[T],
+    keys: &[u16],
+    weak: f64,
+) -> [usize; 2] {
     let (mut strong, mut counted) = (0, 0);
     for ([a, b, c, d], &key) in cells_in(two_rows).zip(keys) {
         let is_strong = doubled_square([a.into(), b.into(), c.into(), d.into()]) > weak;

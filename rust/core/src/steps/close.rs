@@ -36,17 +36,12 @@ pub fn close_along_boundary(
         .into_par_iter()
         .map(close)
         .collect::<Result<_>>()?;
-    let mut closed = Curves::default();
-    for (curve, closure) in closures.iter().enumerate() {
-        closed
-            .points
-            .extend(closure.as_deref().unwrap_or(curves.curve(curve)));
-        closed.offsets.push(closed.points.len() as i64);
-        closed
-            .closed
-            .push(closure.is_some() || curves.is_closed(curve));
-    }
-    Ok(closed)
+    Ok(Curves::of(closures.iter().enumerate().map(
+        |(curve, closure)| match closure {
+            Some(points) => (&points[..], true),
+            None => (curves.curve(curve), curves.is_closed(curve)),
+        },
+    )))
 }
 
 fn closure(line: &[Point], level: f64, grey: &Grey) -> Option<Vec<Point>> {

@@ -37,14 +37,7 @@ pub fn simplify(curves: Polylines, tolerance: f64) -> Pieces {
 /// The point furthest from the chord, or 0 if all are on it; and the square of its distance.
 fn furthest(stretch: &[Point]) -> (usize, f64) {
     let last = stretch.len() - 1;
-    let gaps = (1..last).map(|p| {
-        (
-            p,
-            squared_distance_to_segment(stretch[p], stretch[0], stretch[last]),
-        )
-    });
-    gaps.fold(
-        (0, 0.0),
-        |best, gap| if gap.1 > best.1 { gap } else { best },
-    )
+    let gap = |p: usize| squared_distance_to_segment(stretch[p], stretch[0], stretch[last]);
+    let further = |best: (usize, f64), p: (usize, f64)| if p.1 > best.1 { p } else { best };
+    (1..last).map(|p| (p, gap(p))).fold((0, 0.0), further)
 }

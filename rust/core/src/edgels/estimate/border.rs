@@ -1,10 +1,10 @@
 //! Edgels at the border of the image.
 
-use crate::edgels::MeasuredEdgel;
+use crate::edgels::EdgelFit;
 
 /// Slides the edgels that lie outside the image back along their tangent. A coarse one that heads
 /// for the border from nearby is copied onto it, for its plane has no pixel there.
-pub fn reach_border(fits: &mut Vec<MeasuredEdgel>, corner: [f64; 2]) {
+pub fn reach_border(fits: &mut Vec<EdgelFit>, corner: [f64; 2]) {
     let mut copies = Vec::new();
     fits.retain_mut(|fit| {
         let margin = 1.5 * f64::from(fit.bin - 1.0);
@@ -33,6 +33,6 @@ pub fn reach_border(fits: &mut Vec<MeasuredEdgel>, corner: [f64; 2]) {
     fits.extend(copies.into_iter().filter(|fit| is_inside(fit, corner)));
 }
 
-fn is_inside(fit: &MeasuredEdgel, corner: [f64; 2]) -> bool {
+fn is_inside(fit: &EdgelFit, corner: [f64; 2]) -> bool {
     (0..2).all(|axis| (0.0..=corner[axis]).contains(&fit.at[axis]))
 }

@@ -4,16 +4,13 @@
 //! blurs around the crossing, and bent ones next to that gap. The paper lets L_A grow with the
 //! scale. Here it does so only at a gap, since elsewhere a long arc would cut the corners of a curve.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
-
-use super::Data;
 use super::link::are_valid;
-use crate::edgels::MeasuredEdgel;
+use crate::edgels::EdgelFit;
 use crate::edgels::graph::Arc;
 use crate::edgels::neighbours::EdgelIndex;
 use crate::geometry::between;
-use crate::runtime::simd::{LANES, ones};
+use crate::image::Raster;
+use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
 /// The least blur of a soft edge, in pixels.
@@ -31,7 +28,7 @@ const LEAST_COSINE: f32 = 0.97;
 /// arcs of the bent edgels that it passes go, lest they lead the soft edge into the sharp one.
 pub fn add_bridges(
     grid: &EdgelIndex,
-    data: Data,
+    raster: &Raster,
     arcs: &mut Vec<Arc>,
     cancel: &Cancel,
 ) -> Result<()> {
@@ -44,7 +41,7 @@ pub fn add_bridges(
     let mut bridges = grid.in_tasks(cancel, |blocks, found| {
         let all = blocks.flat_map(|block| grid.of_bin(block, |bin| bin > 0.0));
         for end in all.filter(|&index| links[index] == [true, false]) {
-            found.extend(dispatch!(Level::new(), simd => bridge(simd, grid, data, &links, end)));
+            found.extend(vectorised!(simd => bridge(simd, grid, raster, &links, end)));
         }
     })?;
     let ends = |arc: &Arc| arc.map(|end| &grid.fits[end as usize]);
@@ -70,7 +67,7 @@ pub fn add_bridges(
 }
 
 /// The soft edgels between the ends of a bridge, if a sharp edge runs under it too.
-fn bent_under(grid: &EdgelIndex, [from, to]: [&MeasuredEdgel; 2]) -> Vec<usize> {
+fn bent_under(grid: &EdgelIndex, [from, to]: [&EdgelFit; 2]) -> Vec<usize> {
     let (length, spread) = (from.frame(to.at)[0], from.spread.min(to.spread));
     let near = grid.near(between(from.at, to.at, 0.5), [length; 2]);
     let under = near
@@ -89,7 +86,7 @@ fn bent_under(grid: &EdgelIndex, [from, to]: [&MeasuredEdgel; 2]) -> Vec<usize> 
 fn bridge<S: Simd>(
     simd: S,
     grid: &EdgelIndex,
-    data: Data,
+    raster: &Raster,
     links: &[[bool; 2]],
     end: usize,
 ) -> Option<Arc> {
@@ -116,7 +113,10 @@ fn bridge<S: Simd>(
             );
             for to in ones(valid.to_bitmask()).map(|lane| block * LANES + lane) {
                 let cost = cost([first, &fits[to]]);
-                if cost < best.0 && lies(to, 0.1, LONGEST) && data.spans(first.at, fits[to].at) {
+                if cost < best.0
+                    && lies(to, 0.1, LONGEST)
+                    && raster.has_data_along(first.at, fits[to].at)
+                {
                     best = (cost, Some([from as u32, to as u32]));
                 }
             }
@@ -126,6 +126,6 @@ fn bridge<S: Simd>(
 }
 
 /// A bridge should be short, and rest on edgels that the sharp edge has not spoilt.
-fn cost([from, to]: [&MeasuredEdgel; 2]) -> f32 {
+fn cost([from, to]: [&EdgelFit; 2]) -> f32 {
     from.frame(to.at)[0] / from.likelihood.min(to.likelihood)
 }

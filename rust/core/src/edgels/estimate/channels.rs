@@ -3,8 +3,8 @@
 //! Planes are weighed so that their noise is alike. Cameras and JPEG smooth colour differences far
 //! more than luminance, so their quiet is trusted only up to a point.
 
-use crate::image::statistics::{quantile, sample_of};
-use crate::image::{Palette, Plane};
+use crate::image::{PATCH, Palette, Plane};
+use crate::runtime::quantile::quantile;
 
 /// The most that a colour difference counts, against the same difference of luminance.
 const MOST_COLOUR_GAIN: f32 = 2.5;
@@ -50,29 +50,21 @@ pub fn channels<'a>(planes: &'a [Plane], palette: &Palette) -> Vec<Channel<'a>> 
 }
 
 /// The least gradient that is steep. Of all noises, only sparse impulses reach it.
-pub fn steep_gradient(channels: &[Channel]) -> f32 {
-    let first = channels[0].plane;
-    if first.bin > 1 {
+pub fn steep_gradient(channels: &[Channel], patches: &[Vec<f32>]) -> f32 {
+    if channels[0].plane.bin > 1 {
         return f32::INFINITY;
     }
-    let stride = first.stride();
-    let mut ranges = sample_of(512, first.values.len() - 3 * stride - 3, |corner| {
-        let squared_range = |channel: &Channel| {
-            let row = |y: usize| &channel.plane.values[corner + y * stride..][..4];
-            let (mut low, mut high) = (f32::MAX, f32::MIN);
-            for &value in (0..4).flat_map(row) {
-                (low, high) = (
-                    if value < low { value } else { low },
-                    if value > high { value } else { high },
-                );
-            }
-            (channel.gain * (high - low))
-                .max(3.0 * channel.step)
-                .powi(2)
-        };
-        let has_data = !first.values[corner + stride + 1].is_nan();
-        has_data.then(|| channels.iter().map(squared_range).sum::<f32>().into())
-    });
+    let mut ranges = vec![0.0; patches[0].len() / (PATCH * PATCH)];
+    for (channel, patches) in channels.iter().zip(patches) {
+        for (square, patch) in ranges
+            .iter_mut()
+            .zip(patches.as_chunks::<{ PATCH * PATCH }>().0)
+        {
+            let range = patch.iter().fold(f32::MIN, |high, &value| high.max(value))
+                - patch.iter().fold(f32::MAX, |low, &value| low.min(value));
+            *square += f64::from((channel.gain * range).max(3.0 * channel.step).powi(2));
+        }
+    }
     let calm = quantile(&mut ranges, CALM).sqrt() as f32;
     let busy = quantile(&mut ranges, BUSY).sqrt() as f32;
     STEEP * calm.max(OF_BUSY * busy)

@@ -1,13 +1,10 @@
 //! The valid arcs of Definition 1, from each edgel to the nearest two that continue it.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x16, mask32x16, u32x16};
-
-use super::Data;
 use crate::edgels::graph::Arc;
 use crate::edgels::neighbours::{EdgelIndex, Seen};
-use crate::edgels::{MeasuredEdgel, SCALE_CHANGE, WIDTH};
-use crate::runtime::simd::LANES;
+use crate::edgels::{EdgelFit, SCALE_CHANGE, WIDTH};
+use crate::image::Raster;
+use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
 /// cos Θ for Θ = 60°, with room for rounding. It bounds the chord's angle to both tangents too.
@@ -22,18 +19,18 @@ const IN_LINE: f32 = 0.3;
 const PLACE: u32 = 0xFFFF;
 
 /// L_A, which grows with the spacing of the edgels.
-fn longest_arc(fit: &MeasuredEdgel) -> f32 {
+fn longest_arc(fit: &EdgelFit) -> f32 {
     1.0 + 3.0 * fit.bin
 }
 
-pub fn link(grid: &EdgelIndex, data: Data, finest: f32, cancel: &Cancel) -> Result<Vec<Arc>> {
+pub fn link(grid: &EdgelIndex, raster: &Raster, finest: f32, cancel: &Cancel) -> Result<Vec<Arc>> {
     grid.in_tasks(cancel, |blocks, arcs| {
         let mut searched = Vec::new();
-        dispatch!(Level::new(), simd => for block in blocks {
+        vectorised!(simd => for block in blocks {
             for index in grid.of_bin(block, |bin| bin >= finest) {
                 // An arc is found from its coarser end, whose reach is the longer.
                 let (here, fit) = (index as u32, &grid.fits[index]);
-                let is_clear = |&other: &u32| data.spans(fit.at, grid.fits[other as usize].at);
+                let is_clear = |&other: &u32| raster.has_data_along(fit.at, grid.fits[other as usize].at);
                 let ahead = nearest(simd, grid, fit, 1.0, &mut searched);
                 for next in ahead.into_iter().flatten().filter(is_clear) {
                     arcs.push([here, next]);
@@ -55,7 +52,7 @@ pub fn link(grid: &EdgelIndex, data: Data, finest: f32, cancel: &Cancel) -> Resu
 fn nearest<S: Simd>(
     simd: S,
     grid: &EdgelIndex,
-    fit: &MeasuredEdgel,
+    fit: &EdgelFit,
     direction: f32,
     searched: &mut Vec<usize>,
 ) -> [Option<u32>; 2] {
@@ -79,7 +76,7 @@ fn nearest<S: Simd>(
         let is_near = (ahead + aside).simd_le(longest * longest) & seen.bin.simd_le(fit.bin);
         let is_arc = is_near & are_valid(fit, &seen, direction, LEAST_COSINE);
         // Sideways steps count for more.
-        let cost: f32x16<S> = ahead + aside * 5.0;
+        let cost: Lanes<S> = ahead + aside * 5.0;
         let key = is_arc.select((cost.to_bits() & !PLACE) | places, none);
         (least, second) = (least.min(key), second.min(least.max(key)));
         places += LANES as u32;
@@ -102,7 +99,7 @@ fn nearest<S: Simd>(
 
 /// Whether three edgels follow one another so closely that no path would skip the second.
 #[inline(always)]
-fn are_in_line([first, second, third]: [&MeasuredEdgel; 3]) -> bool {
+fn are_in_line([first, second, third]: [&EdgelFit; 3]) -> bool {
     let ([a, b], [c, d]) = (first.frame(second.at), first.frame(third.at));
     ((a * d - b * c).abs() < IN_LINE * c.abs())
         & (c.abs() - a.abs() > 0.5)
@@ -113,7 +110,7 @@ fn are_in_line([first, second, third]: [&MeasuredEdgel; 3]) -> bool {
 /// Definition 1 but for the length. The chord too must be within Θ of both tangents.
 #[inline(always)]
 pub fn are_valid<S: Simd>(
-    fit: &MeasuredEdgel,
+    fit: &EdgelFit,
     seen: &Seen<S>,
     direction: f32,
     least_cosine: f32,
@@ -140,7 +137,7 @@ pub fn are_valid<S: Simd>(
 
 /// The greys, or the colours, of a regular contour vary slowly (section 3.1).
 #[inline(always)]
-pub fn are_alike<S: Simd>(fit: &MeasuredEdgel, seen: &Seen<S>) -> mask32x16<S> {
+pub fn are_alike<S: Simd>(fit: &EdgelFit, seen: &Seen<S>) -> mask32x16<S> {
     seen.contrast.simd_le(fit.contrast * CONTRAST_RATIO)
         & seen.contrast.simd_ge(fit.contrast * CONTRAST_RATIO.recip())
         & seen.likeness.simd_ge(LEAST_LIKENESS)

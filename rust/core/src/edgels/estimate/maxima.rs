@@ -1,20 +1,15 @@
-//! Where to fit: the pixels at which the gradient peaks across the edge.
+//! Non-maximum suppression: the pixels at which the gradient peaks across the edge are where to fit.
 //!
-//! The gradient of each cell of 2 × 2 pixels is smoothed by [1, 3, 3, 1] ⊗ [1, 3, 3, 1], which is
-//! close to a Gaussian derivative of deviation 1. A cell that lacks a pixel counts as flat, so the
-//! border and the rim of a mask neither make an edge nor turn one. Over several planes, the
-//! gradient's square is the sum of theirs, and its direction is that of their structure tensor.
+//! Over several planes, the gradient's square is the sum of theirs, and its direction is that of
+//! their structure tensor.
 
 use std::ops::Range;
 
 use super::channels::Channel;
 use crate::image::Plane;
-use crate::runtime::simd::{LANES, Lanes, ones};
+use crate::image::gradient::{GradientFilter, NOISE_VARIANCE, sized};
+use crate::runtime::simd::*;
 
-/// The filters' response to a ramp of unit slope.
-const GAIN: f32 = 128.0;
-/// The variance of a component of the gradient on unit white noise.
-const NOISE_VARIANCE: f32 = 0.0427;
 /// The least squared gradient in variances of its noise, and what each further plane adds to it.
 const LEAST_SQUARE: [f32; 2] = [16.0, 2.5];
 /// A plane whose squared gradient is fewer variances of its noise takes no part in an edge.
@@ -33,8 +28,7 @@ pub struct GradientBand {
     /// Where the buffers start in the planes' values.
     pub first: usize,
     stride: usize,
-    cells: [Vec<f32>; 2],
-    smoothed: Vec<f32>,
+    filter: GradientFilter,
     gradients: Vec<[Vec<f32>; 2]>,
     /// The sums over the planes of gx² + gy², later its root, and of gx² − gy².
     magnitude: Vec<f32>,
@@ -44,16 +38,16 @@ pub struct GradientBand {
 }
 
 /// What the gradient says of the edges at sixteen peaks.
-pub struct Guess {
-    pub magnitude: Lanes,
+pub struct Guess<S: Simd> {
+    pub magnitude: Lanes<S>,
     /// Towards the brighter side.
-    pub normal: [Lanes; 2],
+    pub normal: [Lanes<S>; 2],
     /// 1 where the normal's main axis is x, and 0 where it is y.
-    pub is_along_x: Lanes,
+    pub is_along_x: Lanes<S>,
     /// The edge's distance from the pixel, and the variance of the gradient's profile, both along
     /// the main axis.
-    pub offset: Lanes,
-    pub variance: Lanes,
+    pub offset: Lanes<S>,
+    pub variance: Lanes<S>,
 }
 
 impl GradientBand {
@@ -65,7 +59,7 @@ impl GradientBand {
         let size = (rows.len() + 2) * self.stride;
         self.gradients.resize_with(channels.len(), Default::default);
         for (index, channel) in channels.iter().enumerate() {
-            add_gradient(self, channel, index, size);
+            vectorised!(add_gradient(self, channel, index, size));
         }
         let others: f32 = channels[1..].iter().map(|other| other.variance).sum();
         let least = (NOISE_VARIANCE * (LEAST_SQUARE[0] + LEAST_SQUARE[1] * others)).sqrt();
@@ -75,16 +69,22 @@ impl GradientBand {
         } else {
             0.0
         };
-        list_peaks(self, size, least, LEAST_BEND.max(least_step));
+        vectorised!(list_peaks(self, size, least, LEAST_BEND.max(least_step)));
     }
 
     /// Also writes `colour`, the unit vector over the planes along which each edge rises.
     #[inline(always)]
-    pub fn guess(&self, channels: &[Channel], at: &[usize; LANES], colour: &mut [Lanes]) -> Guess {
-        let read = |buffer: &[f32]| Lanes::from_fn(|lane| buffer[at[lane]]);
+    pub fn guess<S: Simd>(
+        &self,
+        simd: S,
+        channels: &[Channel],
+        at: &[usize; LANES],
+        colour: &mut [Lanes<S>],
+    ) -> Guess<S> {
+        let read = |buffer: &[f32]| Lanes::from_fn(simd, |lane| buffer[at[lane]]);
         let (here, x_excess) = (read(&self.magnitude), read(&self.x_excess));
-        let (is_along_x, scale) = (x_excess.at_least(0.0), Lanes::from(1.0) / here);
-        let mut cross = Lanes::default();
+        let (is_along_x, scale) = (x_excess.reaches(0.0), 1.0 / here);
+        let mut cross = zeros(simd);
         for [gx, gy] in &self.gradients {
             cross += read(gx) * read(gy);
         }
@@ -94,33 +94,33 @@ impl GradientBand {
         let (main, other) = (main / length, sine / length);
         let normal = [is_along_x.pick(main, other), is_along_x.pick(other, main)];
 
-        let mut greatest = Lanes::default();
+        let mut greatest = zeros(simd);
         for (part, [gx, gy]) in colour.iter_mut().zip(&self.gradients) {
             *part = read(gx) * normal[0] + read(gy) * normal[1];
-            greatest = greatest.max(*part * *part);
+            greatest = greatest.at_least(*part * *part);
         }
-        let (mut square, mut rise) = (Lanes::default(), Lanes::default());
+        let (mut square, mut rise) = (zeros(simd), zeros(simd));
         for (part, channel) in colour.iter_mut().zip(channels) {
-            let noise = (greatest * 0.5).min(LEAST_PART * NOISE_VARIANCE * channel.variance);
-            *part = *part * (Lanes::from(1.0) - noise / (*part * *part)).max(0.0);
+            let noise = (greatest * 0.5).at_most(LEAST_PART * NOISE_VARIANCE * channel.variance);
+            *part = *part * (1.0 - noise / (*part * *part)).at_least(0.0);
             square += *part * *part;
             rise += *part * channel.brightness;
         }
-        let sign = rise.at_least(0.0) * 2.0 - 1.0;
+        let sign = rise.reaches(0.0) * 2.0 - 1.0;
         for part in colour {
             *part = *part * sign / square.sqrt();
         }
 
         let step = |lane: usize| {
-            if is_along_x.0[lane] > 0.0 {
+            if is_along_x[lane] > 0.0 {
                 1
             } else {
                 self.stride
             }
         };
-        let before = Lanes::from_fn(|lane| self.magnitude[at[lane] - step(lane)]);
-        let after = Lanes::from_fn(|lane| self.magnitude[at[lane] + step(lane)]);
-        let bend = (here * 2.0 - before - after).max(here * 1e-6);
+        let before = Lanes::from_fn(simd, |lane| self.magnitude[at[lane] - step(lane)]);
+        let after = Lanes::from_fn(simd, |lane| self.magnitude[at[lane] + step(lane)]);
+        let bend = (here * 2.0 - before - after).at_least(here * 1e-6);
         Guess {
             magnitude: here,
             normal: [normal[0] * sign, normal[1] * sign],
@@ -131,24 +131,17 @@ impl GradientBand {
     }
 }
 
-#[multiversion::multiversion(targets = "simd")]
-fn add_gradient(band: &mut GradientBand, channel: &Channel, index: usize, size: usize) {
-    let (stride, gain) = (band.stride, channel.gain / GAIN);
-    let cells = size + 3 * stride + 3;
-    let pixels = &channel.plane.values[band.first - 2 * stride - 2..];
-    let [a, b, c, d] = [0, 1, stride, stride + 1].map(|shift| &pixels[shift..][..cells]);
-    let [dx, dy] = &mut band.cells;
-    let (dx, dy) = (sized(dx, cells), sized(dy, cells));
-    for k in 0..cells {
-        let (falling, rising) = (d[k] - a[k], b[k] - c[k]);
-        let is_whole = !(falling + rising).is_nan();
-        dx[k] = if is_whole { falling + rising } else { 0.0 };
-        dy[k] = if is_whole { falling - rising } else { 0.0 };
-    }
-    for (cells, gradient) in band.cells.iter().zip(&mut band.gradients[index]) {
-        smooth(cells, stride, 1.0, sized(&mut band.smoothed, size + 3));
-        smooth(&band.smoothed, 1, gain, sized(gradient, size));
-    }
+#[simd]
+fn add_gradient<S: Simd>(
+    simd: S,
+    band: &mut GradientBand,
+    channel: &Channel,
+    index: usize,
+    size: usize,
+) {
+    let (span, gradient) = (band.first..band.first + size, &mut band.gradients[index]);
+    band.filter
+        .apply(simd, channel.plane, span, channel.gain, gradient);
     let (gx, gy) = (
         &band.gradients[index][0][..size],
         &band.gradients[index][1][..size],
@@ -162,8 +155,8 @@ fn add_gradient(band: &mut GradientBand, channel: &Channel, index: usize, size: 
     }
 }
 
-#[multiversion::multiversion(targets = "simd")]
-fn list_peaks(band: &mut GradientBand, size: usize, least: f32, least_bend: f32) {
+#[simd]
+fn list_peaks<S: Simd>(simd: S, band: &mut GradientBand, size: usize, least: f32, least_bend: f32) {
     for square in &mut band.magnitude[..size] {
         *square = square.sqrt();
     }
@@ -188,20 +181,5 @@ fn list_peaks(band: &mut GradientBand, size: usize, least: f32, least_bend: f32)
         }
         hits &= u64::MAX >> (start + RUN).saturating_sub(end);
         band.peaks.extend(ones(hits).map(|k| start + k));
-    }
-}
-
-#[inline(always)]
-fn sized(buffer: &mut Vec<f32>, size: usize) -> &mut [f32] {
-    buffer.resize(size, 0.0);
-    &mut buffer[..size]
-}
-
-/// Filters by `gain`·[1, 3, 3, 1] with taps `step` apart.
-#[inline(always)]
-fn smooth(from: &[f32], step: usize, gain: f32, to: &mut [f32]) {
-    let [a, b, c, d] = [0, 1, 2, 3].map(|tap| &from[tap * step..][..to.len()]);
-    for (k, to) in to.iter_mut().enumerate() {
-        *to = gain * ((a[k] + d[k]) + 3.0 * (b[k] + c[k]));
     }
 }

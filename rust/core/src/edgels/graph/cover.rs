@@ -14,9 +14,8 @@ use std::collections::HashSet;
 use super::component::Component;
 use super::paths::Routes;
 use super::{Graph, Path, Rule, Space};
-use crate::geometry::Bounds;
 use crate::geometry::box_pairs::overlapping_pairs;
-use crate::geometry::{Point, squared_distance};
+use crate::geometry::{Bounds, Point, squared_distance};
 use crate::{Cancel, Result};
 
 impl Graph<'_> {

@@ -3,10 +3,10 @@
 //! Every test is exact, and all sets are closed.
 
 use super::{Edgel, Graph};
-use crate::geometry::Bounds;
-use crate::geometry::Point;
 use crate::geometry::box_pairs::overlapping_pairs;
 use crate::geometry::predicates::{any_meet, polygon_contains, segments_meet};
+use crate::geometry::{Bounds, Point};
+use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
 /// Where arcs must not diverge.
@@ -22,9 +22,9 @@ impl Graph<'_> {
     /// The pairs of arcs of which one diverges from the other: `div` in equations 21 and 45–46.
     pub fn divergent_pairs(&self, space: Space, cancel: &Cancel) -> Result<Vec<[u32; 2]>> {
         let bounds = |arc| Bounds::of(&Strip::new(self, arc).corners());
-        let load = |arc| Strip::new(self, arc);
+        let load = |arc| (arc as u32, Strip::new(self, arc));
         overlapping_pairs(self.arcs.len(), cancel, bounds, load, |a, b| {
-            conflict(a, b, space).then_some([a.index, b.index])
+            conflict(&a.1, &b.1, space).then_some([a.0, b.0])
         })
     }
 
@@ -37,7 +37,7 @@ impl Graph<'_> {
 #[inline]
 pub(super) fn conflict(a: &Strip, b: &Strip, space: Space) -> bool {
     match space {
-        Space::Plane => diverge_in_space(a, b),
+        Space::Plane => vectorised!(diverge_in_space(a, b)),
         Space::Scale => [(a, b), (b, a)].into_iter().any(|(a, b)| {
             (a.diverges_in_space(b) && a.overlaps_in_scale(b))
                 || (a.diverges_in_scale(b) && a.overlaps_in_space(b))
@@ -46,15 +46,14 @@ pub(super) fn conflict(a: &Strip, b: &Strip, space: Space) -> bool {
 }
 
 /// Equation 38, denied one way round or the other.
-#[multiversion::multiversion(targets = "simd")]
-fn diverge_in_space(a: &Strip, b: &Strip) -> bool {
+#[simd]
+fn diverge_in_space<S: Simd>(simd: S, a: &Strip, b: &Strip) -> bool {
     let sides = [a.sides[0], a.sides[1], b.sides[0], b.sides[1]];
     any_meet(sides, [b.chord, b.chord, a.chord, a.chord])
 }
 
 /// An arc with its region R.
 pub(super) struct Strip<'a> {
-    index: u32,
     ends: [&'a Edgel; 2],
     /// σ
     chord: [Point; 2],
@@ -68,7 +67,6 @@ impl<'a> Strip<'a> {
         let ends = graph.ends(graph.arcs[index]);
         let [first, second] = [ends[0].segment(), ends[1].segment()];
         Self {
-            index: index as u32,
             ends,
             chord: [ends[0].at, ends[1].at],
             sides: [[first[0], second[0]], [first[1], second[1]]],

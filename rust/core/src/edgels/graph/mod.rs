@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::geometry::Point;
 use crate::geometry::predicates::segments_meet;
-use crate::{Result, ensure};
+use crate::{Error, Result, ensure};
 
 pub use compress::Rule;
 pub use divergence::Space;
@@ -54,29 +54,18 @@ impl Edgel {
 
     fn check(&self, index: usize) -> Result<()> {
         let is_sized = |value: f64| value.abs() < LARGEST;
-        for (holds, fault) in [
-            (
-                self.at.into_iter().all(is_sized),
-                "its position xy must be finite, below 1e15",
-            ),
-            (
-                (self.tangent[0].hypot(self.tangent[1]) - 1.0).abs() < 1e-5,
-                "theta must be finite",
-            ),
-            (
-                self.width > 0.0 && is_sized(self.width),
-                "its width must be positive and finite",
-            ),
-            (is_sized(self.scale), "its scale must be finite"),
-            (
-                self.scale_width > 0.0 && is_sized(self.scale_width),
-                "its scale_width must be positive and finite",
-            ),
-            (!self.likelihood.is_nan(), "its likelihood must not be NaN"),
-        ] {
-            ensure!(holds, "edgel {index} is invalid: {fault}");
-        }
-        Ok(())
+        let is_positive = |value: f64| value > 0.0 && is_sized(value);
+        let is_unit = (self.tangent[0].hypot(self.tangent[1]) - 1.0).abs() < 1e-5;
+        let fault = match self {
+            _ if !self.at.into_iter().all(is_sized) => "its position xy must be finite, below 1e15",
+            _ if !is_unit => "theta must be finite",
+            _ if !is_positive(self.width) => "its width must be positive and finite",
+            _ if !is_sized(self.scale) => "its scale must be finite",
+            _ if !is_positive(self.scale_width) => "its scale_width must be positive and finite",
+            _ if self.likelihood.is_nan() => "its likelihood must not be NaN",
+            _ => return Ok(()),
+        };
+        Err(Error::Invalid(format!("edgel {index} is invalid: {fault}")))
     }
 }
 
@@ -135,11 +124,6 @@ impl<'a> Graph<'a> {
              every scale_width, and the least is {least_scale_width}"
         );
         Ok(())
-    }
-
-    /// The graph of the same edgels and some of the same arcs.
-    pub fn with_arcs(&self, arcs: &'a [Arc]) -> Result<Self> {
-        Self::new(self.edgels, arcs)
     }
 
     #[inline]

@@ -15,14 +15,14 @@ pub struct Reading {
 
 /// A line table with a row of readings, one for each term, for each line.
 pub struct Candidates {
-    pub line_table: LineTable,
+    pub table: LineTable,
     pub(super) readings: Vec<Reading>,
     pub(super) terms: usize,
 }
 
 impl Candidates {
     pub fn indices(&self) -> std::ops::Range<u32> {
-        0..self.line_table.lines.len() as u32
+        0..self.table.lines.len() as u32
     }
 
     #[inline]
@@ -42,9 +42,9 @@ impl Candidates {
             readings.extend(lines.iter().flat_map(|&line| self.row(line)));
             readings
         };
-        let (line_table, readings) = rayon::join(|| self.line_table.only(lines), rows);
+        let (table, readings) = rayon::join(|| self.table.only(lines), rows);
         Self {
-            line_table,
+            table,
             readings,
             terms: self.terms,
         }

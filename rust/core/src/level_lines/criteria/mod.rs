@@ -27,12 +27,13 @@ use self::probe::{Probe, Scratch};
 pub use self::regularity::{RegularityLaw, regularities};
 use self::scales::CoarseScale;
 pub use self::tails::{TailLaw, WholeImage, neg_log_tails};
+pub use self::terms::Criterion;
 use self::terms::Term;
-pub use self::terms::{Criterion, MAX_SCALES};
-use super::gradient::Gradient;
 use super::topography::Topography;
 use super::trace::Tracer;
 use crate::Result;
+use crate::image::Image;
+use crate::image::cell_gradient::CellGradient;
 use crate::runtime::parallel::PerThread;
 
 /// A criterion prepared for one image.
@@ -40,27 +41,32 @@ pub struct Scorer<'a> {
     topography: &'a Topography<'a>,
     terms: Vec<Term<'a>>,
     formula: Formula,
-    coarse: Vec<CoarseScale>,
+    coarse: Vec<CoarseScale<'a>>,
     /// For each scale that a term reads, from the finest: how many counted cells have each key.
     histograms: Vec<Vec<u32>>,
     scratch: PerThread<Scratch>,
 }
 
 impl<'a> Scorer<'a> {
-    pub fn new(topography: &'a Topography, criterion: &'a Criterion) -> Result<Self> {
+    pub fn new(
+        image: Image<'a>,
+        topography: &'a Topography,
+        criterion: &'a Criterion,
+    ) -> Result<Self> {
         let mut terms = Vec::new();
         let formula = criterion.compile(&mut terms)?;
         let coarsest = terms.iter().filter_map(Term::scale).max();
-        let coarse = CoarseScale::pyramid(topography, coarsest.unwrap_or(0));
-        let finest = coarsest.map(|_| &topography.gradient);
+        let coarse = (1..=coarsest.unwrap_or(0)).map(|halvings| CoarseScale::new(image, halvings));
+        let coarse = coarse.collect::<Result<Vec<_>>>()?;
+        let finest = coarsest.map(|_| topography.gradient);
         let gradients = finest
             .into_iter()
-            .chain(coarse.iter().map(|scale| &scale.gradient));
+            .chain(coarse.iter().map(|scale| scale.gradient));
         Ok(Self {
             topography,
             terms,
             formula,
-            histograms: gradients.map(Gradient::histogram).collect(),
+            histograms: gradients.map(CellGradient::histogram).collect(),
             coarse,
             scratch: PerThread::default(),
         })
@@ -75,9 +81,9 @@ impl<'a> Scorer<'a> {
     }
 
     /// The gradient and its histogram, at each scale that the criterion reads.
-    pub fn gradients(&self) -> impl Iterator<Item = (&Gradient, &[u32])> {
-        let coarse = self.coarse.iter().map(|scale| &scale.gradient);
-        let gradients = [&self.topography.gradient].into_iter().chain(coarse);
+    pub fn gradients(&self) -> impl Iterator<Item = (&CellGradient, &[u32])> {
+        let coarse = self.coarse.iter().map(|scale| scale.gradient);
+        let gradients = [self.topography.gradient].into_iter().chain(coarse);
         gradients.zip(self.histograms.iter().map(Vec::as_slice))
     }
 
@@ -138,7 +144,7 @@ impl<'a> Scorer<'a> {
         tail_law: &impl TailLaw,
         floor: impl Fn(usize) -> f64 + Sync,
     ) -> Result<Vec<Reading>> {
-        let traced = candidates.line_table.lines_at(lines);
+        let traced = candidates.table.lines_at(lines);
         tracer.gather_with(&traced, &self.scratch, |number, steps, scratch, rows| {
             let start = rows.len();
             rows.extend_from_slice(candidates.row(lines[number]));

@@ -35,22 +35,22 @@ impl Scorer<'_> {
                 test: &test,
             },
         };
-        let line_table = LineTable::sweep(self.topography, &sieve, tracer.cancel)?;
-        let threshold = Threshold::new(line_table.total as f64 * self.formula.tests(), eps);
+        let table = LineTable::sweep(self.topography, &sieve, tracer.cancel)?;
+        let threshold = Threshold::new(table.total as f64 * self.formula.tests(), eps);
 
         let terms = self.terms();
         let mut readings =
-            crate::runtime::parallel::filled(Reading::default(), line_table.lines.len() * terms);
+            crate::runtime::parallel::filled(Reading::default(), table.lines.len() * terms);
         let rows = readings
             .par_chunks_mut(terms)
-            .zip(&line_table.lines)
+            .zip(&table.lines)
             .with_min_len(1 << 12);
         rows.for_each(|(row, line)| {
             let pixel = self.first_pixel(line);
             (0..terms).for_each(|term| row[term] = self.bound_from_table(term, line, pixel));
         });
         let mut all = Candidates {
-            line_table,
+            table,
             readings,
             terms,
         };
@@ -66,8 +66,8 @@ impl Scorer<'_> {
 
     /// Given scores come in the order of the drawn lines.
     fn enter_given(&self, tracer: &Tracer, all: &mut Candidates) -> Result<()> {
-        let insides = nesting::insides(tracer, &all.line_table.lines)?;
-        let (order, _) = nesting::outside_in(&nesting::parents(&all.line_table, &insides));
+        let insides = nesting::insides(tracer, &all.table.lines)?;
+        let (order, _) = nesting::outside_in(&nesting::parents(&all.table, &insides));
         for (number, term) in self.terms.iter().enumerate() {
             let Term::Given(tails) = term else { continue };
             ensure!(

@@ -22,7 +22,7 @@ pub struct Scratch {
 
 pub struct Probe<'a> {
     tracer: &'a Tracer<'a>,
-    coarse: &'a [CoarseScale],
+    coarse: &'a [CoarseScale<'a>],
     line: &'a Line,
     steps: &'a [Step],
     scratch: &'a mut Scratch,
@@ -34,7 +34,7 @@ pub struct Probe<'a> {
 impl<'a> Probe<'a> {
     pub fn new(
         tracer: &'a Tracer,
-        coarse: &'a [CoarseScale],
+        coarse: &'a [CoarseScale<'a>],
         (line, steps): (&'a Line, &'a [Step]),
         scratch: &'a mut Scratch,
     ) -> Self {

@@ -4,48 +4,40 @@
 //! midway between fine ones, so the pixel nearest to a vertex tells its cell at every scale.
 
 use super::contrast::Marks;
-use crate::image::Grey;
-use crate::level_lines::gradient::{ABSENT, Gradient};
+use crate::Result;
+use crate::image::Image;
+use crate::image::cell_gradient::{ABSENT, CellGradient, Norm};
 use crate::level_lines::topography::Topography;
 use crate::level_lines::trace::Step;
+use crate::runtime::simd::*;
 use crate::with_samples;
 
-pub struct CoarseScale {
+pub struct CoarseScale<'a> {
     halvings: u32,
-    pub gradient: Gradient,
+    pub gradient: &'a CellGradient,
     /// The keys with a margin, so that every fine pixel has a cell. Those that are absent or in
     /// the margin hold `u16::MAX`.
     padded: Vec<u16>,
     padded_width: usize,
 }
 
-impl CoarseScale {
-    pub fn pyramid(topography: &Topography, count: usize) -> Vec<Self> {
-        let (fine, mut range) = (topography.grey, topography.histogram.robust_range());
-        let mut halved: Option<Grey> = None;
-        let scale = |halvings: u32| {
-            let next = halved.as_ref().unwrap_or(fine).halved();
-            range *= 4.0;
-            let gradient = Gradient::over_cells(halved.insert(next), range);
-            let [width, height] = [fine.width, fine.height].map(|side| (side >> halvings) + 3);
-            let mut padded = vec![u16::MAX; width * height];
-            for (row, keys) in padded
-                .chunks_mut(width)
-                .skip(1)
-                .zip(gradient.keys.chunks(gradient.width))
-            {
-                for (to, &key) in row[1..].iter_mut().zip(keys) {
-                    *to = if key == ABSENT { u16::MAX } else { key };
-                }
+impl<'a> CoarseScale<'a> {
+    pub fn new(image: Image<'a>, halvings: usize) -> Result<Self> {
+        let (fine, gradient) = (image.raster, image.cell_gradient(halvings, Norm::OverCell)?);
+        let [width, height] = [fine.width, fine.height].map(|side| (side >> halvings) + 3);
+        let mut padded = vec![u16::MAX; width * height];
+        let rows = padded.chunks_mut(width).skip(1);
+        for (row, keys) in rows.zip(gradient.keys.chunks(gradient.width)) {
+            for (to, &key) in row[1..].iter_mut().zip(keys) {
+                *to = if key == ABSENT { u16::MAX } else { key };
             }
-            Self {
-                halvings,
-                gradient,
-                padded,
-                padded_width: width,
-            }
-        };
-        (1..=count as u32).map(scale).collect()
+        }
+        Ok(Self {
+            halvings: halvings as u32,
+            gradient,
+            padded,
+            padded_width: width,
+        })
     }
 
     #[inline(always)]
@@ -71,7 +63,7 @@ impl CoarseScale {
     pub fn read(&self, pixels: &[[u32; 2]], marks: &mut Marks) -> (u16, usize) {
         let cells = &mut marks.cells;
         cells.resize(pixels.len(), 0);
-        locate(self, pixels, cells);
+        vectorised!(locate(self, pixels, cells));
         // Neither loop has a branch: first repeats are dropped, then absent cells.
         let (mut count, mut last) = (0, u32::MAX);
         for index in 0..cells.len() {
@@ -94,8 +86,8 @@ impl CoarseScale {
     }
 }
 
-#[multiversion::multiversion(targets = "simd")]
-fn locate(scale: &CoarseScale, pixels: &[[u32; 2]], cells: &mut [u32]) {
+#[simd]
+fn locate<S: Simd>(simd: S, scale: &CoarseScale, pixels: &[[u32; 2]], cells: &mut [u32]) {
     for (cell, &pixel) in cells.iter_mut().zip(pixels) {
         *cell = scale.cell(pixel);
     }

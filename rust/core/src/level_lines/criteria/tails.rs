@@ -1,6 +1,6 @@
 //! How rare each gradient is: the paper's H, as −log₁₀.
 
-use crate::level_lines::gradient::FLAT;
+use crate::image::cell_gradient::FLAT;
 
 /// −log₁₀ of the share of cells whose gradient reaches a key.
 pub trait TailLaw: Sync {

@@ -2,9 +2,8 @@
 
 use super::formula::Formula;
 use super::regularity::RegularityLaw;
+use crate::image::MAX_SCALES;
 use crate::{Result, ensure};
-
-pub const MAX_SCALES: usize = 16;
 
 #[derive(Debug, Clone)]
 pub enum Criterion {

@@ -1,7 +1,34 @@
-//! What the sweep of one band of rows finds.
+//! What the sweep of one band of rows reads, and what it finds.
 
 use super::fragments::End;
 use crate::level_lines::line::{Crossing, Line};
+use crate::level_lines::topography::Topography;
+
+/// Which lines are worth recording.
+pub struct Sieve<'a> {
+    /// From log₁₀ of a lower bound on the number of lines, the fewest crossings that a closed line
+    /// could pass with.
+    pub min_crossings: &'a (dyn Fn(f64) -> u32 + Sync),
+    /// Takes a line without its faces, and log₁₀ of a lower bound on the number of lines.
+    pub test: &'a (dyn Fn(&Line, f64) -> bool + Sync),
+}
+
+impl Sieve<'_> {
+    pub const EVERYTHING: Sieve<'static> = Sieve {
+        min_crossings: &|_| 0,
+        test: &|_, _| true,
+    };
+}
+
+/// What is swept: an image whose `ranks` lack the lines around single pixels, if any are `specks`.
+#[derive(Clone, Copy)]
+pub struct Relief<'a> {
+    pub topography: &'a Topography<'a>,
+    pub ranks: &'a [u16],
+    pub specks: u64,
+    /// Closed lines with fewer crossings are only counted.
+    pub min_crossings: u32,
+}
 
 /// What lies beyond a side at which lines leave a band.
 #[derive(Clone, Copy, PartialEq, Eq)]

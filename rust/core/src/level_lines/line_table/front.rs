@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-pub const LANES: usize = 16;
+pub use crate::runtime::simd::LANES;
 
 /// What an end has gathered since its birth: the least gradient key in the high half, and the
 /// number of crossings in the low half.

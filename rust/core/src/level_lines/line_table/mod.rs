@@ -25,39 +25,16 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use self::band::Relief;
+pub use self::band::Sieve;
 use super::line::Line;
 use super::topography::Topography;
+use crate::runtime::simd::*;
 use crate::runtime::union_find::UnionFind;
 use crate::{Cancel, Result};
 
 /// An end makes a crossing for each row that it descends, and its tally has 15 bits for them.
 const MAX_BAND_ROWS: usize = 1 << 14;
-
-/// Which lines are worth recording.
-pub struct Sieve<'a> {
-    /// From log₁₀ of a lower bound on the number of lines, the fewest crossings that a closed line
-    /// could pass with.
-    pub min_crossings: &'a (dyn Fn(f64) -> u32 + Sync),
-    /// Takes a line without its faces, and log₁₀ of a lower bound on the number of lines.
-    pub test: &'a (dyn Fn(&Line, f64) -> bool + Sync),
-}
-
-impl Sieve<'_> {
-    pub const EVERYTHING: Sieve<'static> = Sieve {
-        min_crossings: &|_| 0,
-        test: &|_, _| true,
-    };
-}
-
-/// What is swept: an image whose `ranks` lack the lines around single pixels, if any are `specks`.
-#[derive(Clone, Copy)]
-struct Relief<'a> {
-    topography: &'a Topography<'a>,
-    ranks: &'a [u16],
-    specks: u64,
-    /// Closed lines with fewer crossings are only counted.
-    min_crossings: u32,
-}
 
 /// Some of an image's level lines, and the faces between them.
 #[derive(Debug, Clone, Default)]
@@ -92,7 +69,9 @@ impl LineTable {
         };
         let bands = band_rows(relief).into_par_iter().with_max_len(1);
         let bands = bands.map(|rows| sweep::sweep(relief, rows, sieve, cancel));
-        stitch::stitch(bands.collect::<Result<_>>()?, specks, sieve)
+        let (total, lines, gaps, faces) =
+            stitch::stitch(bands.collect::<Result<_>>()?, specks, sieve)?;
+        Ok(Self::with_faces(total, lines, gaps, faces))
     }
 
     /// The line table of the lines with these distinct indices. The others' faces merge.
@@ -135,16 +114,14 @@ impl LineTable {
 }
 
 /// Splits the rows of cells into a power of two of bands, with about equal work in each.
-fn band_rows(
-    Relief {
-        topography, ranks, ..
-    }: Relief,
-) -> Vec<Range<usize>> {
+fn band_rows(relief: Relief) -> Vec<Range<usize>> {
+    let (topography, ranks) = (relief.topography, relief.ranks);
     const STRIDE: usize = 4;
     let (rows, width) = (topography.gradient.rows(), topography.grey.width);
     // Seams are stitched on one thread, so bands grow in height as well as in number.
     let bands = rows.isqrt().div_ceil(6).next_power_of_two().max(2);
-    let row_work = |y: usize| crossings_along(&ranks[y * width..][..width]) + 3 * width as u64;
+    let row_work =
+        |y: usize| vectorised!(crossings_along(&ranks[y * width..][..width])) + 3 * width as u64;
     let work: Vec<u64> = (0..rows).step_by(STRIDE).map(row_work).collect();
     let share = work.iter().sum::<u64>().div_ceil(bands as u64);
     let (mut ranges, mut start, mut done) = (Vec::new(), 0, 0);
@@ -159,8 +136,8 @@ fn band_rows(
     ranges
 }
 
-#[multiversion::multiversion(targets = "simd")]
-fn crossings_along(row: &[u16]) -> u64 {
+#[simd]
+fn crossings_along<S: Simd>(simd: S, row: &[u16]) -> u64 {
     let steps = row.iter().zip(&row[1..]);
     steps.map(|(a, b)| u64::from(a.abs_diff(*b))).sum()
 }

@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use fearless_simd::prelude::*;
-use fearless_simd::{mask16x16, mask32x16, u16x16, u16x32, u32x16};
-
-use super::front::{Front, LANES, LevelBlock, blocks_of};
-use crate::level_lines::gradient::cells;
+use super::front::{Front, LevelBlock, blocks_of};
+use crate::image::cell_gradient::cells;
+use crate::runtime::simd::*;
 
 /// The most cells in a stretch. Its ends stay in cache, and their tallies within 16 bits.
 pub const STRETCH: usize = 512;

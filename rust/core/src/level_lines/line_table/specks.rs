@@ -7,9 +7,10 @@
 
 use rayon::prelude::*;
 
-use crate::level_lines::gradient::ABSENT;
+use crate::image::cell_gradient::ABSENT;
 use crate::level_lines::topography::Topography;
 use crate::runtime::parallel::filled;
+use crate::runtime::simd::*;
 
 /// How many sides such a line crosses.
 pub const CROSSINGS: u32 = 4;
@@ -29,15 +30,18 @@ pub fn remove(topography: &Topography) -> (Vec<u16>, u64) {
             &topography.saddle_ranks,
             &topography.gradient.keys,
         ];
-        level_row(planes.map(|plane| &plane[(y - 1) * width..]), row)
+        vectorised!(level_row(
+            planes.map(|plane| &plane[(y - 1) * width..]),
+            row
+        ))
     });
     let count = counts.sum();
     (ranks, count)
 }
 
 /// The planes start at the row above.
-#[multiversion::multiversion(targets = "simd")]
-fn level_row(planes: [&[u16]; 3], row: &mut [u16]) -> u64 {
+#[simd]
+fn level_row<S: Simd>(simd: S, planes: [&[u16]; 3], row: &mut [u16]) -> u64 {
     let [ranks, saddles, keys] = planes;
     let (width, count) = (row.len(), row.len() - 2);
     let at = |y: usize, x: usize| &ranks[y * width + x..][..count];

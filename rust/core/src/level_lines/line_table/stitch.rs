@@ -1,7 +1,7 @@
 //! Joining the pieces of lines that bands cut, and the faces along their seams.
 
-use super::band::{Band, BandPiece, Beyond, Port};
-use super::{LineTable, Sieve};
+use super::band::{Band, BandPiece, Beyond, Port, Sieve};
+
 use crate::level_lines::line::{Heading, Kind, Line, Side};
 use crate::runtime::union_find::UnionFind;
 use crate::{Result, ensure};
@@ -22,7 +22,10 @@ struct Seams {
     is_followed: Vec<bool>,
 }
 
-pub fn stitch(bands: Vec<Band>, specks: u64, sieve: &Sieve) -> Result<LineTable> {
+/// The number of lines, those recorded, the faces that only no-data separates, and all the faces.
+type Stitched = (u64, Vec<Line>, Vec<[u32; 2]>, UnionFind);
+
+pub fn stitch(bands: Vec<Band>, specks: u64, sieve: &Sieve) -> Result<Stitched> {
     let face_count: usize = bands.iter().map(|band| band.face_count).sum();
     let port_count: usize = bands.iter().map(|band| band.ports.len()).sum();
     ensure!(
@@ -70,12 +73,7 @@ pub fn stitch(bands: Vec<Band>, specks: u64, sieve: &Sieve) -> Result<LineTable>
             .iter()
             .map(move |pair| pair.map(|face| first + face))
     });
-    Ok(LineTable::with_faces(
-        total,
-        lines,
-        across_gaps.collect(),
-        faces,
-    ))
+    Ok((total, lines, across_gaps.collect(), faces))
 }
 
 impl Seams {

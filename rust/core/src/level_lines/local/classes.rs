@@ -6,8 +6,8 @@
 use rayon::prelude::*;
 
 use super::area::Area;
+use crate::image::cell_gradient::{ABSENT, CellGradient, FLAT};
 use crate::level_lines::criteria::{Scorer, TailLaw};
-use crate::level_lines::gradient::{ABSENT, FLAT, Gradient};
 
 /// 2^(1/32).
 const ODDS_RATIO: f64 = 1.021_897_148_654_116_6;
@@ -114,7 +114,7 @@ impl Classes {
 }
 
 impl ScaleClasses {
-    fn of(gradient: &Gradient, histogram: &[u32], first_place: usize) -> Self {
+    fn of(gradient: &CellGradient, histogram: &[u32], first_place: usize) -> Self {
         let total: f64 = histogram.iter().map(|&count| f64::from(count)).sum();
         let is_exact = histogram.iter().filter(|&&count| count > 0).count() <= FEW_KEYS;
         let (mut of_key, mut counts) = (vec![ABSENT, FLAT], vec![0, histogram[usize::from(FLAT)]]);

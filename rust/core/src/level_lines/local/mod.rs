@@ -82,20 +82,20 @@ impl<'a> Search<'a> {
         classes: &'a Classes,
         candidates: Candidates,
     ) -> Result<Self> {
-        let line_table = &candidates.line_table;
+        let table = &candidates.table;
         let width = tracer.topography.grey.width;
         let (tree, chains) = rayon::join(
             || {
-                let insides = nesting::insides(tracer, &line_table.lines)?;
-                let parents = nesting::parents(line_table, &insides);
+                let insides = nesting::insides(tracer, &table.lines)?;
+                let parents = nesting::parents(table, &insides);
                 tracer.cancel.check()?;
                 let (origins, ends) = nesting::depth_first(&parents);
                 Ok((insides, origins, ends))
             },
             || {
-                let lines = &line_table.lines;
+                let lines = &table.lines;
                 let parallel = |a, b| sections::are_parallel(&lines[a], &lines[b], width);
-                Sections::new(line_table, parallel).labels()
+                Sections::new(table, parallel).labels()
             },
         );
         let (insides, origins, ends) = tree?;
@@ -151,7 +151,7 @@ impl<'a> Search<'a> {
         }
         visit.kept = winners.iter().map(|w| (w.line, w.verdict)).collect();
         let retired = Retired::new(winners.iter().flat_map(|w| &w.chains).copied().collect());
-        winners.retain(|w| self.candidates.line_table.lines[w.line as usize].kind != Kind::Cut);
+        winners.retain(|w| self.candidates.table.lines[w.line as usize].kind != Kind::Cut);
         if !winners.is_empty() {
             region
                 .lines
@@ -196,7 +196,7 @@ impl<'a> Search<'a> {
 
     /// In the order of their lines.
     fn winners(&self, entries: &[Entry]) -> Result<Vec<Winner>> {
-        let (topography, lines) = (self.tracer.topography, &self.candidates.line_table.lines);
+        let (topography, lines) = (self.tracer.topography, &self.candidates.table.lines);
         let contest = Contest::new(entries, lines);
         let same_inside = |a: u32, b: u32| self.insides[a as usize] == self.insides[b as usize];
         let bundles = contest.bundles(same_inside, topography.grey.width);
@@ -233,7 +233,7 @@ impl<'a> Search<'a> {
 
     fn interiors(&self, lines: &[u32]) -> Result<Vec<Area>> {
         let (tracer, grey) = (self.tracer, self.tracer.topography.grey);
-        let traced = self.candidates.line_table.lines_at(lines);
+        let traced = self.candidates.table.lines_at(lines);
         tracer.gather(&traced, |number, steps, buffer, interiors| {
             let points = tracer.points(steps, buffer);
             let inside = self.insides[lines[number] as usize];

@@ -7,11 +7,11 @@
 
 use rayon::prelude::*;
 
-use super::Candidate;
-use super::edge::half_width;
+use super::edge::{Candidate, half_width};
 use super::overlap::overlaps;
 use super::rim::flux;
 use crate::image::Plane;
+use crate::runtime::simd::vectorised;
 use crate::{Cancel, Result};
 
 /// The share of a curve that must run along a larger one to contest it, and to lose to it.
@@ -69,7 +69,8 @@ fn fluxes(candidates: &[Candidate], rivals: &[Vec<(usize, f64)>], plane: &Plane)
     let by_octave = |(Candidate { rim, edge, .. }, is_contested): (&Candidate, bool)| {
         let handicap = rim.resolution.powf(COARSENESS);
         let octaves = (0..=edge.octave).filter(|_| is_contested);
-        let fluxes = octaves.map(|octave| flux(rim, plane, half_width(octave) / 2.0) / handicap);
+        let fluxes = octaves
+            .map(|octave| vectorised!(flux(rim, plane, half_width(octave) / 2.0)) / handicap);
         fluxes.collect()
     };
     candidates

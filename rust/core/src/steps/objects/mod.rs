@@ -9,14 +9,16 @@ mod edge;
 mod overlap;
 mod rim;
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 
-use self::edge::{RimStep, clutter, edge};
+use self::edge::{Candidate, clutter, edge};
 use self::rim::Rim;
-use crate::curves::Polylines;
 use crate::curves::nesting::enclosing;
-use crate::image::statistics::{Levels, noise_deviation};
-use crate::image::{Grey, Plane, Raster};
+use crate::curves::{Curves, Polylines};
+use crate::image::{Image, Plane};
+use crate::runtime::simd::vectorised;
 use crate::{Cancel, Result};
 
 /// A curve is faint below these shares of the greatest contrast, and of its object's.
@@ -32,28 +34,22 @@ const CLUTTER_OF_NOISE: f64 = 1.2;
 /// An image with no more grey levels than this is a drawing, whose every step is meant.
 const FEW_STEPS: f64 = 32.0;
 
-struct Candidate {
-    curve: usize,
-    rim: Rim,
-    edge: RimStep,
-}
-
 /// Whether each curve is the outline of an object.
 pub fn objects(
     curves: Polylines,
     log10_nfa: &[f64],
-    raster: &Raster,
+    image: Image,
     cancel: &Cancel,
 ) -> Result<Vec<bool>> {
     let mut is_kept = vec![false; curves.len()];
-    if raster.height < 2 || raster.width < 2 {
+    if image.raster.height < 2 || image.raster.width < 2 {
         return Ok(is_kept);
     }
-    let ground = Ground::of(raster)?;
+    let ground = Ground::of(image)?;
     let candidates = (0..curves.len()).into_par_iter().filter_map(|curve| {
         (cancel.check().is_ok() && curves.is_closed(curve)).then_some(())?;
         let rim = Rim::new(curves.curve(curve))?;
-        edge(&rim, &ground.plane).map(|edge| Candidate { curve, rim, edge })
+        vectorised!(edge(&rim, &ground.plane)).map(|edge| Candidate { curve, rim, edge })
     });
     let candidates: Vec<Candidate> = candidates.collect();
     let contrasts = candidates.iter().map(|candidate| candidate.edge.contrast);
@@ -78,7 +74,8 @@ pub fn objects(
     candidates.retain(|_| survives.next() == Some(true));
     // Each candidate's object is itself if it is kept, and otherwise that of its parent.
     let mut object_contrasts = vec![0.0; candidates.len()];
-    let parents = parents(curves, &candidates, cancel)?;
+    let left = Curves::of(candidates.iter().map(|c| (curves.curve(c.curve), true)));
+    let parents = enclosing(left.polylines(), cancel)?;
     for (own, candidate) in candidates.iter().enumerate().rev() {
         let around = usize::try_from(parents[own]).map_or(0.0, |parent| object_contrasts[parent]);
         let contrast = candidate.edge.contrast;
@@ -90,44 +87,39 @@ pub fn objects(
     Ok(is_kept)
 }
 
-fn parents(curves: Polylines, candidates: &[Candidate], cancel: &Cancel) -> Result<Vec<i64>> {
-    let (mut points, mut offsets) = (Vec::new(), vec![0]);
-    for candidate in candidates {
-        points.extend_from_slice(curves.curve(candidate.curve));
-        offsets.push(points.len() as i64);
-    }
-    let closed = vec![true; candidates.len()];
-    enclosing(Polylines::new(&points, &offsets, &closed)?, cancel)
-}
-
 /// The luminance, and what is too small to matter in it.
-struct Ground {
-    plane: Plane,
+struct Ground<'a> {
+    plane: Cow<'a, Plane>,
     noise: f64,
     /// A step that rounding alone could make, or 0 if there is none.
     quantum: f64,
 }
 
-impl Ground {
-    fn of(raster: &Raster) -> Result<Self> {
-        let grey = Grey::luminance(raster)?;
-        let plane = Plane::new(&grey, Levels::of(&grey).median);
-        // Colours are rounded a channel at a time.
-        let mut weights = vec![0.0; raster.channels];
-        weights[raster.channels / 2] = 1.0;
-        let middle = (raster.channels > 1).then(|| Grey::mixed(raster, &weights));
-        let middle = middle.transpose()?;
-        let channel = middle.as_ref().unwrap_or(&grey);
-        let is_rounded = channel.on_grid && channel.range[1] > FEW_STEPS;
+impl<'a> Ground<'a> {
+    fn of(image: Image<'a>) -> Result<Self> {
+        let (planes, palette) = (image.planes(1)?, image.palette()?);
+        let (mut plane, axes) = (Cow::Borrowed(&planes[0]), &palette.axes);
+        if planes.len() > 1 && !palette.is_opponent {
+            for (place, mean) in plane.to_mut().values.iter_mut().enumerate() {
+                let parts = planes.iter().zip(axes);
+                *mean = parts
+                    .map(|(p, axis)| p.values[place] * axis.brightness)
+                    .sum();
+            }
+        }
+        let variances = axes
+            .iter()
+            .map(|axis| (axis.deviation * axis.brightness).powi(2));
+        let steps = palette.encodings[planes.len() / 2].steps;
         Ok(Self {
-            noise: noise_deviation(&plane).into(),
-            quantum: f64::from(is_rounded) * channel.unit / grey.unit,
             plane,
+            noise: variances.sum::<f32>().sqrt().into(),
+            quantum: f64::from(steps.is_some_and(|steps| steps > FEW_STEPS)),
         })
     }
 
     fn sets_off(&self, Candidate { rim, edge, .. }: &Candidate, needed: f64) -> bool {
-        let texture = clutter(rim, &self.plane, *edge) - CLUTTER_OF_NOISE * self.noise;
+        let texture = vectorised!(clutter(rim, &self.plane, *edge)) - CLUTTER_OF_NOISE * self.noise;
         edge.contrast > needed * (texture.max(0.0) + self.quantum / 2.0)
     }
 }

@@ -2,15 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::Candidate;
-use super::edge::half_width;
+use super::edge::{Candidate, half_width};
 use super::rim::RimSample;
-use crate::geometry::{Point, squared_distance};
-use crate::runtime::groups::Groups;
+use crate::geometry::index::{Cells, PointIndex};
+use crate::geometry::squared_distance;
 use crate::{Cancel, Result};
 
-/// The side of a cell of the index, in pixels.
-const CELL: f64 = 4.0;
+/// The pixels of rim for each place at which it looks.
+const LOOK_SPACING: f64 = 4.0;
 /// A rim looks for others in discs of at most this radius, strung along its normals.
 const DISC: f64 = 4.5;
 /// The least cosine between the normals of two rims on one edge.
@@ -55,26 +54,22 @@ struct Meetings {
 
 /// The rims' samples, with their owners, by the cell that each lies in.
 struct Index {
-    size: [usize; 2],
-    starts: Vec<usize>,
+    index: PointIndex<4, 4>,
     samples: Vec<(u32, RimSample)>,
 }
 
 impl Index {
-    fn new(candidates: &[Candidate], [height, width]: [usize; 2]) -> Self {
-        let size = [width, height].map(|side| (side as f64 / CELL) as usize + 1);
+    fn new(candidates: &[Candidate], shape: [usize; 2]) -> Self {
         let mut samples = Vec::new();
         for (owner, Candidate { rim, .. }) in (0..).zip(candidates) {
             let stride = (3.0 * rim.samples.len() as f64 / rim.length).clamp(1.0, 4.0) as usize;
             samples.extend(rim.samples.iter().step_by(stride).map(|&s| (owner, s)));
         }
-        let cells = samples.iter().map(|(_, sample)| cell(size, sample.point));
-        let cells: Vec<usize> = cells.map(|[x, y]| y * size[0] + x).collect();
-        let groups = Groups::new(size[0] * size[1], || cells.iter().copied().zip(0..));
-        let (starts, order) = groups.into_parts();
+        let cells = Cells::covering(shape);
+        let cell_of: Vec<u32> = samples.iter().map(|(_, s)| cells.of(s.point)).collect();
+        let (index, order) = PointIndex::new(cells, &cell_of);
         Self {
-            size,
-            starts,
+            index,
             samples: order.iter().map(|&s| samples[s as usize]).collect(),
         }
     }
@@ -93,13 +88,14 @@ impl Index {
             ((reach - DISC) / (1.5 * DISC)).ceil() as i32,
         );
         let gap = (reach - radius) / f64::from(discs.max(1));
-        let looks = ((rim.length / CELL) as usize).clamp(6, MOST_LOOKS);
+        let looks = ((rim.length / LOOK_SPACING) as usize).clamp(6, MOST_LOOKS);
         let mut met = Vec::new();
         for look in 1..=looks {
             let RimSample { point, normal } = rim.samples[(look - 1) * rim.samples.len() / looks];
             for offset in (-discs..=discs).map(|disc| f64::from(disc) * gap) {
                 let centre = [0, 1].map(|axis| point[axis] + offset * f64::from(normal[axis]));
-                for (owner, other) in self.near(centre, radius).flatten() {
+                let near = self.index.near(centre, [radius; 2]);
+                for (owner, other) in near.flat_map(|run| &self.samples[run]) {
                     let cosine = normal[0] * other.normal[0] + normal[1] * other.normal[1];
                     let tally = &mut tallies[*owner as usize];
                     if (cosine > ALIGNMENT)
@@ -118,18 +114,4 @@ impl Index {
         };
         met.into_iter().filter_map(shared).collect()
     }
-
-    /// The samples in each row of the cells that a disc touches.
-    fn near(&self, centre: Point, radius: f64) -> impl Iterator<Item = &[(u32, RimSample)]> {
-        let corner = |shift: f64| cell(self.size, centre.map(|c| c + shift));
-        let ([left, top], [right, bottom]) = (corner(-radius), corner(radius));
-        (top..bottom + 1).map(move |y| {
-            let starts = &self.starts[y * self.size[0]..];
-            &self.samples[starts[left]..starts[right + 1]]
-        })
-    }
-}
-
-fn cell(size: [usize; 2], point: Point) -> [usize; 2] {
-    [0, 1].map(|axis| ((point[axis] / CELL) as u32 as usize).min(size[axis] - 1))
 }

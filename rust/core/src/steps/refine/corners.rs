@@ -7,14 +7,13 @@
 use std::ops::Range;
 
 use super::circle::{Circle, Window, blocks_of};
-use super::fit::Edge;
 use super::guide::Guide;
-use super::pixels::{PixelValue, Pixels};
+use super::pixels::Pixels;
 use super::place::Piece;
 use super::series::{MARGIN, Series, blocks};
-use super::smooth::Track;
+use super::track::{Edge, Track};
 use crate::geometry::{Point, between, distance, squared_distance_to_segment};
-use crate::runtime::simd::{Lanes, in_turn, ones};
+use crate::runtime::simd::*;
 
 /// The cosines of the least and the greatest turn: 25° and 140°.
 const TURNS: Range<f64> = -0.77..0.91;
@@ -34,11 +33,17 @@ pub struct Corner {
 }
 
 /// The corners of an edge, in order. `measured` is its track before smoothing.
-#[multiversion::multiversion(targets = "simd")]
-pub fn find(guide: &Guide, mut measured: Track, edge: &Edge, trust: &Series) -> Vec<Corner> {
-    let mut height = Series::filled(0.0, guide.count());
+#[simd]
+pub fn find<S: Simd>(
+    guide: &Guide<S>,
+    mut measured: Track<S>,
+    edge: &Edge<S>,
+    trust: &Series<S>,
+) -> Vec<Corner> {
+    let simd = guide.simd;
+    let mut height = Series::filled(simd, 0.0, guide.count());
     for start in blocks(guide.count()) {
-        let reach = (rounded(edge.blur.block(start).sum() / 16.0) as isize + 1).min(9);
+        let reach = (rounded(edge.blur.block(start).reduce_sum() / 16.0) as isize + 1).min(9);
         let (offset, origin) = (&edge.track.offset, guide.block(start));
         let [x, y] = guide.beside(offset, start, 0, origin);
         let [ax, ay] = guide.beside(offset, start, -reach, origin);
@@ -46,12 +51,12 @@ pub fn find(guide: &Guide, mut measured: Track, edge: &Edge, trust: &Series) -> 
         let (dx, dy) = (ax + bx - x * 2.0, ay + by - y * 2.0);
         // A bend that long circles have followed is no corner.
         let error = measured.error.block(start);
-        let is_unsmoothed = edge.track.error.block(start).at_least(error * 0.3);
+        let is_unsmoothed = edge.track.error.block(start).reaches(error * 0.3);
         height.set(
             start,
             (dx * dx + dy * dy) * is_unsmoothed * (reach as f32).powi(-2),
         );
-        measured.error.set(start, error.max(LEAST_ERROR));
+        measured.error.set(start, error.at_least(LEAST_ERROR));
     }
     height.extend(guide.ends());
     let mut search = CornerSearch {
@@ -63,16 +68,20 @@ pub fn find(guide: &Guide, mut measured: Track, edge: &Edge, trust: &Series) -> 
     };
     let mut corners = Vec::new();
     for start in blocks(guide.count()) {
-        let mut rival = Lanes::from(0.06);
-        for by in in_turn(1..5) {
+        let mut rival = splat(simd, 0.06);
+        for by in 1..5 {
             rival = rival
-                .max(height.shifted(start, -by) * 1.0001)
-                .max(height.shifted(start, by));
+                .at_least(height.shifted(start, -by) * 1.0001)
+                .at_least(height.shifted(start, by));
         }
         // The sides must be much straighter than the bend.
-        let by = (2 * rounded(edge.blur.block(start).sum() / 16.0) as isize).min(MARGIN as isize);
-        let sides = height.shifted(start, -by).max(height.shifted(start, by));
-        let is_peak = height.block(start).at_least(rival.max(sides * 10.0)) * trust.block(start);
+        let by =
+            (2 * rounded(edge.blur.block(start).reduce_sum() / 16.0) as isize).min(MARGIN as isize);
+        let sides = height
+            .shifted(start, -by)
+            .at_least(height.shifted(start, by));
+        let is_peak =
+            height.block(start).reaches(rival.at_least(sides * 10.0)) * trust.block(start);
         for lane in ones((is_peak - 0.9).bits()) {
             corners.extend(search.corner_at(start + lane));
         }
@@ -85,15 +94,15 @@ fn rounded(blur: f32) -> usize {
     (2.2 * blur + 1.6) as usize
 }
 
-struct CornerSearch<'a> {
-    guide: &'a Guide,
-    edge: &'a Edge,
-    measured: Track,
-    weight: Series,
-    window: Window,
+struct CornerSearch<'a, S: Simd> {
+    guide: &'a Guide<S>,
+    edge: &'a Edge<S>,
+    measured: Track<S>,
+    weight: Series<S>,
+    window: Window<S>,
 }
 
-impl CornerSearch<'_> {
+impl<S: Simd> CornerSearch<'_, S> {
     #[inline(always)]
     fn corner_at(&mut self, apex: usize) -> Option<Corner> {
         let (guide, blur) = (self.guide, self.edge.blur[apex]);
@@ -129,13 +138,15 @@ impl CornerSearch<'_> {
             };
             self.window
                 .take(guide, &self.measured.offset, &self.weight, span);
-            let Some(circle) = Circle::through(&self.window) else {
+            let Some(circle) = Circle::through(guide.simd, &self.window) else {
                 break;
             };
             let (circle, freedom) = (circle.or_line(3.0), length as f32 - 2.0);
             let is_gentle =
                 circle.curvature().abs() * (rounded + length) as f32 <= 0.03 * length as f32 + 0.3;
-            if self.window.misfit(&circle) > freedom + 3.5 * (2.0 * freedom).sqrt() || !is_gentle {
+            if self.window.misfit(guide.simd, &circle) > freedom + 3.5 * (2.0 * freedom).sqrt()
+                || !is_gentle
+            {
                 break;
             }
             best = Some((circle, length));
@@ -182,8 +193,8 @@ impl CornerSearch<'_> {
 
 /// The stations of a side, in rising order, if the guide has room for it.
 #[inline(always)]
-fn span(
-    guide: &Guide,
+fn span<S: Simd>(
+    guide: &Guide<S>,
     apex: usize,
     rounded: usize,
     length: usize,
@@ -204,7 +215,7 @@ fn span(
 
 impl Corner {
     /// Where the sides leave the rounded stretch.
-    fn foot_stations(&self, guide: &Guide) -> [usize; 2] {
+    fn foot_stations<S: Simd>(&self, guide: &Guide<S>) -> [usize; 2] {
         let stations = [
             self.apex + guide.count() - self.rounded,
             self.apex + self.rounded,
@@ -213,7 +224,7 @@ impl Corner {
     }
 
     /// The points of the sides there.
-    fn feet(&self, guide: &Guide, offset: &Series) -> [Point; 2] {
+    fn feet<S: Simd>(&self, guide: &Guide<S>, offset: &Series<S>) -> [Point; 2] {
         let stations = self.foot_stations(guide);
         [0, 1].map(|side| {
             let point = guide.point(offset, stations[side]);
@@ -223,7 +234,13 @@ impl Corner {
     }
 
     /// Puts the track on the sides: wholly next to the corner, and less and less further on.
-    pub fn straighten(&self, guide: &Guide, track: &mut Track, trust: &mut Series) {
+    #[simd]
+    pub fn straighten<S: Simd>(
+        &self,
+        guide: &Guide<S>,
+        track: &mut Track<S>,
+        trust: &mut Series<S>,
+    ) {
         for ((circle, length), way) in self.sides.into_iter().zip([-1, 1]) {
             let span = span(guide, self.apex, self.rounded, length, way).unwrap_or_default();
             for ((start, _), done) in blocks_of(guide, span).zip((0..).step_by(16)) {
@@ -238,8 +255,8 @@ impl Corner {
                     let share = (2.0 - 2.5 * rank as f32 / length as f32).clamp(0.0, 1.0);
                     let station = guide.wrapped(start + lane);
                     trust[station] = trust[station].max(share);
-                    track.offset[station] += share * gaps.0[lane];
-                    track.error[station] += share * (errors.0[lane].sqrt() - track.error[station]);
+                    track.offset[station] += share * gaps[lane];
+                    track.error[station] += share * (errors[lane].sqrt() - track.error[station]);
                 }
             }
         }
@@ -253,11 +270,11 @@ impl Corner {
     }
 
     /// Lays the points of the rounded stretch along the sides, with the nearest one at the tip.
-    pub fn sharpen<T: PixelValue>(
+    pub fn sharpen<S: Simd>(
         &self,
-        pixels: &Pixels<T>,
-        guide: &Guide,
-        track: &Track,
+        pixels: &Pixels,
+        guide: &Guide<S>,
+        track: &Track<S>,
         piece: &mut Piece,
     ) {
         if !pixels.surrounds(self.tip) {

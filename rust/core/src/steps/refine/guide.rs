@@ -1,73 +1,76 @@
 //! A smooth copy of a curve, with stations at most a pixel apart.
 
 use super::series::{Ends, MARGIN, Series, blocks};
-use super::transects::EdgeLook;
-use crate::geometry::{Point, arc_lengths, between};
-use crate::runtime::simd::{LANES, Lanes};
+use super::transects::Transects;
+use crate::geometry::{Point, arc_lengths, resample};
+use crate::runtime::simd::*;
 
 /// A shorter curve has too few pixels to itself.
 const SHORTEST: f64 = 6.0;
 /// Smoothing this wide shortens a rough curve enough to crowd its stations.
 const CROWDING_RADIUS: usize = 3;
 
-pub struct Guide {
+pub struct Guide<S: Simd> {
+    pub simd: S,
     pub closed: bool,
-    pub x: Series,
-    pub y: Series,
+    pub x: Series<S>,
+    pub y: Series<S>,
     /// The unit normal, on the hand of the brighter side.
-    pub normal: [Series; 2],
+    pub normal: [Series<S>; 2],
     /// The length that each station stands for.
-    pub spacing: Series,
+    pub spacing: Series<S>,
     /// The stations' x and y before smoothing.
-    pub rough: [Series; 2],
+    pub rough: [Series<S>; 2],
     /// Where each point of the curve is, counted in stations.
     pub places: Vec<f64>,
 }
 
-impl Guide {
+impl<S: Simd> Guide<S> {
     /// `None` if the curve is too short.
-    pub fn new(points: &[Point], closed: bool, look: &EdgeLook) -> Option<Self> {
-        let (rough, places) = stations(points, closed)?;
-        let radius = look.roughness();
+    #[simd]
+    pub fn new(simd: S, points: &[Point], closed: bool, transects: &Transects) -> Option<Self> {
+        let (rough, places) = stations(simd, points, closed)?;
+        let radius = transects.roughness();
         if radius < CROWDING_RADIUS {
             return Some(Self::smoothing(
                 rough,
                 places,
                 closed,
-                radius.max(look.softness),
+                radius.max(transects.softness),
             ));
         }
         let guide = Self::smoothing(rough, places, closed, radius);
-        let uphill = Series::filled(look.uphill, guide.count());
-        guide.through(&uphill, look)
+        let uphill = Series::filled(simd, transects.uphill, guide.count());
+        guide.through(&uphill, transects)
     }
 
     /// The guide to the same curve that runs at `offset` from this one.
-    pub fn through(&self, offset: &Series, look: &EdgeLook) -> Option<Self> {
+    pub fn through(&self, offset: &Series<S>, transects: &Transects) -> Option<Self> {
         let walk = 0..self.count() + usize::from(self.closed);
         let points: Vec<Point> = walk.map(|k| self.point(offset, self.wrapped(k))).collect();
-        let (rough, moved) = stations(&points, self.closed)?;
+        let (rough, moved) = stations(self.simd, &points, self.closed)?;
         let carried = |&place: &f64| {
             let from = (place as u32 as usize).min(moved.len() - 2);
             moved[from] + (place - from as f64) * (moved[from + 1] - moved[from])
         };
         let places = self.places.iter().map(carried).collect();
-        let radius = look.softness.max(look.roughness() / 2);
+        let radius = transects.softness.max(transects.roughness() / 2);
         Some(Self::smoothing(rough, places, self.closed, radius))
     }
 
-    fn smoothing(mut rough: [Series; 2], places: Vec<f64>, closed: bool, radius: usize) -> Self {
-        let count = rough[0].len();
+    fn smoothing(mut rough: [Series<S>; 2], places: Vec<f64>, closed: bool, radius: usize) -> Self {
+        let (simd, count) = (rough[0].1, rough[0].len());
         let radius = radius.min(count / 12).min(MARGIN);
         let ends = Ends::of_line(closed);
         let [x, y] = rough.each_mut().map(|axis| axis.smoothed(radius, ends));
-        let zeros = || Series::filled(0.0, count);
+        let blank = || Series::filled(simd, 0.0, count);
         let mut guide = Self {
+            simd,
             closed,
             x,
             y,
-            normal: [zeros(), zeros()],
-            spacing: zeros(),
+            normal: [blank(), blank()],
+            spacing: blank(),
             rough,
             places,
         };
@@ -88,7 +91,7 @@ impl Guide {
 
     /// The mean curvature within `by` stations: positive where the guide turns towards its normal.
     #[inline(always)]
-    pub fn bend(&self, start: usize, by: isize) -> Lanes {
+    pub fn bend(&self, start: usize, by: isize) -> Lanes<S> {
         let [nx, ny] = &self.normal;
         let (dx, dy) = (
             self.x.shifted(start, by) - self.x.shifted(start, -by),
@@ -96,13 +99,13 @@ impl Guide {
         );
         let turn = (nx.shifted(start, -by) - nx.shifted(start, by)) * dx
             + (ny.shifted(start, -by) - ny.shifted(start, by)) * dy;
-        turn / (dx * dx + dy * dy).max(1.0)
+        turn / (dx * dx + dy * dy).at_least(1.0)
     }
 
     /// The point at `offset` from a station.
     #[inline(always)]
-    pub fn point(&self, offset: &Series, station: usize) -> Point {
-        let along = |axis: &Series, normal: &Series| {
+    pub fn point(&self, offset: &Series<S>, station: usize) -> Point {
+        let along = |axis: &Series<S>, normal: &Series<S>| {
             f64::from(axis[station]) + f64::from(offset[station] * normal[station])
         };
         [
@@ -125,11 +128,11 @@ impl Guide {
     #[inline(always)]
     pub fn beside(
         &self,
-        offset: &Series,
+        offset: &Series<S>,
         start: usize,
         by: isize,
-        origin: [Lanes; 2],
-    ) -> [Lanes; 2] {
+        origin: [Lanes<S>; 2],
+    ) -> [Lanes<S>; 2] {
         let offset = offset.shifted(start, by);
         [
             self.x.shifted(start, by) - origin[0] + offset * self.normal[0].shifted(start, by),
@@ -138,49 +141,53 @@ impl Guide {
     }
 
     #[inline(always)]
-    pub fn block(&self, start: usize) -> [Lanes; 2] {
+    pub fn block(&self, start: usize) -> [Lanes<S>; 2] {
         [self.x.block(start), self.y.block(start)]
     }
 
     #[inline(always)]
-    pub fn normals(&self, start: usize) -> [Lanes; 2] {
+    pub fn normals(&self, start: usize) -> [Lanes<S>; 2] {
         [self.normal[0].block(start), self.normal[1].block(start)]
     }
 }
 
+/// Lets a guide be the first argument of a `#[simd]` function.
+impl<S: Simd> ExtractToken for Guide<S> {
+    type S = S;
+
+    #[inline(always)]
+    fn token(&self) -> S {
+        self.simd
+    }
+}
+
 /// Evenly spaced points that fill whole blocks, and the places of the curve's points among them.
-fn stations(points: &[Point], closed: bool) -> Option<([Series; 2], Vec<f64>)> {
+fn stations<S: Simd>(
+    simd: S,
+    points: &[Point],
+    closed: bool,
+) -> Option<([Series<S>; 2], Vec<f64>)> {
     let mut places = Vec::new();
     let length = arc_lengths(points, &mut places);
     if length < SHORTEST {
         return None;
     }
     let count = (length as usize + 1).next_multiple_of(LANES);
-    let density = (count - usize::from(!closed)) as f64 / length;
-    // The last point before each station, found without a branch that could be mispredicted.
-    let mut before = vec![0u32; count + 2];
-    for (place, point) in places[..points.len() - 1].iter_mut().zip(0..) {
-        *place *= density;
-        before[*place as u32 as usize + 1] = point;
-    }
-    places[points.len() - 1] *= density;
-    let [mut xs, mut ys] = [(); 2].map(|()| Series::filled(0.0, count));
-    let mut from = 0;
-    for (((x, y), &point), station) in xs.iter_mut().zip(ys.iter_mut()).zip(&before).zip(0u32..) {
-        from = from.max(point as usize);
-        let share = (f64::from(station) - places[from]) / (places[from + 1] - places[from] + 1e-12);
-        [*x, *y] = between(points[from], points[from + 1], share).map(|value| value as f32);
+    let [mut xs, mut ys] = [(); 2].map(|()| Series::filled(simd, 0.0, count));
+    let even = resample(points, &mut places, count - usize::from(!closed));
+    for ((x, y), point) in xs.iter_mut().zip(ys.iter_mut()).zip(even) {
+        [*x, *y] = point.map(|value| value as f32);
     }
     Some(([xs, ys], places))
 }
 
-#[multiversion::multiversion(targets = "simd")]
-fn differentiate(guide: &mut Guide) {
+#[simd]
+fn differentiate<S: Simd>(guide: &mut Guide<S>) {
     for start in blocks(guide.count()) {
         let (x, y) = (&guide.x, &guide.y);
         let dx = x.shifted(start, 1) - x.shifted(start, -1);
         let dy = y.shifted(start, 1) - y.shifted(start, -1);
-        let chord = (dx * dx + dy * dy).sqrt().max(1e-6);
+        let chord = (dx * dx + dy * dy).sqrt().at_least(1e-6);
         let (nx, ny) = (dy / chord * -1.0, dx / chord);
         guide.spacing.set(start, chord * 0.5);
         guide.normal[0].set(start, nx);

@@ -12,7 +12,7 @@
 //! 7. `place`: the shrinking caused by blur is undone, and the curve's own points are moved.
 //!
 //! A hard edge has no greys to fit: `hard` stands in for step 3, and keeps each pixel on its side.
-//! The cost is in proportion to the length of the curves, whatever the size of the image.
+//! Once the image has its planes, the cost is in proportion to the length of the curves.
 
 mod circle;
 mod corners;
@@ -25,21 +25,24 @@ mod rows;
 mod series;
 mod smooth;
 mod teeth;
+mod track;
 mod transects;
 mod trust;
 
 use rayon::prelude::*;
 
 use self::guide::Guide;
-use self::pixels::{PixelValue, Pixels};
+use self::pixels::Pixels;
 use self::place::Piece;
 use self::smooth::Scatter;
-use self::transects::EdgeLook;
+use self::transects::Transects;
 use crate::curves::{Polylines, split_at_offsets};
 use crate::geometry::{Point, signed_area};
-use crate::image::Raster;
+use crate::image::Image;
+
 use crate::runtime::parallel::filled;
-use crate::{Cancel, Result, with_samples};
+use crate::runtime::simd::*;
+use crate::{Cancel, Result};
 
 /// One entry for each point of the curves. Where no step fits, the point is as it was, and the rest
 /// is NaN.
@@ -50,16 +53,8 @@ pub struct Refined {
     pub position_error: Vec<f64>,
 }
 
-pub fn refine(raster: &Raster, curves: Polylines, cancel: &Cancel) -> Result<Refined> {
-    with_samples!(raster.samples, all => refine_all(Pixels::new(raster, all), curves, cancel))
-}
-
-fn refine_all<T: PixelValue>(
-    mut pixels: Pixels<T>,
-    curves: Polylines,
-    cancel: &Cancel,
-) -> Result<Refined> {
-    pixels.noise = transects::overall_noise(&pixels);
+pub fn refine(image: Image, curves: Polylines, cancel: &Cancel) -> Result<Refined> {
+    let pixels = Pixels::new(image)?;
     let unknown = || filled(f64::NAN, curves.points().len());
     let mut refined = Refined {
         points: curves.points().par_iter().copied().collect(),
@@ -96,14 +91,10 @@ fn refine_all<T: PixelValue>(
     Ok(refined)
 }
 
-fn refine_curve<T: PixelValue>(
-    pixels: &Pixels<T>,
-    curve: &mut Piece,
-    cancel: &Cancel,
-) -> Result<()> {
+fn refine_curve(pixels: &Pixels, curve: &mut Piece, cancel: &Cancel) -> Result<()> {
     let first_pinned = |points: &[Point]| points.windows(2).position(|s| pixels.pins(s[0], s[1]));
     let Some(first) = first_pinned(curve.points) else {
-        return refine_piece(pixels, curve, cancel);
+        return vectorised!(refine_piece(pixels, curve, cancel));
     };
     // Starting on a pinned segment keeps the rest of a closed curve in one piece.
     let (count, turn) = (curve.points.len(), if curve.closed { first } else { 0 });
@@ -113,7 +104,7 @@ fn refine_curve<T: PixelValue>(
         let end = first_pinned(&curve.points[start..]).map_or(count, |pinned| start + pinned + 1);
         if end - start > 1 {
             let ends = [start, end - 1].map(|end| curve.points[end]);
-            refine_piece(pixels, &mut curve.part(start..end), cancel)?;
+            vectorised!(refine_piece(pixels, &mut curve.part(start..end), cancel))?;
             [curve.points[start], curve.points[end - 1]] = ends;
         }
         start = end;
@@ -122,28 +113,30 @@ fn refine_curve<T: PixelValue>(
     Ok(())
 }
 
-fn refine_piece<T: PixelValue>(
-    pixels: &Pixels<T>,
+#[simd]
+fn refine_piece<S: Simd>(
+    simd: S,
+    pixels: &Pixels,
     piece: &mut Piece,
     cancel: &Cancel,
 ) -> Result<()> {
     cancel.check()?;
-    let Some(look) = EdgeLook::along(pixels, piece.points) else {
+    let Some(transects) = Transects::along(pixels, piece.points) else {
         return Ok(());
     };
-    let Some(mut guide) = Guide::new(piece.points, piece.closed, &look) else {
+    let Some(mut guide) = Guide::new(simd, piece.points, piece.closed, &transects) else {
         return Ok(());
     };
-    if look.is_hard {
+    if transects.is_hard {
         return hard::refine(pixels, &guide, piece, cancel);
     }
-    let mut edge = fit::along(pixels, &guide, &look, cancel)?;
+    let mut edge = fit::along(&guide, pixels, &transects, cancel)?;
     let mut trust = trust::fill_gaps(&guide, &mut edge);
     if trust::is_misguided(&guide, &edge)
-        && let Some(better) = guide.through(&edge.track.offset, &look)
+        && let Some(better) = guide.through(&edge.track.offset, &transects)
     {
         guide = better;
-        edge = fit::along(pixels, &guide, &look, cancel)?;
+        edge = fit::along(&guide, pixels, &transects, cancel)?;
         trust = trust::fill_gaps(&guide, &mut edge);
     }
     let measured = edge.track.clone();
@@ -167,6 +160,6 @@ fn refine_piece<T: PixelValue>(
     corners
         .iter()
         .for_each(|corner| corner.sharpen(pixels, &guide, &edge.track, piece));
-    piece.describe(&guide, &edge, &trust, look.slope);
+    piece.describe(&guide, &edge, &trust, transects.slope * pixels.palette.unit);
     Ok(())
 }

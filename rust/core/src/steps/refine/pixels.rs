@@ -1,80 +1,54 @@
-//! The caller's pixels, read where they lie.
+//! The image's planes, as `Refine` reads them: by pixel and channel, and with care for no-data.
 
+use crate::Result;
 use crate::geometry::Point;
-use crate::image::Raster;
-use crate::runtime::simd::{LANES, Lanes};
+use crate::image::{Image, Palette, Plane};
 
 /// Stations are `f32`, which resolves an eighth of a pixel up to here.
 const FURTHEST: usize = 1 << 21;
 
-/// Greys are clipped here, so that sums of their squares stay finite.
-const LARGEST: f32 = 1e9;
-const EXPONENT: u64 = 0x7ff << 52;
-
-pub trait PixelValue: Sync + Copy + Default + Into<f64> {
-    /// `(values − base)·scale`, always finite.
-    #[inline(always)]
-    fn above(values: &[Self; LANES], base: &[Self; LANES], scale: f64) -> Lanes {
-        // A power of two rounds nothing, so bytes give the same greys in any type.
-        let power = f64::from_bits(scale.to_bits() & EXPONENT).max(f64::MIN_POSITIVE);
-        let mut rises = Lanes::default();
-        for lane in 0..LANES {
-            rises.0[lane] = ((values[lane].into() - base[lane].into()) * power) as f32;
-        }
-        rises.within(LARGEST) * (scale / power) as f32
-    }
-}
-
-impl PixelValue for f32 {}
-impl PixelValue for f64 {}
-impl PixelValue for u16 {}
-impl PixelValue for u8 {
-    #[inline(always)]
-    fn above(values: &[Self; LANES], base: &[Self; LANES], scale: f64) -> Lanes {
-        let mut rises = Lanes::default();
-        for lane in 0..LANES {
-            rises.0[lane] = (i32::from(values[lane]) - i32::from(base[lane])) as f32;
-        }
-        rises * scale as f32
-    }
-}
-
-pub struct Pixels<'a, T> {
-    pub samples: &'a [T],
-    pub valid: Option<&'a [bool]>,
-    pub channels: usize,
-    /// Width and height.
-    pub size: [isize; 2],
-    /// The deviation of the noise over the whole image, once it has been measured.
+pub struct Pixels<'a> {
+    pub planes: &'a [Plane],
+    pub palette: &'a Palette,
+    /// The deviation of a channel's noise over the whole image.
     pub noise: f64,
+    is_masked: bool,
     /// The last pixel centre that a curve may reach.
     corner: Point,
 }
 
-impl<'a, T: PixelValue> Pixels<'a, T> {
-    pub fn new(raster: &Raster<'a>, samples: &'a [T]) -> Self {
-        let size = [raster.width, raster.height];
-        Self {
-            samples,
-            valid: raster.valid,
-            channels: raster.channels,
-            size: size.map(|side| side as isize),
-            noise: 0.0,
-            corner: size.map(|side| (side - 1).min(FURTHEST) as f64),
-        }
+impl<'a> Pixels<'a> {
+    pub fn new(image: Image<'a>) -> Result<Self> {
+        let (raster, palette) = (image.raster, image.palette()?);
+        let parts = palette.mixing.iter().flatten();
+        let variances =
+            parts.map(|&(plane, weight)| (weight * palette.axes[plane].deviation).powi(2));
+        Ok(Self {
+            planes: image.planes(1)?,
+            palette,
+            noise: (variances.sum::<f32>() / palette.mixing.len() as f32)
+                .sqrt()
+                .into(),
+            is_masked: raster.valid.is_some(),
+            corner: [raster.width, raster.height].map(|side| (side - 1).min(FURTHEST) as f64),
+        })
     }
 
-    /// The index of a pixel, if it has data.
+    /// Where a pixel is in the planes' values, if it has data.
     #[inline]
     pub fn index(&self, [x, y]: [isize; 2]) -> Option<usize> {
-        let is_inside = (0..self.size[0]).contains(&x) && (0..self.size[1]).contains(&y);
-        let index = is_inside.then(|| (y * self.size[0] + x) as usize)?;
-        self.valid.is_none_or(|valid| valid[index]).then_some(index)
+        let (plane, x, y) = (&self.planes[0], x as usize, y as usize);
+        let index = (x < plane.width && y < plane.height).then(|| plane.index(x, y))?;
+        (!self.is_masked || !plane.values[index].is_nan()).then_some(index)
     }
 
+    /// One of the caller's channels, in the palette's unit.
     #[inline]
     pub fn value(&self, index: usize, channel: usize) -> f64 {
-        self.samples[index * self.channels + channel].into()
+        let parts = self.palette.mixing[channel].iter();
+        parts
+            .map(|&(plane, weight)| f64::from(weight * self.planes[plane].values[index]))
+            .sum()
     }
 
     /// Whether a segment runs along the border or along no-data, or leaves the image.
@@ -92,7 +66,7 @@ impl<'a, T: PixelValue> Pixels<'a, T> {
     #[inline]
     pub fn surrounds(&self, [x, y]: Point) -> bool {
         let is_inside = (x > 0.0) & (y > 0.0) & (x < self.corner[0]) & (y < self.corner[1]);
-        is_inside && (self.valid.is_none() || self.has_data_around([x, y]))
+        is_inside && (!self.is_masked || self.has_data_around([x, y]))
     }
 
     /// Whether the pixels that a point lies between have data.

@@ -2,25 +2,26 @@
 
 use std::ops::Range;
 
-use super::fit::Edge;
 use super::guide::Guide;
-use super::pixels::{PixelValue, Pixels};
+use super::pixels::Pixels;
 use super::series::{Ends, Series, blocks};
+use super::track::Edge;
+use crate::edge_model::bend::shrinkage;
 use crate::geometry::{Point, between};
-use crate::runtime::simd::Lanes;
+use crate::runtime::simd::*;
 
 /// An offset may go this share of the way to the guide's centre of curvature, where normals cross.
 const SHORT_OF_CENTRE: f32 = 0.6;
 
 /// Blur s draws the middle grey of an edge of curvature κ inwards by κ·s²/2. This undoes that.
-#[multiversion::multiversion(targets = "simd")]
-pub fn unshrink(guide: &Guide, edge: &mut Edge) {
+#[simd]
+pub fn unshrink<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>) {
     let mut offsets = edge.track.offset.clone();
     edge.track.offset.extend(Ends::of_line(guide.closed));
     for start in blocks(guide.count()) {
         let (offset, blur) = (&edge.track.offset, edge.blur.block(start));
         // The curvature of the circle through three points, far enough apart to add little noise.
-        let by = (1.2 * blur.sum() / 16.0 + 1.2).min(8.0) as isize;
+        let by = (1.2 * blur.reduce_sum() / 16.0 + 1.2).min(8.0) as isize;
         let ([x, y], [nx, ny]) = (guide.block(start), guide.normals(start));
         let [mx, my] = [offset.block(start) * nx, offset.block(start) * ny];
         let [ax, ay] = guide.beside(offset, start, -by, [x, y]);
@@ -28,11 +29,14 @@ pub fn unshrink(guide: &Guide, edge: &mut Edge) {
         let (ax, ay, bx, by) = (mx - ax, my - ay, bx - mx, by - my);
         let chord = (ax + bx) * (ax + bx) + (ay + by) * (ay + by);
         let sides = ((ax * ax + ay * ay) * (bx * bx + by * by) * chord).sqrt();
-        let curvature = (ax * by - ay * bx) * 2.0 / sides.max(1e-6);
-        let moved = offset.block(start) - (curvature * blur).within(1.0) * blur * 0.5;
+        let curvature = (ax * by - ay * bx) * 2.0 / sides.at_least(1e-6);
+        let moved = offset.block(start)
+            - shrinkage(curvature, blur * blur)
+                .at_least(blur * -0.5)
+                .at_most(blur * 0.5);
 
         let inwards = moved * guide.bend(start, 1);
-        let share = Lanes::from(SHORT_OF_CENTRE) / inwards.max(SHORT_OF_CENTRE);
+        let share = SHORT_OF_CENTRE / inwards.at_least(SHORT_OF_CENTRE);
         offsets.set(start, moved * share);
     }
     offsets.extend(guide.ends());
@@ -70,12 +74,12 @@ impl Piece<'_> {
     }
 
     /// Takes each point the share `trust` of the way to its place at `offset` from the guide.
-    pub fn move_onto<T: PixelValue>(
+    pub fn move_onto<S: Simd>(
         &mut self,
-        pixels: &Pixels<T>,
-        guide: &Guide,
-        offset: &Series,
-        trust: &Series,
+        pixels: &Pixels,
+        guide: &Guide<S>,
+        offset: &Series<S>,
+        trust: &Series<S>,
     ) {
         let last = self.points.len() - 1;
         let ends = [self.points[0], self.points[last]];
@@ -83,7 +87,7 @@ impl Piece<'_> {
         for (point, &place) in self.points.iter_mut().zip(&guide.places) {
             let (station, t) = nearest(guide, place);
             let share = f64::from(trust[station]);
-            let along = |axis: &Series, [shift, slope, bend]: &[Series; 3]| {
+            let along = |axis: &Series<S>, [shift, slope, bend]: &[Series<S>; 3]| {
                 let shift = shift[station] + t * (slope[station] + t * bend[station]);
                 f64::from(axis[station]) + f64::from(shift)
             };
@@ -116,7 +120,13 @@ impl Piece<'_> {
     }
 
     /// Gives each trusted point the estimates of its station. `unit` is that of the contrast.
-    pub fn describe(&mut self, guide: &Guide, edge: &Edge, trust: &Series, unit: f64) {
+    pub fn describe<S: Simd>(
+        &mut self,
+        guide: &Guide<S>,
+        edge: &Edge<S>,
+        trust: &Series<S>,
+        unit: f64,
+    ) {
         let [contrast, blur, error] = &mut self.estimates;
         for (point, &place) in guide.places.iter().enumerate() {
             let (station, _) = nearest(guide, place);
@@ -137,16 +147,17 @@ impl Piece<'_> {
 
 /// The station nearest to a place, and how far beyond it the place is.
 #[inline(always)]
-fn nearest(guide: &Guide, place: f64) -> (usize, f32) {
+fn nearest<S: Simd>(guide: &Guide<S>, place: f64) -> (usize, f32) {
     let station = (place + 0.5) as u32;
     let t = (place - f64::from(station)) as f32;
     (guide.wrapped(station as usize), t)
 }
 
 /// For x and for y, the parabola through the edge at each station and its two neighbours.
-#[multiversion::multiversion(targets = "simd")]
-fn shifts(guide: &Guide, offset: &Series) -> [[Series; 3]; 2] {
-    let mut shifts = [(); 2].map(|()| [(); 3].map(|()| Series::filled(0.0, guide.count())));
+#[simd]
+fn shifts<S: Simd>(guide: &Guide<S>, offset: &Series<S>) -> [[Series<S>; 3]; 2] {
+    let mut shifts =
+        [(); 2].map(|()| [(); 3].map(|()| Series::filled(guide.simd, 0.0, guide.count())));
     for start in blocks(guide.count()) {
         let origin = guide.block(start);
         let before = guide.beside(offset, start, -1, origin);

@@ -3,10 +3,14 @@
 //! They are the image's own pixels, never interpolated, so the noise of one row is independent of
 //! the next. Several channels are projected on the difference of colour between the two sides.
 
+use std::array::from_fn;
+
 use super::guide::Guide;
-use super::pixels::{PixelValue, Pixels};
-use super::transects::EdgeLook;
-use crate::runtime::simd::{LANES, Lanes, in_turn};
+use super::pixels::Pixels;
+use super::transects::Transects;
+use crate::edge_model::fit::Sample;
+use crate::image::{Palette, Plane};
+use crate::runtime::simd::*;
 
 /// The most pixels read on either side of a station.
 const WIDEST: usize = 24;
@@ -15,48 +19,52 @@ const WIDEST: usize = 24;
 const TURN_NOISES: f32 = 6.0;
 const TURN_SHARE: f32 = 0.083;
 
-type Indices = [isize; LANES];
+/// Greys are clipped here, so that sums of their squares stay finite.
+const LARGEST: f32 = 1e9;
 
-/// One pixel of each row.
-#[derive(Clone, Copy, Default)]
-pub struct Column {
-    /// From the guide, along its normal.
-    pub distance: Lanes,
-    /// Rises with the distance.
-    pub grey: Lanes,
-    /// 1 where the pixel has data and belongs to this edge, else 0.
-    pub kept: Lanes,
-}
-
-#[derive(Default)]
-pub struct Rows<T> {
-    pub columns: Vec<Column>,
+pub struct Rows<S: Simd> {
+    /// One pixel of each row. Its distance is from the guide, and it counts if it has data and belongs
+    /// to this edge.
+    pub columns: Vec<Sample<S>>,
     /// How much the distance grows from one pixel to the next.
-    pub step: Lanes,
-    /// By column and channel.
-    samples: Vec<[T; LANES]>,
-    colour: Vec<f32>,
+    pub step: Lanes<S>,
+    /// By column and plane.
+    samples: Vec<Lanes<S>>,
+    /// For each plane, the rise across the edge, and its weight in the grey.
+    rises: Vec<Lanes<S>>,
+    weights: Vec<f32>,
 }
 
-impl<T: PixelValue> Rows<T> {
+impl<S: Simd> Rows<S> {
+    pub fn new(simd: S) -> Self {
+        Self {
+            columns: Vec::new(),
+            step: zeros(simd),
+            samples: Vec::new(),
+            rises: Vec::new(),
+            weights: Vec::new(),
+        }
+    }
+
     /// Reads the pixels within `reach` of the block of stations from `start`.
     #[inline(always)]
     pub fn read(
         &mut self,
-        pixels: &Pixels<T>,
-        guide: &Guide,
-        look: &EdgeLook,
+        pixels: &Pixels,
+        guide: &Guide<S>,
+        transects: &Transects,
         start: usize,
         reach: f32,
     ) {
         let ([x, y], [nx, ny]) = (guide.block(start), guide.normals(start));
-        let is_row = nx.abs().at_least(ny.abs());
-        let forwards = is_row.pick(nx, ny).at_least(0.0) * 2.0 - 1.0;
+        let is_row = nx.abs().reaches(ny.abs());
+        let forwards = is_row.pick(nx, ny).reaches(0.0) * 2.0 - 1.0;
         let direction = [is_row * forwards, forwards - is_row * forwards];
-        let middle = [x.map(f32::round_ties_even), y.map(f32::round_ties_even)];
-        self.step = nx.abs().max(ny.abs());
-        let half = ((reach * LANES as f32 / self.step.sum() + 0.8) as usize).clamp(2, WIDEST);
-        let [first, last] = self.gather(pixels, middle, direction, half);
+        let middle = [x.round_ties_even(), y.round_ties_even()];
+        self.step = nx.abs().at_least(ny.abs());
+        let half =
+            ((reach * LANES as f32 / self.step.reduce_sum() + 0.8) as usize).clamp(2, WIDEST);
+        self.gather(pixels.planes, middle, direction, half);
 
         // The distance to the guide's circle of curvature, which must not close within the row.
         let bend = guide
@@ -65,113 +73,85 @@ impl<T: PixelValue> Rows<T> {
         let (dx, dy) = (middle[0] - x, middle[1] - y);
         let (across, along) = (dx * nx + dy * ny, dx * ny - dy * nx);
         let drift = direction[0] * ny - direction[1] * nx;
-        self.columns.resize(2 * half + 1, Column::default());
-        for (index, column) in in_turn(&mut self.columns).enumerate() {
+
+        for (index, column) in self.columns.iter_mut().enumerate() {
             let k = index as f32 - half as f32;
             let (u, v) = (across + self.step * k, along + drift * k);
             let power = u * 2.0 - bend * (u * u + v * v);
-            column.distance = power / ((bend * power * -1.0 + 1.0).max(0.0).sqrt() + 1.0);
-            column.grey = Lanes::default();
-            column.kept = last.at_least(k) * Lanes::from(k).at_least(first);
+            column.distance = power / ((bend * power * -1.0 + 1.0).at_least(0.0).sqrt() + 1.0);
         }
-        self.mix(pixels.channels, 1.0 / look.slope);
-        self.stop_short(TURN_NOISES * look.noise);
+        self.mix(pixels.palette, transects.slope.recip() as f32);
+        self.stop_short(TURN_NOISES * transects.noise);
     }
 
-    /// Copies the samples, and returns the first and last step of each row that has data.
+    /// Copies each row, less its middle pixel. It counts as far each way as it has data.
     #[inline(always)]
     fn gather(
         &mut self,
-        pixels: &Pixels<T>,
-        middle: [Lanes; 2],
-        direction: [Lanes; 2],
+        planes: &[Plane],
+        [x, y]: [Lanes<S>; 2],
+        direction: [Lanes<S>; 2],
         half: usize,
-    ) -> [Lanes; 2] {
-        let (count, channels) = (2 * half + 1, pixels.channels);
-        self.samples.resize(count * channels, [T::default(); LANES]);
-        let (reach, [width, height]) = (half as isize, pixels.size);
-        let is_within = |value: Lanes, side: isize| {
-            value.at_least(half as f32) * Lanes::from((side - 1 - reach) as f32).at_least(value)
-        };
-        let is_clear = is_within(middle[0], width) * is_within(middle[1], height);
-        let [x, y] = [middle[0].whole(), middle[1].whole()];
+    ) {
+        let (simd, first, count) = (x.simd, &planes[0], 2 * half + 1);
+        self.columns.clear();
+        self.columns.resize(count, Sample::empty(simd));
+        self.samples.resize(count * planes.len(), zeros(simd));
+        // The planes' frame of NaN stops a row at the border, and one that starts beyond it.
+        let columns = x.at_least(-1.0).at_most(first.width as f32).whole();
+        let rows = y.at_least(-1.0).at_most(first.height as f32).whole();
+        let (stride, origin) = (first.stride() as isize, first.index(0, 0) as isize);
         let [dx, dy] = [direction[0].whole(), direction[1].whole()];
-        let (mut first, mut last) = (Lanes::from(-(half as f32)), Lanes::from(half as f32));
-        let [mut starts, mut strides] = [[0; LANES]; 2];
-        for lane in 0..LANES {
-            strides[lane] = dy[lane] as isize * width + dx[lane] as isize;
-            starts[lane] = y[lane] as isize * width + x[lane] as isize - reach * strides[lane];
-        }
-        match channels {
-            1 => self.copy::<1>(pixels.samples, starts, strides),
-            3 => self.copy::<3>(pixels.samples, starts, strides),
-            _ => self.copy_any(pixels, starts, strides),
-        }
-        if is_clear.sum() == LANES as f32 && pixels.valid.is_none() {
-            return [first, last];
-        }
-        for lane in in_turn(0..LANES) {
-            let [x, y] = [x[lane] as isize, y[lane] as isize];
-            let [dx, dy] = [dx[lane] as isize, dy[lane] as isize];
-            if is_clear.0[lane] == 0.0 || pixels.valid.is_some() {
-                let lacks_data = |&k: &isize| pixels.index([x + k * dx, y + k * dy]).is_none();
-                first.0[lane] = (-reach..1).rfind(lacks_data).map_or(-reach, |k| k + 1) as f32;
-                last.0[lane] = (0..reach + 1).find(lacks_data).map_or(reach, |k| k - 1) as f32;
+        let middles: [isize; LANES] =
+            from_fn(|k| origin + rows[k] as isize * stride + columns[k] as isize);
+        let steps: [isize; LANES] = from_fn(|k| dy[k] as isize * stride + dx[k] as isize);
+        for (index, plane) in planes.iter().enumerate() {
+            let (values, last) = (&plane.values[..], plane.values.len() - 1);
+            let middle = Lanes::from_fn(simd, |lane| values[middles[lane] as usize]);
+            for column in 0..count {
+                let away = column as isize - half as isize;
+                let read =
+                    |lane: usize| values[((middles[lane] + away * steps[lane]) as usize).min(last)];
+                self.samples[column * planes.len() + index] = Lanes::from_fn(simd, read) - middle;
             }
         }
-        [first, last]
-    }
-
-    /// Copies the rows, from their first indices and their strides. What it reads beyond the image
-    /// is never used.
-    #[inline(always)]
-    fn copy<const CHANNELS: usize>(&mut self, samples: &[T], mut at: Indices, strides: Indices) {
-        let pixels = samples.as_chunks::<CHANNELS>().0;
-        let Some(last) = pixels.len().checked_sub(1) else {
-            return;
-        };
-        for column in in_turn(self.samples.as_chunks_mut::<CHANNELS>().0) {
-            for lane in 0..LANES {
-                let pixel = pixels[(at[lane] as usize).min(last)];
-                for channel in 0..CHANNELS {
-                    column[channel][lane] = pixel[channel];
+        for side in [-1, 1] {
+            let mut has_data = splat(simd, 1.0);
+            for column in (0..=half as isize).map(|away| half.wrapping_add_signed(side * away)) {
+                let samples = &mut self.samples[column * planes.len()..][..planes.len()];
+                has_data *= samples[0].reaches(f32::MIN);
+                self.columns[column].weight = has_data;
+                for sample in samples {
+                    *sample = has_data.pick(*sample, 0.0);
                 }
-                at[lane] += strides[lane];
             }
-        }
-    }
-
-    fn copy_any(&mut self, pixels: &Pixels<T>, starts: Indices, strides: Indices) {
-        let channels = pixels.channels;
-        let last = pixels.samples.len() / channels - 1;
-        for (index, lanes) in self.samples.iter_mut().enumerate() {
-            let (step, channel) = ((index / channels) as isize, index % channels);
-            let pixel = |lane: usize| ((starts[lane] + step * strides[lane]) as usize).min(last);
-            *lanes = std::array::from_fn(|lane| pixels.samples[pixel(lane) * channels + channel]);
         }
     }
 
     /// Turns the samples into greys, in a unit such that equal channels give their own grey.
     #[inline(always)]
-    fn mix(&mut self, channels: usize, scale: f64) {
-        let (half, samples) = (self.columns.len() / 2, &self.samples[..]);
-        let middle = &samples[half * channels..][..channels];
-        self.colour.clear();
-        for (channel, middle) in in_turn(middle).enumerate() {
-            let mut rise = Lanes::default();
-            for (column, weight) in in_turn((half - 2..half + 3).zip([-1.0, -2.0, 0.0, 2.0, 1.0])) {
-                let grey = T::above(&samples[column * channels + channel], middle, scale);
-                rise += grey * self.columns[column].kept * weight;
-            }
-            self.colour.push(rise.sum());
+    fn mix(&mut self, palette: &Palette, scale: f32) {
+        let (half, planes) = (self.columns.len() / 2, palette.axes.len());
+        self.rises.clear();
+        for plane in 0..planes {
+            let at = |column: usize| self.samples[column * planes + plane];
+            let rise = (at(half + 1) - at(half - 1)) * 2.0 + (at(half + 2) - at(half - 2));
+            self.rises.push((rise * scale).within(LARGEST));
         }
-        let squares: f32 = self.colour.iter().map(|rise| rise * rise).sum();
-        let per_norm = 1.0 / (squares * channels as f32).sqrt().max(1e-20);
-        for (channel, (middle, rise)) in in_turn(middle).zip(&self.colour).enumerate() {
-            for (column, samples) in in_turn(&mut self.columns).zip(samples.chunks_exact(channels))
-            {
-                let grey = T::above(&samples[channel], middle, scale);
-                column.grey += grey * column.kept * (rise * per_norm);
+        self.weights.clear();
+        self.weights.resize(planes, 0.0);
+        let mut squares = 0.0;
+        for (channel, parts) in palette.mixing.iter().enumerate() {
+            let rise = palette.channel(channel, &self.rises).reduce_sum();
+            squares += rise * rise;
+            parts
+                .iter()
+                .for_each(|&(plane, weight)| self.weights[plane] += weight * rise);
+        }
+        let scale = scale / (squares * planes as f32).sqrt().max(1e-20);
+        for (column, samples) in self.columns.iter_mut().zip(self.samples.chunks(planes)) {
+            for (&sample, weight) in samples.iter().zip(&self.weights) {
+                column.value += (sample * (weight * scale)).within(LARGEST);
             }
         }
     }
@@ -182,23 +162,26 @@ impl<T: PixelValue> Rows<T> {
     fn stop_short(&mut self, least_turn: f32) {
         let half = self.columns.len() / 2;
         let columns = &mut self.columns[..];
-        let at_middle = columns[half + 1].grey.max(columns[half - 1].grey * -1.0);
+        let at_middle = columns[half + 1]
+            .value
+            .at_least(columns[half - 1].value * -1.0);
         for side in [-1, 1] {
-            let (mut peak, mut lowest, mut kept) = (at_middle, at_middle, Lanes::from(1.0));
+            let (mut peak, mut lowest, mut kept) =
+                (at_middle, at_middle, splat(self.step.simd, 1.0));
             let mut inner = half;
-            for _ in in_turn(0..half) {
+            for _ in 0..half {
                 let outer = inner.wrapping_add_signed(side);
-                let rise = (columns[outer].grey - columns[inner].grey) * side as f32;
-                let turn = peak.max(0.0) * TURN_SHARE + least_turn;
-                let has_fallen = (peak - lowest).at_least(turn);
-                let climbs = has_fallen * (rise - lowest).at_least(turn) * columns[outer].kept;
+                let rise = (columns[outer].value - columns[inner].value) * side as f32;
+                let turn = peak.at_least(0.0) * TURN_SHARE + least_turn;
+                let has_fallen = (peak - lowest).reaches(turn);
+                let climbs = has_fallen * (rise - lowest).reaches(turn) * columns[outer].weight;
                 kept = climbs.pick(0.0, kept);
-                columns[inner].kept = columns[inner].kept * kept;
-                kept = (rise + turn).at_least(0.0) * kept;
-                lowest = rise.at_least(peak).pick(rise, lowest.min(rise));
-                (peak, inner) = (peak.max(rise), outer);
+                columns[inner].weight = columns[inner].weight * kept;
+                kept = (rise + turn).reaches(0.0) * kept;
+                lowest = rise.reaches(peak).pick(rise, lowest.at_most(rise));
+                (peak, inner) = (peak.at_least(rise), outer);
             }
-            columns[inner].kept = columns[inner].kept * kept;
+            columns[inner].weight = columns[inner].weight * kept;
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::runtime::simd::{LANES, Lanes, in_turn};
+use crate::runtime::simd::*;
 
 /// How far a series can be read past either end.
 pub const MARGIN: usize = LANES - 1;
@@ -31,39 +31,42 @@ impl Ends {
 
 /// Its length is a positive multiple of [`LANES`].
 #[derive(Clone)]
-pub struct Series(Vec<f32>);
+pub struct Series<S: Simd>(Vec<f32>, pub S);
 
 /// The first station of each block.
 #[inline(always)]
 pub fn blocks(count: usize) -> impl Iterator<Item = usize> {
-    in_turn((0..count).step_by(LANES))
+    (0..count).step_by(LANES)
 }
 
-impl Series {
-    pub fn filled(value: f32, count: usize) -> Self {
-        Self(vec![value; count + 2 * MARGIN])
+impl<S: Simd> Series<S> {
+    pub fn filled(simd: S, value: f32, count: usize) -> Self {
+        Self(vec![value; count + 2 * MARGIN], simd)
     }
 
     #[inline(always)]
-    pub fn block(&self, start: usize) -> Lanes {
+    pub fn block(&self, start: usize) -> Lanes<S> {
         self.shifted(start, 0)
     }
 
     #[inline(always)]
-    pub fn shifted(&self, start: usize, by: isize) -> Lanes {
-        Lanes::load(&self.0[(start + MARGIN).wrapping_add_signed(by)..])
+    pub fn shifted(&self, start: usize, by: isize) -> Lanes<S> {
+        load(self.1, &self.0[(start + MARGIN).wrapping_add_signed(by)..])
     }
 
     #[inline(always)]
-    pub fn set(&mut self, start: usize, block: Lanes) {
-        self.0[start + MARGIN..][..LANES].copy_from_slice(&block.0);
+    pub fn set(&mut self, start: usize, block: Lanes<S>) {
+        block.store_slice(&mut self.0[start + MARGIN..][..LANES]);
     }
 
     /// Fills the margins.
     #[inline(always)]
     pub fn extend(&mut self, ends: Ends) {
         let last = self.len() - 1;
-        let (head, tail) = (self.block(0).0, self.block(last - MARGIN).0);
+        let (head, tail) = (
+            self.block(0).to_array(),
+            self.block(last - MARGIN).to_array(),
+        );
         let (mut before, mut after) = ([0.0; MARGIN], [0.0; MARGIN]);
         for k in 0..MARGIN {
             let [early, late] = [head[MARGIN - k], tail[MARGIN - 1 - k]];
@@ -87,18 +90,18 @@ impl Series {
 
     /// The means under a triangular window that reaches `radius` ≤ [`MARGIN`] stations each way.
     pub fn smoothed(&mut self, radius: usize, ends: Ends) -> Self {
-        smoothed(self, radius as isize, ends)
+        smoothed(self.1, self, radius as isize, ends)
     }
 }
 
-#[multiversion::multiversion(targets = "simd")]
-fn smoothed(series: &mut Series, radius: isize, ends: Ends) -> Series {
+#[simd]
+fn smoothed<S: Simd>(simd: S, series: &mut Series<S>, radius: isize, ends: Ends) -> Series<S> {
     series.extend(ends);
-    let mut means = Series::filled(0.0, series.len());
+    let mut means = Series::filled(simd, 0.0, series.len());
     let share = 1.0 / (radius + 1).pow(2) as f32;
     for start in blocks(series.len()) {
-        let (middle, mut sum) = (series.block(start), Lanes::default());
-        for by in in_turn(1..radius + 1) {
+        let (middle, mut sum) = (series.block(start), zeros(simd));
+        for by in 1..radius + 1 {
             let pair = (series.shifted(start, -by) - middle) + (series.shifted(start, by) - middle);
             sum += pair * (radius + 1 - by) as f32;
         }
@@ -108,7 +111,7 @@ fn smoothed(series: &mut Series, radius: isize, ends: Ends) -> Series {
     means
 }
 
-impl Deref for Series {
+impl<S: Simd> Deref for Series<S> {
     type Target = [f32];
 
     #[inline(always)]
@@ -117,7 +120,7 @@ impl Deref for Series {
     }
 }
 
-impl DerefMut for Series {
+impl<S: Simd> DerefMut for Series<S> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [f32] {
         let end = self.0.len() - MARGIN;

@@ -1,4 +1,4 @@
-//! Averages offsets along a curve, as far as its shape allows.
+//! Adaptive-window smoothing: offsets are averaged along a curve, as far as its shape allows.
 //!
 //! Circles are fitted to windows of 16, 32, 64, … stations that overlap by half, up to the whole
 //! curve. A circle takes over from the estimate of the shorter windows to the degree that their
@@ -8,10 +8,10 @@
 use std::ops::Range;
 
 use super::circle::{Circle, StationBlock, Window, blocks_of};
-use super::fit::Edge;
 use super::guide::Guide;
-use super::series::{Ends, Series, blocks};
-use crate::runtime::simd::{LANES, Lanes, in_turn};
+use super::series::{Series, blocks};
+use super::track::{Edge, Track};
+use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
 /// Half the shortest window. All windows start on its multiples.
@@ -24,30 +24,6 @@ const STRAY: [f32; 2] = [0.6, 0.75];
 /// Blending two overlapping fits leaves this share of their error.
 const BLENDED_ERROR: f32 = 0.92;
 
-/// Offsets from a guide.
-#[derive(Clone)]
-pub struct Track {
-    pub offset: Series,
-    /// The standard error of the offset, from noise alone.
-    pub error: Series,
-    /// 1 where the offset was measured, else 0.
-    pub known: Series,
-}
-
-impl Track {
-    /// The inverse variances, and zero where nothing is known.
-    #[inline(always)]
-    pub fn weights(&self, ends: Ends) -> Series {
-        let mut weight = self.known.clone();
-        for start in blocks(weight.len()) {
-            let error = self.error.block(start).max(1e-4);
-            weight.set(start, weight.block(start) / (error * error));
-        }
-        weight.extend(ends);
-        weight
-    }
-}
-
 /// What can make a measured offset differ from the true one.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scatter {
@@ -58,11 +34,11 @@ pub enum Scatter {
 
 /// Moves towards the parabola through the seven nearest stations, where the change could be noise.
 /// Returns how far each station went along with that, from 0 to 1.
-#[multiversion::multiversion(targets = "simd")]
-pub fn smooth_locally(guide: &Guide, edge: &mut Edge) -> Series {
+#[simd]
+pub fn smooth_locally<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>) -> Series<S> {
     const SAVITZKY_GOLAY: [f32; 3] = [6.0 / 21.0, 3.0 / 21.0, -2.0 / 21.0];
     let (ends, track) = (guide.ends(), &mut edge.track);
-    let mut change = Series::filled(0.0, guide.count());
+    let mut change = Series::filled(guide.simd, 0.0, guide.count());
     let mut chi_square = change.clone();
     for start in blocks(guide.count()) {
         let ([nx, ny], origin) = (guide.normals(start), guide.block(start));
@@ -73,19 +49,19 @@ pub fn smooth_locally(guide: &Guide, edge: &mut Edge) -> Series {
             sum += ((ax + bx) * nx + (ay + by) * ny) * tap;
         }
         let error = track.error.block(start);
-        let expected = error * error * edge.misfit.block(start).max(1.0) * 0.6;
+        let expected = error * error * edge.misfit.block(start).at_least(1.0) * 0.6;
         change.set(start, sum);
-        chi_square.set(start, sum * sum / expected.max(1e-12));
+        chi_square.set(start, sum * sum / expected.at_least(1e-12));
     }
     let mut taken = chi_square.smoothed(9, ends);
     for start in blocks(guide.count()) {
-        let share = Lanes::from(1.4) / taken.block(start).max(1.4);
+        let share = 1.4 / taken.block(start).at_least(1.4);
         let share = share * share;
         let offset = track.offset.block(start) + change.block(start) * share;
         track.offset.set(start, offset);
         let error = track.error.block(start) * (share * -0.38 + 1.0);
         track.error.set(start, error);
-        taken.set(start, (share * 1.5).min(1.0));
+        taken.set(start, (share * 1.5).at_most(1.0));
     }
     taken.extend(ends);
     taken
@@ -93,15 +69,15 @@ pub fn smooth_locally(guide: &Guide, edge: &mut Edge) -> Series {
 
 /// Improves `estimate` with circles through `measured`, where enough of it was `taken` from a
 /// shorter fit. Returns the share that the shortest circles took over.
-#[multiversion::multiversion(targets = "simd")]
-pub fn over_windows(
-    guide: &Guide,
-    measured: &Track,
-    estimate: &mut Track,
-    taken: Series,
+#[simd]
+pub fn over_windows<S: Simd>(
+    guide: &Guide<S>,
+    measured: &Track<S>,
+    estimate: &mut Track<S>,
+    taken: Series<S>,
     scatter: Scatter,
     cancel: &Cancel,
-) -> Result<Series> {
+) -> Result<Series<S>> {
     let (count, ends) = (guide.count(), guide.ends());
     let mut level = Level {
         guide,
@@ -128,24 +104,25 @@ pub fn over_windows(
 }
 
 /// The windows of one length.
-struct Level<'a> {
-    guide: &'a Guide,
-    measured: &'a Track,
-    weight: Series,
+struct Level<'a, S: Simd> {
+    guide: &'a Guide<S>,
+    measured: &'a Track<S>,
+    weight: Series<S>,
     scatter: Scatter,
-    window: Window,
+    window: Window<S>,
     /// The share of each station that the last level took over.
-    taken: Series,
+    taken: Series<S>,
 }
 
-impl Level<'_> {
+impl<S: Simd> Level<'_, S> {
     /// Blends in the circles of windows that span two of `knots` parts. Returns whether any held.
     #[inline(always)]
-    fn improve(&mut self, estimate: &mut Track, knots: usize) -> bool {
+    fn improve(&mut self, estimate: &mut Track<S>, knots: usize) -> bool {
+        let simd = self.guide.simd;
         let (count, closed) = (self.guide.count(), self.guide.closed && knots > 2);
         let knot = |index: usize| (index * (count / STRIDE) + knots / 2) / knots * STRIDE;
-        let zeros = || Series::filled(0.0, count);
-        let (mut taken, mut shift, mut error) = (zeros(), zeros(), zeros());
+        let blank = || Series::filled(simd, 0.0, count);
+        let (mut taken, mut shift, mut error) = (blank(), blank(), blank());
         let mut any = false;
         let mut bounds = [0, 0, knot(1)];
         for index in 0..if closed { knots } else { knots - 1 } {
@@ -162,11 +139,11 @@ impl Level<'_> {
             // The tapers add up to 1, so the first and last of an open curve do not fall off.
             let rise = if closed || index > 0 { 0.0 } else { peak };
             let fall = if closed || index + 2 < knots { 0.0 } else { to };
-            for (block, place) in in_turn(&self.window.blocks).zip((bounds[0]..).step_by(LANES)) {
-                let place = Lanes::INDICES + (place as f32 + 0.5);
+            for (block, place) in self.window.blocks.iter().zip((bounds[0]..).step_by(LANES)) {
+                let place = indices(simd) + (place as f32 + 0.5);
                 let taper = ((place + (rise - from)) * (1.0 / (peak - from)))
-                    .min((place * -1.0 + (to + fall)) * (1.0 / (to - peak)));
-                let part = taper.min(1.0) * Lanes::from(to).at_least(place) * share;
+                    .at_most((place * -1.0 + (to + fall)) * (1.0 / (to - peak)));
+                let part = taper.at_most(1.0) * splat(simd, to).reaches(place) * share;
                 let (start, spread) = (block.start, circle.variance(block.point) + bias);
                 let gap = circle.gap(self.guide, &estimate.offset, start);
                 taken.set(start, taken.block(start) + part);
@@ -193,47 +170,46 @@ impl Level<'_> {
 
     /// The circle through a window, unless too much of it is unknown or has resisted shorter ones.
     #[inline(always)]
-    fn fit(&mut self, estimate: &Track, span: Range<usize>) -> Option<Circle> {
-        let ([mut support, mut gaps], guide) = ([Lanes::default(); 2], self.guide);
+    fn fit(&mut self, estimate: &Track<S>, span: Range<usize>) -> Option<Circle> {
+        let ([mut support, mut gaps], guide) = ([zeros(self.guide.simd); 2], self.guide);
         for (start, inside) in blocks_of(guide, span.clone()) {
             let known = estimate.known.block(start) * inside;
             support += known * self.taken.block(start);
             gaps += inside - known;
         }
-        let spans_corner = self.scatter == Scatter::Grid && gaps.sum() > 0.0;
-        if support.sum() < 0.55 * span.len() as f32 || spans_corner {
+        let spans_corner = self.scatter == Scatter::Grid && gaps.reduce_sum() > 0.0;
+        if support.reduce_sum() < 0.55 * span.len() as f32 || spans_corner {
             return None;
         }
         self.window
             .take(guide, &self.measured.offset, &self.weight, span);
-        Circle::through(&self.window)
+        Circle::through(guide.simd, &self.window)
     }
 
     /// How much of a circle to take, and the square of the bias that its misfit suggests.
     #[inline(always)]
-    fn judge(&self, circle: &Circle, estimate: &Track) -> (f32, f32) {
+    fn judge(&self, circle: &Circle, estimate: &Track<S>) -> (f32, f32) {
+        let simd = self.guide.simd;
         if self.scatter == Scatter::Grid {
-            let mut furthest = Lanes::default();
-            for block in in_turn(&self.window.blocks) {
-                furthest = furthest.max(block.weight.pick(circle.distance(block.point).abs(), 0.0));
+            let mut furthest = zeros(simd);
+            for block in &self.window.blocks {
+                furthest =
+                    furthest.at_least(block.weight.pick(circle.distance(block.point).abs(), 0.0));
             }
-            return (
-                fading(furthest.0.into_iter().fold(0.0, f32::max), STRAY),
-                0.0,
-            );
+            return (fading(furthest.reduce_max(), STRAY), 0.0);
         }
-        let [mut misfit, mut expected] = [Lanes::default(); 2];
-        for &StationBlock { start, weight, .. } in in_turn(&self.window.blocks) {
+        let [mut misfit, mut expected] = [zeros(simd); 2];
+        for &StationBlock { start, weight, .. } in &self.window.blocks {
             let gap = circle.distance(circle.frame.point(self.guide, &estimate.offset, start));
             let error = estimate.error.block(start);
             misfit += weight * gap * gap;
             expected += weight * error * error;
         }
         // The circle has used up nearly three of the estimate's degrees of freedom.
-        let freedom = (expected.sum() - 2.5).max(1.5);
-        let (excess, deviation) = (misfit.sum() - freedom, (2.0 * freedom).sqrt());
+        let freedom = (expected.reduce_sum() - 2.5).max(1.5);
+        let (excess, deviation) = (misfit.reduce_sum() - freedom, (2.0 * freedom).sqrt());
         let share = fading(excess / deviation, EXCESS);
-        (share, excess.max(0.0) * circle.per_weight)
+        (share, excess.max(0.0) * circle.fit.variances[0])
     }
 }
 

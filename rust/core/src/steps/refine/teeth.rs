@@ -6,8 +6,8 @@
 
 use super::guide::Guide;
 use super::series::{MARGIN, Series, blocks};
-use super::smooth::Track;
-use crate::runtime::simd::{Lanes, in_turn};
+use super::track::Track;
+use crate::runtime::simd::*;
 
 const FEWEST_STATIONS: usize = 64;
 /// Nearer stations may share a row of pixels, or one corner.
@@ -19,25 +19,26 @@ const REGULARITY: f32 = 0.25;
 /// variance of what is restored.
 const LOWERED: f32 = 0.4;
 
-#[multiversion::multiversion(targets = "simd")]
-pub fn restore(guide: &Guide, measured: &Track, smoothed: &mut Track) {
+#[simd]
+pub fn restore<S: Simd>(guide: &Guide<S>, measured: &Track<S>, smoothed: &mut Track<S>) {
+    let simd = guide.simd;
     let count = guide.count();
     if count < FEWEST_STATIONS {
         return;
     }
-    let mut lost = Series::filled(0.0, count);
+    let mut lost = Series::filled(simd, 0.0, count);
     for start in blocks(count) {
         let gap = measured.offset.block(start) - smoothed.offset.block(start);
         lost.set(start, gap * measured.known.block(start));
     }
     lost.extend(guide.ends());
     let mut sums = [0.0; MARGIN + 1];
-    for (sum, lag) in in_turn(&mut sums).zip(0..) {
-        let mut products = Lanes::default();
+    for (sum, lag) in sums.iter_mut().zip(0..) {
+        let mut products = zeros(simd);
         for start in blocks(count) {
             products += lost.block(start) * lost.shifted(start, lag);
         }
-        *sum = products.sum();
+        *sum = products.reduce_sum();
     }
     let Some((taps, share)) = matched_filter(sums, count) else {
         return;
@@ -46,7 +47,7 @@ pub fn restore(guide: &Guide, measured: &Track, smoothed: &mut Track) {
     let bias = LOWERED * share * sums[0] / count as f32;
     for start in blocks(count) {
         let mut teeth = lost.block(start) * taps[0];
-        for (&tap, lag) in in_turn(&taps[1..]).zip(1..) {
+        for (&tap, lag) in taps[1..].iter().zip(1..) {
             teeth += (lost.shifted(start, lag) + lost.shifted(start, -lag)) * tap;
         }
         let (error, added) = (

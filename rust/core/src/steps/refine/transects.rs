@@ -1,11 +1,12 @@
-//! What a few points of a curve tell about the image around it.
+//! What a few transects of a curve, short runs of pixels across it, tell about its edge.
 
-use super::pixels::{PixelValue, Pixels};
+use super::pixels::Pixels;
 use crate::geometry::{Point, distance};
-use crate::image::statistics::{MEDIAN_DEVIATION, quantile};
+use crate::image::noise::{deviation, immerkaer};
+use crate::runtime::quantile::quantile;
 
 const MOST_POINTS: usize = 96;
-const OVERALL_POINTS: usize = 512;
+
 /// How far from the curve the noise is read, in pixels.
 const ASIDE: isize = 3;
 /// A rise of less than this share of the next one is no part of the same slope.
@@ -15,7 +16,7 @@ const STEEPER: f64 = 1.07;
 /// How far a curve on the skirt of a blurred edge may be from its middle, in pixels.
 const FURTHEST_CLIMB: f64 = 16.0;
 
-pub struct EdgeLook {
+pub struct Transects {
     /// The typical rise in grey per pixel across the curve. Greys are read in this unit.
     pub slope: f64,
     /// The deviation of the noise beside the curve, in that unit.
@@ -28,9 +29,9 @@ pub struct EdgeLook {
     pub softness: usize,
 }
 
-impl EdgeLook {
+impl Transects {
     /// `None` if the image is flat there.
-    pub fn along<T: PixelValue>(pixels: &Pixels<T>, points: &[Point]) -> Option<Self> {
+    pub fn along(pixels: &Pixels, points: &[Point]) -> Option<Self> {
         let count = (points.len() / 32 + 8).min(MOST_POINTS).min(points.len());
         let chosen = (0..count).map(|k| (2 * k + 1) * points.len() / (2 * count));
         let (mut uphill, mut way) = (0.0, 0.0);
@@ -46,10 +47,15 @@ impl EdgeLook {
                 chosen.clone().map(|k| Transect::at(points, k, uphill)),
             );
         }
-        let responses = chosen.enumerate().filter_map(|(k, point)| {
+        let responses = chosen.enumerate().map(|(k, point)| {
             let aside = if k % 2 == 0 { -ASIDE } else { ASIDE + 1 };
-            let pixel = Transect::at(points, point, uphill).pixel(aside);
-            immerkaer(pixels, pixel, k / 2 % pixels.channels)
+            let [x, y] = Transect::at(points, point, uphill).pixel(aside);
+            immerkaer(|dx, dy| {
+                let index = pixels.index([x + dx as isize - 1, y + dy as isize - 1]);
+                index.map_or(f64::NAN, |index| {
+                    pixels.value(index, k / 2 % pixels.palette.mixing.len())
+                })
+            })
         });
         let slope = Some(slopes.typical).filter(|slope| slope.is_normal())?;
         let noise = deviation(responses).max(pixels.noise);
@@ -86,10 +92,7 @@ struct Slopes {
 }
 
 impl Slopes {
-    fn of<T: PixelValue>(
-        pixels: &Pixels<T>,
-        transects: impl ExactSizeIterator<Item = Transect>,
-    ) -> Self {
+    fn of(pixels: &Pixels, transects: impl ExactSizeIterator<Item = Transect>) -> Self {
         let mut slopes = Vec::with_capacity(transects.len());
         let (mut gradual, mut lean, mut spread) = (0, 0.0, 0.0);
         for transect in transects {
@@ -147,12 +150,12 @@ impl Transect {
     }
 
     /// The differences between the six nearest pixels, in the channel where they are greatest.
-    pub fn rises<T: PixelValue>(&self, pixels: &Pixels<T>) -> Option<[f64; 5]> {
+    pub fn rises(&self, pixels: &Pixels) -> Option<[f64; 5]> {
         let index = |steps| pixels.index(self.pixel(steps));
         let (c, d) = (index(0)?, index(1)?);
         let (b, e) = (index(-1).unwrap_or(c), index(2).unwrap_or(d));
         let line = [index(-2).unwrap_or(b), b, c, d, e, index(3).unwrap_or(e)];
-        let rises = (0..pixels.channels).map(|channel| {
+        let rises = (0..pixels.palette.mixing.len()).map(|channel| {
             let [a, b, c, d, e, f] = line.map(|pixel| pixels.value(pixel, channel));
             [b - a, c - b, d - c, e - d, f - e]
         });
@@ -163,29 +166,4 @@ impl Transect {
 /// Among the three rises nearest to the curve.
 pub fn steepest([_, a, b, c, _]: [f64; 5]) -> f64 {
     a.abs().max(b.abs()).max(c.abs())
-}
-
-/// The deviation of the noise over the whole image, which a short curve has too few pixels to tell.
-pub fn overall_noise<T: PixelValue>(pixels: &Pixels<T>) -> f64 {
-    // The R₂ sequence, which no pattern resonates with.
-    let place =
-        |k: usize, step: f64, side: isize| ((k as f64 * step).fract() * side as f64) as isize;
-    deviation((0..OVERALL_POINTS).filter_map(|k| {
-        let pixel = [
-            place(k, 0.754_877_666, pixels.size[0]),
-            place(k, 0.569_840_291, pixels.size[1]),
-        ];
-        immerkaer(pixels, pixel, k % pixels.channels)
-    }))
-}
-
-fn deviation(responses: impl Iterator<Item = f64>) -> f64 {
-    quantile(&mut responses.collect::<Vec<_>>(), 0.5) / MEDIAN_DEVIATION
-}
-
-/// The size of the response to [1, −2, 1] ⊗ [1, −2, 1] / 6, which has unit gain on white noise.
-fn immerkaer<T: PixelValue>(pixels: &Pixels<T>, [x, y]: [isize; 2], channel: usize) -> Option<f64> {
-    let value = |x, y| Some(pixels.value(pixels.index([x, y])?, channel));
-    let bend = |y| Some(value(x - 1, y)? - 2.0 * value(x, y)? + value(x + 1, y)?);
-    Some((bend(y - 1)? - 2.0 * bend(y)? + bend(y + 1)?).abs() / 6.0)
 }

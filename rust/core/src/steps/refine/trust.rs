@@ -3,10 +3,10 @@
 //! A curve in a photograph also crosses texture and shading, where a step is a poor model. There it
 //! is better left as it was.
 
-use super::fit::Edge;
 use super::guide::Guide;
 use super::series::{Series, blocks};
-use crate::runtime::simd::Lanes;
+use super::track::Edge;
+use crate::runtime::simd::*;
 
 /// Trust is whole up to the first of these, and none from the second: the error of position that
 /// the image's noise does not account for, in pixels.
@@ -21,8 +21,8 @@ const CLEAR: f32 = 0.2;
 const SWERVE: f32 = 0.25;
 
 /// Bridges short gaps in the edge. Returns the trust that the longer ones leave.
-#[multiversion::multiversion(targets = "simd")]
-pub fn fill_gaps(guide: &Guide, edge: &mut Edge) -> Series {
+#[simd]
+pub fn fill_gaps<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>) -> Series<S> {
     const RADIUS: usize = 4;
     let (ends, track) = (guide.ends(), &mut edge.track);
     let mut trust = track.known.smoothed(RADIUS, ends);
@@ -32,13 +32,13 @@ pub fn fill_gaps(guide: &Guide, edge: &mut Edge) -> Series {
     }
     for start in blocks(guide.count()) {
         let (known, share) = (track.known.block(start), trust.block(start));
-        let per_share = Lanes::from(1.0) / share.max(1e-3);
+        let per_share = 1.0 / share.at_least(1e-3);
         let filled = known.pick(track.offset.block(start), offset.block(start) * per_share);
         track.offset.set(start, filled);
         for series in [&mut edge.contrast, &mut edge.blur, &mut edge.misfit] {
             series.set(start, series.block(start) * per_share);
         }
-        trust.set(start, ((share - 0.3) * 3.0).max(0.0).min(1.0));
+        trust.set(start, ((share - 0.3) * 3.0).at_least(0.0).at_most(1.0));
     }
     track.offset.extend(ends);
     track.error.extend(ends);
@@ -46,24 +46,25 @@ pub fn fill_gaps(guide: &Guide, edge: &mut Edge) -> Series {
 }
 
 /// Whether the edge is clear nearly everywhere, and shows that the guide has the wrong shape.
-#[multiversion::multiversion(targets = "simd")]
-pub fn is_misguided(guide: &Guide, edge: &Edge) -> bool {
-    let ([mut clear, mut astray], offset) = ([Lanes::default(); 2], &edge.track.offset);
+#[simd]
+pub fn is_misguided<S: Simd>(guide: &Guide<S>, edge: &Edge<S>) -> bool {
+    let simd = guide.simd;
+    let ([mut clear, mut astray], offset) = ([zeros(simd); 2], &edge.track.offset);
     for start in blocks(guide.count()) {
         let known = edge.track.known.block(start);
         let error = edge.track.error.block(start) * edge.misfit.block(start).sqrt();
         let swerve = (offset.shifted(start, 2) - offset.shifted(start, -2)).abs();
-        clear += known * Lanes::from(CLEAR).at_least(error);
-        astray += known * swerve.at_least(error * 3.5 + SWERVE);
+        clear += known * splat(simd, CLEAR).reaches(error);
+        astray += known * swerve.reaches(error * 3.5 + SWERVE);
     }
-    clear.sum() > 0.8 * guide.count() as f32 && astray.sum() > 0.0
+    clear.reduce_sum() > 0.8 * guide.count() as f32 && astray.reduce_sum() > 0.0
 }
 
 /// Withdraws trust where the finished edge is uncertain or jagged.
-#[multiversion::multiversion(targets = "simd")]
-pub fn review(guide: &Guide, edge: &Edge, trust: &mut Series) {
+#[simd]
+pub fn review<S: Simd>(guide: &Guide<S>, edge: &Edge<S>, trust: &mut Series<S>) {
     let (ends, offset) = (guide.ends(), &edge.track.offset);
-    let mut jags = Series::filled(0.0, guide.count());
+    let mut jags = Series::filled(guide.simd, 0.0, guide.count());
     for start in blocks(guide.count()) {
         let jag = offset.shifted(start, -1) + offset.shifted(start, 1) - offset.block(start) * 2.0;
         jags.set(start, jag * jag);
@@ -71,16 +72,16 @@ pub fn review(guide: &Guide, edge: &Edge, trust: &mut Series) {
     let jags = jags.smoothed(2, ends);
     for start in blocks(guide.count()) {
         let (error, misfit) = (edge.track.error.block(start), edge.misfit.block(start));
-        let sound = fading(error * (misfit - 1.0).max(0.0).sqrt(), MISFIT)
-            .min(fading(error, ERROR))
-            .min(fading(
+        let sound = fading(error * (misfit - 1.0).at_least(0.0).sqrt(), MISFIT)
+            .at_most(fading(error, ERROR))
+            .at_most(fading(
                 jags.block(start)
-                    .max(0.0)
-                    .min(error * error * misfit * 12.0)
+                    .at_least(0.0)
+                    .at_most(error * error * misfit * 12.0)
                     .sqrt(),
                 JAGGEDNESS,
             ));
-        trust.set(start, trust.block(start).min(sound));
+        trust.set(start, trust.block(start).at_most(sound));
     }
     // Trust fades before a doubtful stretch and not within it, so that the curve gets no kink.
     let mean = trust.smoothed(4, ends);
@@ -90,6 +91,8 @@ pub fn review(guide: &Guide, edge: &Edge, trust: &mut Series) {
 }
 
 #[inline(always)]
-fn fading(value: Lanes, [whole, none]: [f32; 2]) -> Lanes {
-    ((value - none) * (1.0 / (whole - none))).max(0.0).min(1.0)
+fn fading<S: Simd>(value: Lanes<S>, [whole, none]: [f32; 2]) -> Lanes<S> {
+    ((value - none) * (1.0 / (whole - none)))
+        .at_least(0.0)
+        .at_most(1.0)
 }

@@ -5,7 +5,6 @@
 //! 3. [`score`]: from those on the two sides of a point, its salience and its clarity.
 //! 4. Here: the level that salience must reach, and the cuts that keep most of what exceeds it.
 
-mod bilinear;
 mod pairs;
 mod pixels;
 mod score;
@@ -17,9 +16,9 @@ use self::score::{Profile, SalienceModel};
 use crate::curves::pieces::Pieces;
 use crate::curves::{Polylines, split_at_offsets};
 use crate::geometry::{Point, distance};
-use crate::image::Raster;
-use crate::image::statistics::quantile;
+use crate::image::Image;
 use crate::runtime::parallel::PerThread;
+use crate::runtime::quantile::quantile;
 use crate::{Cancel, Result};
 
 /// The salience above which a stretch is worth keeping.
@@ -32,31 +31,22 @@ const BEST: f64 = 0.99;
 const STRETCH: usize = 8;
 /// What a cut must gain, in pixels times salience.
 const CUT: f32 = 8.0;
-/// The decades of NFA that a pixel earns for each unit of salience above the level.
-const DECADES: f64 = 0.25;
+/// The salience of a piece, for each pixel of its length and each unit by which that exceeds the level.
+const PER_PIXEL: f64 = 0.25;
 
-/// The salient pieces of some curves that have a log₁₀ NFA below `limit`, surest first, and that
-/// of each: its curve's, or what its salience earns if that is more.
+/// The pieces of some curves whose salience exceeds `threshold`, highest first, and that of each.
 pub fn salient(
     curves: Polylines,
-    log10_nfa: &[f64],
-    limit: f64,
-    raster: &Raster,
+    threshold: f64,
+    image: Image,
     cancel: &Cancel,
 ) -> Result<(Pieces, Vec<f64>)> {
+    let mut coordinates = curves.points().as_flattened().iter();
     crate::ensure!(
-        log10_nfa.len() == curves.len(),
-        "there must be one log10_nfa for each curve"
-    );
-    crate::ensure!(
-        curves
-            .points()
-            .as_flattened()
-            .iter()
-            .all(|value| value.abs() < 1e10),
+        coordinates.all(|value| value.abs() < 1e10),
         "the curves must be in the image's pixels, but some points are beyond 1e10"
     );
-    let (model, scratch) = (SalienceModel::new(raster, cancel)?, PerThread::default());
+    let (model, scratch) = (SalienceModel::new(image, cancel)?, PerThread::default());
     let profiles = (0..curves.len())
         .into_par_iter()
         .with_max_len(8)
@@ -66,22 +56,12 @@ pub fn salient(
             Ok(scratch.with(|scratch| model.profile(points, closed, scratch)))
         });
     let profiles: Vec<Profile> = profiles.collect::<Result<_>>()?;
-    // Curves that only a lax ε lets in have no say in the level.
-    let is_sure = log10_nfa.iter().map(|&own| own < 0.0 || own.is_nan());
-    let level = level(
-        profiles
-            .iter()
-            .zip(is_sure)
-            .filter_map(|(profile, sure)| sure.then_some(profile)),
-    );
+    let level = level(&profiles);
 
     // For each point, what the segment that starts there gains.
     let mut gains = vec![0.0; curves.points().len()];
-    let offsets = (0..curves.len()).map(|curve| curves.span(curve).end as i64);
-    let offsets: Vec<i64> = std::iter::once(0).chain(offsets).collect();
-    let parts = split_at_offsets(&mut gains, &offsets)
-        .into_par_iter()
-        .zip(&profiles);
+    let parts = split_at_offsets(&mut gains, curves.offsets()).into_par_iter();
+    let parts = parts.zip(&profiles);
     parts.enumerate().for_each(|(curve, (gains, profile))| {
         spread_gains(profile, level, curves.curve(curve), gains);
     });
@@ -97,50 +77,27 @@ pub fn salient(
             pieces.add_runs(curves, curve, is_kept);
         }
     });
-    Ok(ranked(curves, &pieces, limit, |curve, starts| {
-        let gain: f64 = starts
-            .iter()
-            .map(|&point| f64::from(gains[point as usize]))
-            .sum();
-        log10_nfa[curve].max(-DECADES * gain)
-    }))
+    let salience = |piece: usize| {
+        let starts = pieces.points(piece).iter().rev().skip(1);
+        PER_PIXEL
+            * starts
+                .map(|&point| f64::from(gains[point as usize]))
+                .sum::<f64>()
+    };
+    let mut ranked: Vec<(usize, f64)> =
+        (0..pieces.closed.len()).map(|p| (p, salience(p))).collect();
+    ranked.retain(|&(_, salience)| salience > threshold);
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let (order, saliences): (Vec<usize>, Vec<f64>) = ranked.into_iter().unzip();
+    Ok((pieces.chosen(&order), saliences))
 }
 
-/// The pieces whose score is below `limit`, lowest first. `score` is given a piece's curve, and the
-/// points at which its segments start.
-fn ranked(
-    curves: Polylines,
-    pieces: &Pieces,
-    limit: f64,
-    score: impl Fn(usize, &[i64]) -> f64,
-) -> (Pieces, Vec<f64>) {
-    let points = |piece: usize| {
-        &pieces.indices[pieces.offsets[piece] as usize..pieces.offsets[piece + 1] as usize]
-    };
-    let scores = pieces.origins.iter().enumerate().map(|(piece, &curve)| {
-        (
-            score(curve as usize, &points(piece)[..points(piece).len() - 1]),
-            piece,
-        )
-    });
-    let mut order: Vec<(f64, usize)> = scores.filter(|&(score, _)| score < limit).collect();
-    order.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut sorted = Pieces {
-        offsets: vec![0],
-        ..Pieces::default()
-    };
-    for &(_, piece) in &order {
-        let curve = pieces.origins[piece] as usize;
-        let first = curves.span(curve).start;
-        let own = points(piece).iter().map(|&point| point as usize - first);
-        sorted.add(curves, curve, own, pieces.closed[piece]);
-    }
-    (sorted, order.into_iter().map(|(score, _)| score).collect())
-}
-
-fn level<'a>(profiles: impl Iterator<Item = &'a Profile>) -> f32 {
+fn level(profiles: &[Profile]) -> f32 {
     let mut means = Vec::new();
-    for stretch in profiles.flat_map(|profile| profile.salience.chunks(STRETCH)) {
+    for stretch in profiles
+        .iter()
+        .flat_map(|profile| profile.salience.chunks(STRETCH))
+    {
         if 2 * stretch.len() >= STRETCH {
             means.push(f64::from(stretch.iter().sum::<f32>()) / stretch.len() as f64);
         }
@@ -150,15 +107,9 @@ fn level<'a>(profiles: impl Iterator<Item = &'a Profile>) -> f32 {
 
 /// Integrates a profile's excess over each segment. The last point gets the first one's gain.
 fn spread_gains(profile: &Profile, level: f32, points: &[Point], gains: &mut [f32]) {
-    let least = if profile.clarity > 0.0 {
-        profile.clarity
-    } else {
-        f32::MIN
-    };
-    let mut samples = profile
-        .salience
-        .iter()
-        .map(|salience| (salience - level).max(least));
+    let is_clear = profile.clarity > 0.0;
+    let least = if is_clear { profile.clarity } else { f32::MIN };
+    let mut samples = profile.salience.iter().map(|own| (own - level).max(least));
     let (mut excess, mut left) = (0.0, 0.0);
     for (gain, segment) in gains.iter_mut().zip(points.windows(2)) {
         let mut length = distance(segment[0], segment[1]) as f32;
@@ -174,7 +125,7 @@ fn spread_gains(profile: &Profile, level: f32, points: &[Point], gains: &mut [f3
     gains[gains.len() - 1] = gains[0];
 }
 
-/// Flags the segments whose gains, less [`CUT`] for each cut, add up to the most.
+/// Flags the segments whose gains, less [`CUT`] for each cut, add up to the most, by Viterbi's algorithm.
 fn viterbi(gains: &[f32], closed: bool, is_kept: &mut Vec<bool>) {
     let mut best = f32::MIN;
     // A closed curve ends in the state that it starts in. States are dropped and kept.

@@ -4,28 +4,9 @@
 //! The measure is pointwise mutual information, ln(P(a, b)/P(a)P(b)), over pairs of nearby pixels,
 //! as in Isola, Zoran, Krishnan and Adelson, "Crisp boundary detection" (2014).
 
-use crate::image::statistics::sample_of;
-
 /// Three sums of planes. All are NaN where there is no data.
 pub type Colour = [f32; 3];
 
-/// The pairs counted.
-const PAIRS: usize = 4096;
-/// From one pixel of a pair to the other, in turn.
-const APART: [[isize; 2]; 12] = [
-    [2, 0],
-    [3, 3],
-    [0, 6],
-    [-2, 2],
-    [5, 1],
-    [1, 3],
-    [-4, 4],
-    [-4, 1],
-    [0, 2],
-    [5, 4],
-    [-2, 5],
-    [-3, 0],
-];
 /// The bins of each part of a colour, and how many span one deviation of it.
 const BINS: [usize; 3] = [8, 5, 5];
 const FINENESS: [f32; 3] = [1.8, 1.1, 1.1];
@@ -40,23 +21,6 @@ pub struct Pairs {
     joint: Vec<u16>,
     single: Vec<f32>,
     total: f32,
-}
-
-/// The colours of pairs of nearby pixels, all over an image.
-pub fn sample_pairs(
-    [width, height]: [usize; 2],
-    colour: impl Fn([isize; 2]) -> Colour,
-) -> Vec<[Colour; 2]> {
-    sample_of(PAIRS, width * height, |pixel| {
-        let (pixel, width) = (pixel as u32, width as u32);
-        let [x, y] = [(pixel % width) as isize, (pixel / width) as isize];
-        let ([dx, dy], sign) = (
-            APART[pixel as usize / 2 % APART.len()],
-            1 - 2 * (pixel % 2) as isize,
-        );
-        let pair = [colour([x, y]), colour([x + sign * dx, y + sign * dy])];
-        (!(pair[0][0] + pair[1][0]).is_nan()).then_some(pair)
-    })
 }
 
 impl Pairs {

@@ -1,16 +1,16 @@
 //! The pixels of an image, with its planes weighed against each other.
 
-use super::bilinear::Corner;
 use super::pairs::Colour;
 use crate::Result;
 use crate::geometry::Point;
-use crate::image::{Palette, Plane, Raster, planes};
+use crate::image::sample::Bilinear;
+use crate::image::{Image, Palette, Plane};
 
 /// How much a difference of colour counts, against the same difference of luminance.
 const COLOUR_GAIN: f32 = 1.6;
 
-pub struct WeightedPlanes {
-    pub planes: Vec<Plane>,
+pub struct WeightedPlanes<'a> {
+    pub planes: &'a [Plane],
     /// What each plane's values are multiplied by.
     pub gains: Vec<f32>,
     /// How many of the first planes texture is read from. In colour, that is the luminance.
@@ -19,10 +19,10 @@ pub struct WeightedPlanes {
     pub step: f32,
 }
 
-impl WeightedPlanes {
-    pub fn new(raster: &Raster) -> Result<Self> {
-        let (planes, palette) = planes(raster)?;
-        let gains = gains(&planes, &palette);
+impl<'a> WeightedPlanes<'a> {
+    pub fn new(image: Image<'a>) -> Result<Self> {
+        let (planes, palette) = (image.planes(1)?, image.palette()?);
+        let gains = gains(planes, palette);
         let steps = palette
             .axes
             .iter()
@@ -47,12 +47,19 @@ impl WeightedPlanes {
         let within = |place: isize, size: usize| (place.max(0) as usize).min(size - 1);
         let first = &self.planes[0];
         let index = first.index(within(x, first.width), within(y, first.height));
+        self.folded(|plane| self.planes[plane].values[index])
+    }
+
+    /// The colour of a pixel, from its value in each plane.
+    #[inline(always)]
+    pub fn folded(&self, value: impl Fn(usize) -> f32) -> Colour {
         let mut colour = [0.0; 3];
-        for (planes, gains) in self.planes.chunks(3).zip(self.gains.chunks(3)) {
-            for (part, sum) in colour.iter_mut().enumerate() {
-                *sum += planes
-                    .get(part)
-                    .map_or(0.0, |plane| gains[part] * plane.values[index]);
+        for first in (0..self.gains.len()).step_by(3) {
+            for (sum, plane) in colour.iter_mut().zip(first..) {
+                *sum += self
+                    .gains
+                    .get(plane)
+                    .map_or(0.0, |gain| gain * value(plane));
             }
         }
         colour
@@ -62,10 +69,13 @@ impl WeightedPlanes {
     #[inline(always)]
     pub fn squared_difference(&self, points: [Point; 2]) -> f32 {
         let (stride, shape) = (self.planes[0].stride(), self.shape());
-        let corners = [Corner::new(points[0], shape), Corner::new(points[1], shape)];
+        let corners = [
+            Bilinear::new(points[0], shape),
+            Bilinear::new(points[1], shape),
+        ];
         let mut sum = 0.0;
         for (plane, gain) in self.planes.iter().zip(&self.gains) {
-            let value = |corner: &Corner| {
+            let value = |corner: &Bilinear| {
                 let values = &plane.values[plane.index(corner.at[0], corner.at[1])..];
                 corner.mix(|x, y| values[y * stride + x])
             };

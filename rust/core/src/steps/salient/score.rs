@@ -8,12 +8,12 @@
 //! *Clarity* is for drawings, print and specimens, where a faint or crowded edge is still meant. It
 //! compares the edge with the quiet beside it, whatever else the picture holds.
 
-use super::pairs::{Pairs, sample_pairs};
+use super::pairs::{Colour, Pairs};
 use super::pixels::WeightedPlanes;
 use super::surround::{COUNT, ENERGY, GRAIN, LN_ENERGY, PLANES, SQUARES, Surround, VALUES};
-use crate::geometry::{Point, arc_lengths, between};
-use crate::image::Raster;
-use crate::runtime::simd::{LANES, Lanes};
+use crate::geometry::{Point, arc_lengths, between, resample};
+use crate::image::Image;
+use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
 /// The distance between samples, at most, in pixels.
@@ -55,8 +55,8 @@ pub struct Profile {
 }
 
 /// An image, ready to be asked about any curve.
-pub struct SalienceModel {
-    pixels: WeightedPlanes,
+pub struct SalienceModel<'a> {
+    pixels: WeightedPlanes<'a>,
     surround: Surround,
     pairs: Pairs,
     /// Added to all salience.
@@ -68,15 +68,26 @@ pub struct SalienceModel {
 pub struct ProfileScratch {
     arc: Vec<f64>,
     joints: Vec<Point>,
-    samples: Readings,
 }
 
-impl SalienceModel {
-    pub fn new(raster: &Raster, cancel: &Cancel) -> Result<Self> {
-        let pixels = WeightedPlanes::new(raster)?;
+impl<'a> SalienceModel<'a> {
+    pub fn new(image: Image<'a>, cancel: &Cancel) -> Result<Self> {
+        let (pixels, survey, palette) = (
+            WeightedPlanes::new(image)?,
+            image.survey()?,
+            image.palette()?,
+        );
+        let sample_pairs = || {
+            let planes = palette.read(&survey.pairs);
+            let colour = |place: usize| pixels.folded(|plane| planes[plane][place]);
+            let pairs = (0..planes[0].len() / 2).map(|pair| [2 * pair, 2 * pair + 1].map(colour));
+            pairs
+                .filter(|[_, other]| !other[0].is_nan())
+                .collect::<Vec<[Colour; 2]>>()
+        };
         let (surround, pairs) = rayon::join(
-            || Surround::new(&pixels, cancel),
-            || sample_pairs(pixels.shape(), |pixel| pixels.colour(pixel)),
+            || Surround::new(&pixels, &palette.read(&survey.spreads), cancel),
+            sample_pairs,
         );
         let surround = surround?;
         let pairs = Pairs::new(&pairs, surround.unit);
@@ -89,11 +100,7 @@ impl SalienceModel {
     }
 
     pub fn profile(&self, points: &[Point], closed: bool, scratch: &mut ProfileScratch) -> Profile {
-        let ProfileScratch {
-            arc,
-            joints,
-            samples,
-        } = scratch;
+        let ProfileScratch { arc, joints } = scratch;
         let length = arc_lengths(points, arc);
         // A user's segment can be of any length, but only so much of it is in the image.
         let count = ((length / STEP).ceil() as usize).min(1024 * points.len());
@@ -102,72 +109,71 @@ impl SalienceModel {
         } else {
             count
         };
-        let (step, mut segment) = (length / count as f64, 0);
         joints.clear();
-        joints.extend((0..=count).filter(|_| count > 0).map(|joint| {
-            let at = joint as f64 * step;
-            while segment + 2 < points.len() && arc[segment + 1] < at {
-                segment += 1;
-            }
-            let share = (at - arc[segment]) / (arc[segment + 1] - arc[segment]).max(1e-12);
-            between(points[segment], points[segment + 1], share)
-        }));
+        if count > 0 {
+            joints.extend(resample(points, arc, count));
+        }
         let mut salience = Vec::with_capacity(count);
         let ln_length = (length as f32 / LONG).ln();
-        let [of_step, of_sides] = score_all(self, joints, samples, &mut salience);
+        let [of_step, of_sides] = vectorised!(score_all(self, joints, &mut salience));
         let clarity = match closed {
             true => (of_step + CLOSED[0]).max(of_sides + CLOSED[1]) + ln_length.max(0.0),
             false => of_step.max(of_sides),
         };
         Profile {
             salience,
-            step: step as f32,
+            step: (length / count as f64) as f32,
             clarity: clarity - CLEAR,
         }
     }
 }
 
-/// Adds the salience between each two joints, and returns the means of the
-/// other scores.
-#[multiversion::multiversion(targets = "simd")]
-fn score_all(
+/// Adds the salience between each two joints, and returns the mean clarities of the step and sides.
+#[simd]
+fn score_all<S: Simd>(
+    simd: S,
     model: &SalienceModel,
     joints: &[Point],
-    samples: &mut Readings,
+
     salience: &mut Vec<f32>,
 ) -> [f32; 2] {
     let (count, mut sums) = (joints.len().saturating_sub(1), [0.0; 2]);
+    let mut samples = Readings {
+        turn: [zeros(simd); 2],
+        squares: [zeros(simd); 2],
+        affinity: zeros(simd),
+        sides: [[zeros(simd); LANES]; 4],
+    };
     for first in (0..count).step_by(LANES) {
         let lanes = LANES.min(count - first);
         for lane in 0..lanes {
             samples.read(lane, joints, first + lane, model);
         }
         let (scores, others) = samples.score(model);
-        salience.extend(&scores.max(-10.0).min(100.0).0[..lanes]);
-        let is_read = Lanes::from(lanes as f32 - 0.5).at_least(Lanes::INDICES);
+        salience.extend(&scores.at_least(-10.0).at_most(100.0).as_array()[..lanes]);
+        let is_read = first_lanes(simd, lanes);
         for (sum, other) in sums.iter_mut().zip(others) {
-            *sum += is_read.pick(other, 0.0).sum();
+            *sum += is_read.pick(other, 0.0).reduce_sum();
         }
     }
     sums.map(|sum| sum / count as f32)
 }
 
 /// What is around sixteen points of a curve.
-#[derive(Default)]
-struct Readings {
+struct Readings<S: Simd> {
     /// The cosine and sine of twice the normal's angle.
-    turn: [Lanes; 2],
+    turn: [Lanes<S>; 2],
     /// The squares of the step, and of the difference of the two colours.
-    squares: [Lanes; 2],
-    affinity: Lanes,
+    squares: [Lanes<S>; 2],
+    affinity: Lanes<S>,
     /// The sums of each near side, then of each far side, for each point.
-    sides: [[Lanes; LANES]; 4],
+    sides: [[Lanes<S>; LANES]; 4],
 }
 
-impl Readings {
+impl<S: Simd> Readings<S> {
     #[inline(always)]
     fn read(&mut self, lane: usize, joints: &[Point], index: usize, model: &SalienceModel) {
-        let (surround, last) = (&model.surround, joints.len() - 1);
+        let (simd, surround, last) = (self.affinity.simd, &model.surround, joints.len() - 1);
         let [x, y] = between(joints[index], joints[index + 1], 0.5);
         // The direction is that of three samples, unless they would reach round a small object.
         let more = usize::from(last > 8);
@@ -178,8 +184,8 @@ impl Readings {
         let (dx, dy) = (to[0] - from[0], to[1] - from[1]);
         let scale = (dx * dx + dy * dy + 1e-12).sqrt().recip();
         let (nx, ny) = (-dy * scale, dx * scale);
-        self.turn[0].0[lane] = (nx * nx - ny * ny) as f32;
-        self.turn[1].0[lane] = (2.0 * nx * ny) as f32;
+        self.turn[0][lane] = (nx * nx - ny * ny) as f32;
+        self.turn[1][lane] = (2.0 * nx * ny) as f32;
         let across = |away: f64| [x + away * nx, y + away * ny];
         let [step, beside, near, far] = ACROSS;
 
@@ -194,21 +200,24 @@ impl Readings {
             model.pixels.colour(pixel(beside)),
             model.pixels.colour(pixel(-beside)),
         ];
-        self.squares[0].0[lane] = model
+        self.squares[0][lane] = model
             .pixels
             .squared_difference([across(step), across(-step)]);
-        self.squares[1].0[lane] = (0..3).map(|part| (a[part] - b[part]).powi(2)).sum();
-        self.affinity.0[lane] = if (a[0] + b[0]).is_nan() {
+        self.squares[1][lane] = (0..3).map(|part| (a[part] - b[part]).powi(2)).sum();
+        self.affinity[lane] = if (a[0] + b[0]).is_nan() {
             1.0
         } else {
             model.pairs.affinity([a, b])
         };
 
         let (a, b) = (
-            surround.near.at(across(near)),
-            surround.near.at(across(-near)),
+            surround.near.at(simd, across(near)),
+            surround.near.at(simd, across(-near)),
         );
-        let (c, d) = (surround.far.at(across(far)), surround.far.at(across(-far)));
+        let (c, d) = (
+            surround.far.at(simd, across(far)),
+            surround.far.at(simd, across(-far)),
+        );
         // A side with no data takes after what there is.
         let rest = (a + b + c + d) * 1e-6;
         let (a, b) = (a + rest, b + rest);
@@ -223,7 +232,7 @@ impl Readings {
 
     /// The salience; and the clarity of the step and of the sides.
     #[inline(always)]
-    fn score(&self, model: &SalienceModel) -> (Lanes, [Lanes; 2]) {
+    fn score(&self, model: &SalienceModel) -> (Lanes<S>, [Lanes<S>; 2]) {
         let (unit, step, planes) = (
             model.surround.unit,
             model.pixels.step,
@@ -242,18 +251,18 @@ impl Readings {
         let (a, b) = (near[0].energy + unit, near[1].energy + unit);
         let along = near[0].grain[0] / a - near[1].grain[0] / b;
         let askew = near[0].grain[1] / a - near[1].grain[1] / b;
-        let clutter = far[0].clutter(unit).min(far[1].clutter(unit));
+        let clutter = far[0].clutter(unit).at_most(far[1].clutter(unit));
         let least_variance = LEAST_VARIANCE * unit * unit;
         let salience = (height * unit.recip() + 4.0).ln() * STEP_HEIGHT
-            - (self.squares[1].max(0.0).sqrt() * unit.recip() + 4.0).ln() * SOFTNESS
+            - (self.squares[1].at_least(0.0).sqrt() * unit.recip() + 4.0).ln() * SOFTNESS
             + (unlikeness(&near, least_variance, planes) + 0.1).ln() * NEAR_UNLIKE
             + (unlikeness(&far, least_variance, planes) + 0.1).ln() * FAR_UNLIKE
             + (along * along + askew * askew).sqrt() * DIRECTION
             - self.affinity.ln() * AFFINITY
             - (clutter * unit.recip() + 1.0).ln() * CLUTTER;
         let floor = 0.5 * step * step;
-        let apart = separation(&near, floor, planes).max(separation(&far, floor, planes));
-        let quiet = far[0].ln_energy.min(far[1].ln_energy);
+        let apart = separation(&near, floor, planes).at_least(separation(&far, floor, planes));
+        let quiet = far[0].ln_energy.at_most(far[1].ln_energy);
         let of_step = (height * step.recip() + 0.5).ln() - quiet;
         (
             salience + model.allowance,
@@ -263,29 +272,30 @@ impl Readings {
 }
 
 /// The means on one side of sixteen points.
-struct SideMoments {
-    energy: Lanes,
+struct SideMoments<S: Simd> {
+    energy: Lanes<S>,
     /// The part of the energy in edges parallel to the curve less that in edges across it; and the
     /// same for the two diagonals.
-    grain: [Lanes; 2],
-    ln_energy: Lanes,
-    values: [Lanes; PLANES],
-    variances: [Lanes; PLANES],
+    grain: [Lanes<S>; 2],
+    ln_energy: Lanes<S>,
+    values: [Lanes<S>; PLANES],
+    variances: [Lanes<S>; PLANES],
 }
 
-impl SideMoments {
+impl<S: Simd> SideMoments<S> {
     #[inline(always)]
-    fn new(sums: &[Lanes; LANES], [cosine, sine]: [Lanes; 2], planes: usize) -> Self {
-        let share = Lanes::from(1.0) / Lanes::from_fn(|lane| sums[lane].0[COUNT]);
-        let mut means = [Lanes::default(); VALUES];
+    fn new(sums: &[Lanes<S>; LANES], [cosine, sine]: [Lanes<S>; 2], planes: usize) -> Self {
+        let simd = cosine.simd;
+        let share = 1.0 / Lanes::from_fn(simd, |lane| sums[lane][COUNT]);
+        let mut means = [zeros(simd); VALUES];
         for (moment, mean) in means.iter_mut().enumerate().skip(ENERGY) {
-            *mean = Lanes::from_fn(|lane| sums[lane].0[moment]) * share;
+            *mean = Lanes::from_fn(simd, |lane| sums[lane][moment]) * share;
         }
-        let [mut values, mut variances] = [[Lanes::default(); PLANES]; 2];
+        let [mut values, mut variances] = [[zeros(simd); PLANES]; 2];
         for plane in 0..planes.min(PLANES) {
-            let value = Lanes::from_fn(|lane| sums[lane].0[VALUES + plane]) * share;
-            let square = Lanes::from_fn(|lane| sums[lane].0[SQUARES + plane]) * share;
-            (values[plane], variances[plane]) = (value, (square - value * value).max(0.0));
+            let value = Lanes::from_fn(simd, |lane| sums[lane][VALUES + plane]) * share;
+            let square = Lanes::from_fn(simd, |lane| sums[lane][SQUARES + plane]) * share;
+            (values[plane], variances[plane]) = (value, (square - value * value).at_least(0.0));
         }
         let (x, y) = (means[GRAIN], means[GRAIN + 1]);
         Self {
@@ -299,7 +309,7 @@ impl SideMoments {
 
     /// The energy of the edges that run with the curve.
     #[inline(always)]
-    fn clutter(&self, unit: f32) -> Lanes {
+    fn clutter(&self, unit: f32) -> Lanes<S> {
         let parallel = self.energy + self.grain[0];
         parallel * parallel / (self.energy + unit)
     }
@@ -307,8 +317,12 @@ impl SideMoments {
 
 /// Fisher's ratio of the squared difference of the means to the variances, summed over the planes.
 #[inline(always)]
-fn separation([a, b]: &[SideMoments; 2], least_variance: f32, planes: usize) -> Lanes {
-    let mut sum = Lanes::default();
+fn separation<S: Simd>(
+    [a, b]: &[SideMoments<S>; 2],
+    least_variance: f32,
+    planes: usize,
+) -> Lanes<S> {
+    let mut sum = zeros(a.energy.simd);
     for plane in 0..planes.min(PLANES) {
         let difference = a.values[plane] - b.values[plane];
         sum += difference * difference / (a.variances[plane] + b.variances[plane] + least_variance);
@@ -318,8 +332,12 @@ fn separation([a, b]: &[SideMoments; 2], least_variance: f32, planes: usize) -> 
 
 /// Bhattacharyya's distance between the sides as Gaussians, which unlike spreads add to.
 #[inline(always)]
-fn unlikeness(sides: &[SideMoments; 2], least_variance: f32, planes: usize) -> Lanes {
-    let mut ratio = Lanes::from(1.0);
+fn unlikeness<S: Simd>(
+    sides: &[SideMoments<S>; 2],
+    least_variance: f32,
+    planes: usize,
+) -> Lanes<S> {
+    let mut ratio = splat(sides[0].energy.simd, 1.0);
     for plane in 0..planes.min(PLANES) {
         let (a, b) = (
             sides[0].variances[plane] + least_variance,

@@ -1,7 +1,7 @@
 //! Starting and stopping lines at the border, at no-data and at the seams between bands.
 
 use super::{CellCorner, Sweep};
-use crate::level_lines::gradient::ABSENT;
+use crate::image::cell_gradient::ABSENT;
 use crate::level_lines::line::Side;
 use crate::level_lines::line_table::band::{Beyond, Port};
 use crate::level_lines::line_table::fragments::{End, NO_FACE};

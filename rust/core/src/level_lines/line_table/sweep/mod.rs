@@ -5,15 +5,14 @@ mod closing;
 
 use std::ops::Range;
 
-use fearless_simd::{Level, Simd, dispatch};
-
-use super::band::{Band, BandPiece};
+use super::band::{Band, BandPiece, Relief, Sieve};
 use super::fragments::{Closing, Fragments, NO_FACE};
 use super::front::{Front, blocks_of, levels_between};
 use super::passage::{Joins, STRETCH, Spans, Stretch, advance};
-use super::{Relief, Sieve};
-use crate::level_lines::gradient::ABSENT;
+
+use crate::image::cell_gradient::ABSENT;
 use crate::level_lines::line::{Crossing, Heading};
+use crate::runtime::simd::*;
 use crate::runtime::union_find::UnionFind;
 use crate::{Cancel, Result};
 
@@ -126,7 +125,7 @@ impl<'a> Sweep<'a> {
         self.tie_boundary_to_its_face(cells.clone());
         for start in cells.clone().step_by(STRETCH) {
             let end = cells.end.min(start + STRETCH);
-            dispatch!(Level::new(), simd => self.stretch(simd, start..end));
+            vectorised!(simd => self.stretch(simd, start..end));
             self.settle_vertical_side(end);
         }
         self.stop_on_vertical_side(cells.end);

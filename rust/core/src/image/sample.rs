@@ -3,14 +3,15 @@
 use crate::geometry::Point;
 
 /// Where a point lies in a grid, for bilinear interpolation.
-pub struct Corner {
+pub struct Bilinear {
+    /// The node above it and to its left.
     pub at: [usize; 2],
     /// 1, or 0 in the last column or row.
     next: [usize; 2],
     share: [f32; 2],
 }
 
-impl Corner {
+impl Bilinear {
     #[inline(always)]
     pub fn new(point: Point, shape: [usize; 2]) -> Self {
         let along = |axis: usize| {
@@ -27,6 +28,7 @@ impl Corner {
         }
     }
 
+    /// `read` gives the value at so many columns and rows from [`Self::at`].
     #[inline(always)]
     pub fn mix<T>(&self, read: impl Fn(usize, usize) -> T) -> T
     where

@@ -1,4 +1,5 @@
-//! The norm of the gradient in each cell (equations 6 and 7), as a key that sorts like it.
+//! The norm of the gradient in each cell of 2 × 2 pixels, as a key that sorts like it. It is that of
+//! equations 6 and 7 in the level-line paper.
 //!
 //! With corners `a b` over `c d`, 2·|Du|² = (a − d)² + (b − c)². Keys are exact for 8-bit values
 //! and for small images. Otherwise they keep 11 significant bits of that sum, which merges
@@ -11,8 +12,10 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
-use crate::image::{Grey, Samples};
+use super::grey::Grey;
+use super::raster::Samples;
 use crate::runtime::parallel::{filled, shares};
+use crate::runtime::simd::*;
 use crate::with_samples;
 
 /// The key of a cell with a no-data corner, and of the last column, which starts no cell.
@@ -32,8 +35,16 @@ static BYTE_KEYS: LazyLock<Box<[u16; 1 << 16]>> = LazyLock::new(|| {
     Box::new(std::array::from_fn(|pair| keys[sum(pair)]))
 });
 
+/// Where in a cell the gradient is taken.
+#[derive(Debug, Clone, Copy)]
+pub enum Norm {
+    AtCentre,
+    /// As its root mean square.
+    OverCell,
+}
+
 #[derive(Debug, Clone)]
-pub struct Gradient {
+pub struct CellGradient {
     pub width: usize,
     /// For each cell, at the index of its top left pixel.
     pub keys: Vec<u16>,
@@ -41,29 +52,25 @@ pub struct Gradient {
     pub key_count: usize,
 }
 
-impl Gradient {
+impl CellGradient {
     /// `range` is the image's robust range of stored values.
-    pub fn at_centres(grey: &Grey, range: f64) -> Self {
+    pub fn new(grey: &Grey, range: f64, norm: Norm) -> Self {
         let is_bytes = grey.range[1] < 256.0 && matches!(grey.samples(), Samples::U16(_));
-        match is_bytes {
-            true => Self::by(&KeyRule::Bytes, grey, doubled_square),
-            false => Self::of(grey, range, doubled_square),
+        match norm {
+            Norm::AtCentre if is_bytes => Self::by(&KeyRule::Bytes, grey, doubled_square),
+            Norm::AtCentre => Self::of(grey, range, doubled_square),
+            // Three times the sum, which is whole on a lattice.
+            Norm::OverCell => Self::of(grey, range, |[a, b, c, d]: [f64; 4]| {
+                3.0 * doubled_square([a, b, c, d]) + ((a + d) - (b + c)).powi(2)
+            }),
         }
     }
 
-    pub fn over_cells(grey: &Grey, range: f64) -> Self {
-        // Three times the sum, which is whole on a grid.
-        let norm = |[a, b, c, d]: [f64; 4]| {
-            3.0 * doubled_square([a, b, c, d]) + ((a + d) - (b + c)).powi(2)
-        };
-        Self::of(grey, range, norm)
-    }
-
-    fn of(grey: &Grey, range: f64, norm: impl Norm) -> Self {
+    fn of(grey: &Grey, range: f64, norm: impl SumOfSquares) -> Self {
         Self::by(&KeyRule::for_image(grey, range, norm), grey, norm)
     }
 
-    fn by(rule: &KeyRule, grey: &Grey, norm: impl Norm) -> Self {
+    fn by(rule: &KeyRule, grey: &Grey, norm: impl SumOfSquares) -> Self {
         let width = grey.width.max(1);
         let mut keys = filled(ABSENT, grey.pixels().saturating_sub(width));
         let rows = keys.par_chunks_mut(width).enumerate();
@@ -100,7 +107,10 @@ impl Gradient {
     pub fn counted_row(&self, y: usize, counted: &mut Vec<u16>) {
         let [above, below] = [y.saturating_sub(1), (y + 1).min(self.rows() - 1)];
         counted.resize(self.width, ABSENT);
-        drop_lone_flats([above, y, below].map(|y| self.row(y)), counted);
+        vectorised!(drop_lone_flats(
+            [above, y, below].map(|y| self.row(y)),
+            counted
+        ));
     }
 
     /// How many counted cells have each key.
@@ -146,14 +156,14 @@ pub fn doubled_square([a, b, c, d]: [f64; 4]) -> f64 {
 }
 
 /// A sum of squares of a cell's corners that grows with its gradient.
-trait Norm: Fn([f64; 4]) -> f64 + Copy + Sync {
+trait SumOfSquares: Fn([f64; 4]) -> f64 + Copy + Sync {
     #[inline(always)]
     fn along<T: Copy + Into<f64>>(self, two_rows: &[T]) -> impl Iterator<Item = f64> {
         cells_in(two_rows).map(move |[a, b, c, d]| self([a.into(), b.into(), c.into(), d.into()]))
     }
 }
 
-impl<F: Fn([f64; 4]) -> f64 + Copy + Sync> Norm for F {}
+impl<F: Fn([f64; 4]) -> f64 + Copy + Sync> SumOfSquares for F {}
 
 enum KeyRule {
     Bytes,
@@ -164,7 +174,7 @@ enum KeyRule {
 }
 
 impl KeyRule {
-    fn for_image(grey: &Grey, range: f64, norm: impl Norm) -> Self {
+    fn for_image(grey: &Grey, range: f64, norm: impl SumOfSquares) -> Self {
         if grey.pixels() <= SMALL_IMAGE {
             let mut sums = vec![0.0];
             for start in (0..grey.pixels().saturating_sub(grey.width)).step_by(grey.width.max(1)) {
@@ -175,7 +185,7 @@ impl KeyRule {
             sums.sort_unstable_by(f64::total_cmp);
             sums.dedup();
             Self::Ranked(sums)
-        } else if grey.on_grid {
+        } else if grey.on_lattice {
             Self::Rounded(1.0)
         } else {
             // Keys span 64 octaves: from 2⁻²⁸ of the range to 16 times the range.
@@ -187,11 +197,11 @@ impl KeyRule {
         &self,
         samples: Samples,
         two_rows: std::ops::Range<usize>,
-        norm: impl Norm,
+        norm: impl SumOfSquares,
         keys: &mut [u16],
     ) {
         match (self, samples) {
-            (Self::Bytes, Samples::U16(values)) => byte_keys(&values[two_rows], keys),
+            (Self::Bytes, Samples::U16(values)) => vectorised!(byte_keys(&values[two_rows], keys)),
             (Self::Bytes, _) => unreachable!("8-bit values are stored in 16 bits"),
             (Self::Ranked(sums), _) => with_samples!(samples, values => {
                 for (key, sum) in keys.iter_mut().zip(norm.along(&values[two_rows])) {
@@ -199,14 +209,14 @@ impl KeyRule {
                 }
             }),
             (&Self::Rounded(factor), _) => {
-                with_samples!(samples, values => rounded_keys(&values[two_rows], norm, factor, keys));
+                with_samples!(samples, values => vectorised!(rounded_keys(&values[two_rows], norm, factor, keys)));
             }
         }
     }
 }
 
-#[multiversion::multiversion(targets = "simd")]
-fn byte_keys(two_rows: &[u16], keys: &mut [u16]) {
+#[simd]
+fn byte_keys<S: Simd>(simd: S, two_rows: &[u16], keys: &mut [u16]) {
     for (key, [a, b, c, d]) in keys.iter_mut().zip(cells_in(two_rows)) {
         *key = a.abs_diff(d) << 8 | b.abs_diff(c);
     }
@@ -215,8 +225,9 @@ fn byte_keys(two_rows: &[u16], keys: &mut [u16]) {
         .for_each(|key| *key = table[usize::from(*key)]);
 }
 
-#[multiversion::multiversion(targets = "simd")]
-fn rounded_keys<T: Copy + Into<f64>, N: Norm>(
+#[simd]
+fn rounded_keys<S: Simd, T: Copy + Into<f64>, N: SumOfSquares>(
+    simd: S,
     two_rows: &[T],
     norm: N,
     factor: f64,
@@ -229,8 +240,8 @@ fn rounded_keys<T: Copy + Into<f64>, N: Norm>(
     }
 }
 
-#[multiversion::multiversion(targets = "simd")]
-fn drop_lone_flats(rows: [&[u16]; 3], counted: &mut [u16]) {
+#[simd]
+fn drop_lone_flats<S: Simd>(simd: S, rows: [&[u16]; 3], counted: &mut [u16]) {
     let [above, row, below] = rows.map(|row| &row[..counted.len()]);
     let steepest = |x: usize| above[x].max(row[x]).max(below[x]);
     let keep = |key: u16, around: u16| {

@@ -1,0 +1,99 @@
+//! An image, with all that stages derive from it: each thing made once, when first asked for.
+
+use super::cell_gradient::{CellGradient, Norm};
+use super::grey::Grey;
+use super::histogram::Histogram;
+use super::palette::Palette;
+use super::plane::Plane;
+use super::raster::Raster;
+use super::survey::Survey;
+use crate::Result;
+use crate::runtime::lazy::Lazy;
+
+/// The greatest side of the blocks that planes are binned in.
+pub const MAX_BIN: usize = 64;
+/// The most levels of the luminance's pyramid, the image itself included.
+pub const MAX_SCALES: usize = 16;
+
+/// What has been made of one image so far. It borrows nothing, so it can outlive a call, and be
+/// lent to the next stage along with the same pixels.
+#[derive(Default)]
+pub struct Prepared {
+    survey: Lazy<Survey>,
+    palette: Lazy<Palette>,
+    /// By their bin less one, in rows of eight.
+    planes: [[Lazy<Vec<Plane>>; 8]; MAX_BIN / 8],
+    /// By the number of halvings.
+    greys: [Lazy<Grey>; MAX_SCALES],
+    cell_gradients: [[Lazy<CellGradient>; 2]; MAX_SCALES],
+    histogram: Lazy<Histogram>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Image<'a> {
+    pub raster: Raster<'a>,
+    prepared: &'a Prepared,
+}
+
+impl<'a> Image<'a> {
+    /// `prepared` must be new, or have been used with these very pixels alone.
+    pub fn new(raster: Raster<'a>, prepared: &'a Prepared) -> Self {
+        Self { raster, prepared }
+    }
+
+    /// A part of a larger image, which is read by the survey of the whole. `prepared` must be new.
+    pub fn part_of(whole: Survey, raster: Raster<'a>, prepared: &'a Prepared) -> Result<Self> {
+        prepared.survey.get_or_make(|| Ok(whole))?;
+        Ok(Self { raster, prepared })
+    }
+
+    pub fn survey(&self) -> Result<&'a Survey> {
+        let make = || {
+            Survey::of(
+                &self.raster,
+                [0; 2],
+                [self.raster.width, self.raster.height],
+            )
+        };
+        self.prepared.survey.get_or_make(make)
+    }
+
+    pub fn palette(&self) -> Result<&'a Palette> {
+        (self.prepared.palette).get_or_make(|| Ok(Palette::of(self.survey()?)))
+    }
+
+    /// The planes, as means of `bin` × `bin` pixels. An even bin is the halving of a finer one.
+    pub fn planes(&self, bin: usize) -> Result<&'a [Plane]> {
+        let make = || {
+            if bin == 1 {
+                return Ok(self.palette()?.planes(&self.raster));
+            }
+            let factor = if bin.is_multiple_of(2) { 2 } else { bin };
+            let finer = self.planes(bin / factor)?;
+            Ok(finer.iter().map(|plane| plane.binned(factor)).collect())
+        };
+        Ok(self.prepared.planes.as_flattened()[bin - 1].get_or_make(make)?)
+    }
+
+    /// The luminance, halved so many times.
+    pub fn grey(&self, halvings: usize) -> Result<&'a Grey> {
+        self.prepared.greys[halvings].get_or_make(|| match halvings {
+            0 => Grey::luminance(&self.raster),
+            _ => Ok(self.grey(halvings - 1)?.halved()),
+        })
+    }
+
+    /// The histogram of the luminance.
+    pub fn histogram(&self) -> Result<&'a Histogram> {
+        (self.prepared.histogram).get_or_make(|| Ok(Histogram::of(self.grey(0)?)))
+    }
+
+    /// The size of the gradient in each cell of the luminance, halved so many times.
+    pub fn cell_gradient(&self, halvings: usize, norm: Norm) -> Result<&'a CellGradient> {
+        self.prepared.cell_gradients[halvings][norm as usize].get_or_make(|| {
+            // Each halving stores sums of four.
+            let range = self.histogram()?.robust_range() * 4f64.powi(halvings as i32);
+            Ok(CellGradient::new(self.grey(halvings)?, range, norm))
+        })
+    }
+}
