@@ -3,10 +3,10 @@
 //! Run a target with `cargo fuzz run --sanitizer none NAME`, on stable Rust.
 
 use libfuzzer_sys::arbitrary::{self, Arbitrary};
+use sureline_core::Cancel;
 use sureline_core::curves::Curves;
-use sureline_core::image::{Raster, Samples};
-use sureline_core::steps::{distinct, objects, simplify};
-use sureline_core::{Cancel, refine, salience};
+use sureline_core::image::{Image, Prepared, Raster, Samples};
+use sureline_core::steps::{distinct, objects, refine, salient, simplify};
 
 /// Shapes under a repeating pattern, which makes the ties and saddles.
 #[derive(Debug, Arbitrary)]
@@ -47,7 +47,7 @@ impl Shape {
 
 impl Picture {
     /// Calls `check` on the image, whose sides are at most `largest`.
-    pub fn with_raster(&self, largest: usize, check: impl FnOnce(&Raster) + Send) {
+    pub fn with_image(&self, largest: usize, check: impl FnOnce(Image) + Send) {
         let [height, width] = self.size.map(|side| 1 + usize::from(side) % largest);
         let channels = [1, 1, 1, 3, 2][usize::from(self.channels) % 5];
         let place = |pixel: usize| [pixel / width, pixel % width];
@@ -67,7 +67,7 @@ impl Picture {
         let run = |samples: Samples| {
             let valid = valid.contains(&false).then_some(&valid[..]);
             let raster = Raster::new([height, width, channels], samples, valid).unwrap();
-            on_this_thread(|| check(&raster));
+            on_this_thread(|| check(Image::new(raster, &Prepared::default())));
         };
         match self.depth {
             Depth::Byte { shift } => run(Samples::U8(&mapped(values, |v| v as u8 >> (shift % 8)))),
@@ -97,9 +97,9 @@ pub fn on_this_thread(work: impl FnOnce() + Send) {
 }
 
 /// Every step takes a detector's curves, and `refine` keeps them in the image and closed.
-pub fn check_steps(raster: &Raster, curves: &Curves) {
+pub fn check_steps(image: Image, curves: &Curves) {
     let (lines, cancel) = (curves.polylines(), &Cancel::default());
-    let refined = refine::refine(raster, lines, cancel).unwrap();
+    let refined = refine(image, lines, cancel).unwrap();
     assert!(
         refined
             .position_error
@@ -110,21 +110,21 @@ pub fn check_steps(raster: &Raster, curves: &Curves) {
         points: refined.points,
         ..curves.clone()
     };
-    check_geometry(raster, &refined);
+    check_geometry(image, &refined);
 
     let (shape, log10_nfa) = (
-        [raster.height, raster.width],
+        [image.raster.height, image.raster.width],
         curves.log10_nfa.as_ref().unwrap(),
     );
     distinct(lines, log10_nfa, shape, 2.0, cancel).unwrap();
     simplify(lines, 0.25);
-    objects(lines, log10_nfa, raster, cancel).unwrap();
-    let (_, earned) = salience::salient(lines, log10_nfa, 0.0, raster, cancel).unwrap();
-    assert!(earned.iter().all(|&nfa| nfa < 0.0));
+    objects(lines, log10_nfa, image, cancel).unwrap();
+    let (_, saliences) = salient(lines, 0.0, image, cancel).unwrap();
+    assert!(saliences.iter().all(|&salience| salience > 0.0));
 }
 
-pub fn check_geometry(raster: &Raster, curves: &Curves) {
-    let corner = [raster.width, raster.height].map(|side| (side - 1) as f64);
+pub fn check_geometry(image: Image, curves: &Curves) {
+    let corner = [image.raster.width, image.raster.height].map(|side| (side - 1) as f64);
     for point in &curves.points {
         let is_inside = (0..2).all(|k| (0.0..=corner[k]).contains(&point[k]));
         assert!(is_inside, "{point:?} is outside the image");

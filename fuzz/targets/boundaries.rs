@@ -4,11 +4,9 @@
 
 use libfuzzer_sys::fuzz_target;
 use sureline_core::Cancel;
-use sureline_core::image::Grey;
 use sureline_core::level_lines::invariants::check_boundaries;
-use sureline_core::level_lines::{
-    Criterion, MeaningfulBoundaries, RegularityLaw, Selection, close_along_boundary,
-};
+use sureline_core::level_lines::{Criterion, MeaningfulBoundaries, RegularityLaw, Selection};
+use sureline_core::steps::close_along_boundary;
 use sureline_fuzz::{Picture, check_geometry, check_steps};
 
 fuzz_target!(|input: ([u8; 4], Picture)| {
@@ -36,13 +34,13 @@ fuzz_target!(|input: ([u8; 4], Picture)| {
         eps: 10f64.powi(i32::from(exponent % 8) - 2),
         levels: Default::default(),
     };
-    picture.with_raster(32, |raster| {
-        let (grey, cancel) = (&Grey::luminance(raster).unwrap(), &Cancel::default());
-        let found = detector.detect(grey, cancel).unwrap();
+    picture.with_image(32, |image| {
+        let (grey, cancel) = (image.grey(0).unwrap(), &Cancel::default());
+        let found = detector.detect(image, cancel).unwrap();
         check_boundaries(grey, &found, detector.eps).unwrap();
         let levels = found.level.as_ref().unwrap();
         let closed = close_along_boundary(found.polylines(), levels, grey, cancel).unwrap();
-        check_geometry(raster, &closed);
-        check_steps(raster, &found);
+        check_geometry(image, &closed);
+        check_steps(image, &found);
     });
 });

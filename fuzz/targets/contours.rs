@@ -12,15 +12,15 @@ fuzz_target!(|input: ([u8; 2], bool, Picture)| {
     let scales = [&[2, 4, 8][..], &[2], &[4], &[1, 16]][usize::from(scales % 4)];
     let space = [Space::Plane, Space::Scale][usize::from(in_scale_space)];
     let exponent = f64::from(exponent % 8) - 2.0;
-    picture.with_raster(56, |raster| {
+    picture.with_image(56, |image| {
         let eps = 10f64.powf(exponent);
-        let found = contours(raster, scales, space, eps, &Cancel::default()).unwrap();
+        let found = contours(image, scales, space, eps, &Cancel::default()).unwrap();
         let log10_nfa = found.log10_nfa.as_ref().unwrap();
         assert!(log10_nfa.is_sorted() && log10_nfa.iter().all(|&nfa| nfa < exponent));
         for estimates in [&found.blur, &found.contrast] {
             assert!(estimates.as_ref().unwrap().iter().all(|v| v.is_finite()));
         }
-        check_geometry(raster, &found);
-        check_steps(raster, &found);
+        check_geometry(image, &found);
+        check_steps(image, &found);
     });
 });

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from sureline import _core
 from sureline._arrays import Floats, Ints, offsets_of
 from sureline._curves.curves import Curves
 from sureline._io.image import Image
@@ -21,10 +22,7 @@ def strengths(curves: Curves, image: Image) -> Floats:
     """∫(difference/usual − price) ds / √(length + short), for each curve. It has no unit."""
     if not len(curves):
         return np.empty(0)
-    height, width = image.shape
-    # The R₂ sequence, which no pattern resonates with.
-    places = np.arange(min(_SAMPLES, height * width))[:, None] * [0.754877666, 0.569840291] % 1
-    sample = _differences(image, places * [width, height])
+    sample = _differences(image, _core.sites(image.shape, min(_SAMPLES, math.prod(image.shape))))
     sample = sample[~np.isnan(sample)]
     # The square roots keep real edges from weighing much in it.
     usual = np.mean(np.sqrt(sample)) ** 2 if sample.any() else 0.0

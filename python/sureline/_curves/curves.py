@@ -17,7 +17,7 @@ from sureline._curves.base import CurveArrays
 from sureline._curves.columns import PER_CURVE, PER_POINT, checked, checked_built_in, checked_custom
 from sureline._curves.concatenate import concatenated
 from sureline._curves.curve import Curve
-from sureline._curves.export import csv, geo, microscopy, npz, plot, png, svg
+from sureline._curves.export import csv, geo, imagej, microscopy, npz, plot, png, svg
 from sureline._curves.table import table
 from sureline._io.atomic import PathLike
 
@@ -121,7 +121,7 @@ class Curves(CurveArrays):
     to_geojson = geo.to_geojson
     to_shapely = geo.to_shapely
     to_labels = microscopy.to_labels
-    to_imagej = microscopy.to_imagej
+    to_imagej = imagej.to_imagej
     to_napari = microscopy.to_napari
     save = npz.save
     _repr_html_ = png.to_html

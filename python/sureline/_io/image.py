@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sureline import _core
 from sureline._arrays import Array, Bools, read_only
 from sureline._io.pixels import ChannelAxis, checked_pixels, valid_pixels
 
@@ -18,6 +20,8 @@ class Image:
 
     `Image(source)` reads a file or copies an array, so later changes to the array do not reach it.
     `mask` and `channel_axis` are as for a detector. Your own detectors and steps are given one.
+
+    It keeps what detectors and steps work out from it, so several run faster on one `Image`.
     """
 
     pixels: Array
@@ -51,6 +55,11 @@ class Image:
         """Every image is made here."""
         valid = None if valid is None else read_only(valid)
         vars(self).update(pixels=read_only(pixels), valid=valid, path=path)
+
+    @cached_property
+    def _prepared(self) -> _core.Prepared:
+        """Where the core keeps the planes, pyramids and gradients that it makes of these pixels."""
+        return _core.Prepared()
 
     def _detached(self) -> Self:
         """The same pixels without anything computed from them, for a result to keep."""

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from sureline import _core
 from sureline._checks import finite_number
 from sureline._curves.curves import Curves
@@ -27,7 +25,5 @@ class Salient(Step):
         vars(self).update(threshold=finite_number("threshold", self.threshold))
 
     def apply(self, curves: Curves, image: Image) -> Curves:
-        # Given no NFAs, the core's score of a piece is minus its salience.
-        untested = np.full(len(curves), np.nan)
-        cuts, scores = _core.salient(curves, untested, -self.threshold, image)
-        return curves._pieces(*cuts)._with(salience=-scores)
+        cuts, salience = _core.salient(curves, self.threshold, image)
+        return curves._pieces(*cuts)._with(salience=salience)

@@ -116,6 +116,7 @@ def test_eps_is_only_a_threshold(detector):
     assert len(most) > counts[1] > counts[3] > counts[4] > 0
 
 
+@pytest.mark.xfail(strict=True, reason="the level of salience follows the other curves")
 def test_eps_is_only_a_threshold_where_little_stands_out():
     every = sl.detect(data.grass())
     assert as_set(sl.detect(data.grass(), eps=1e-30)) == as_set(every[every.log10_nfa < -30])

@@ -1,8 +1,7 @@
-"""What image-analysis programs take: label images, ImageJ's ROIs and napari's shapes."""
+"""What image-analysis programs take: label images and napari's shapes."""
 
 from __future__ import annotations
 
-import os
 from itertools import pairwise
 from typing import Any
 
@@ -14,7 +13,6 @@ from sureline._checks import image_shape
 from sureline._curves.base import CurveArrays
 from sureline._curves.export.backdrop import COLOUR
 from sureline._curves.table import custom_per_curve
-from sureline._io.atomic import PathLike, write
 
 
 def to_labels(curves: CurveArrays, shape: tuple[int, int] | None = None) -> NDArray[np.int32]:
@@ -26,16 +24,6 @@ def to_labels(curves: CurveArrays, shape: tuple[int, int] | None = None) -> NDAr
     if (shape := curves.shape if shape is None else shape) is None:
         raise ValueError("these curves do not know their image: give shape=(height, width)")
     return _core.label_image(curves._in_pixels(), image_shape(shape))
-
-
-def to_imagej(curves: CurveArrays, path: PathLike) -> None:
-    """Write a `.zip` of sub-pixel ROIs for ImageJ's ROI Manager, each named `curve-INDEX`.
-
-    A closed curve is a polygon, or a composite if it has holes. An open one is a polyline.
-    """
-    if not os.fspath(path).lower().endswith(".zip"):
-        raise ValueError(f"ImageJ needs a set of ROIs to be named *.zip, not {os.fspath(path)}")
-    write(path, [_core.imagej_roi_set(curves._in_pixels())])
 
 
 def to_napari(curves: CurveArrays) -> dict[str, Any]:
