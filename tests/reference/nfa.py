@@ -14,10 +14,16 @@ class Gradient:
     def __init__(self, image, valid=None, halvings=0, over_cells=False):
         image = image.astype(float)
         valid = np.ones(image.shape, bool) if valid is None else valid
+        if halvings and valid.any():  # in whole steps, to which a block of three pixels is rounded
+            image -= image[valid].min()
+            image /= np.gcd.reduce(image[valid].astype(int)) or 1
         for _ in range(halvings):
             height, width = image.shape[0] // 2, image.shape[1] // 2
-            image = image[: 2 * height, : 2 * width].reshape(height, 2, width, 2).sum((1, 3))
-            valid = valid[: 2 * height, : 2 * width].reshape(height, 2, width, 2).all((1, 3))
+            sums, counts = (
+                each[: 2 * height, : 2 * width].reshape(height, 2, width, 2).sum((1, 3))
+                for each in (image * valid, valid)
+            )
+            image, valid = np.rint(4 * sums / np.maximum(counts, 1)), counts > 2
         self.halvings, self.of = halvings, {}
         for cell in present_cells(image.shape, valid):
             a, b, d, c = (image[y, x] for x, y in corners_of(cell))
