@@ -33,18 +33,20 @@ def test_the_boundaries_of_mosaics_are_found(detector, in_grey, least_recall, le
 
 
 KEPT_LENGTHS = {
-    "astronaut": 11_850,
-    "camera": 6_600,
-    "chelsea": 2_660,
-    "coffee": 7_170,
-    "coins": 3_930,
-    "page": 5_060,
-    "rocket": 12_450,
-    "text": 5_790,
+    "astronaut": 11_590,
+    "camera": 6_460,
+    "chelsea": 2_570,
+    "coffee": 7_220,
+    "coins": 3_860,
+    "page": 4_520,
+    "rocket": 12_280,
+    "text": 5_680,
 }
 
 
 @pytest.mark.parametrize("name", KEPT_LENGTHS)
 def test_detect_keeps_its_usual_length_of_a_photograph(name):
-    kept = sl.detect(getattr(data, name)()).length.sum()
-    assert kept == pytest.approx(KEPT_LENGTHS[name], rel=0.06)
+    """The mean over 16 crops, as one row more or less moves that of `page` by a fifth."""
+    image = getattr(data, name)()
+    kept = np.mean([sl.detect(image[y:, x:]).length.sum() for y, x in np.ndindex(4, 4)])
+    assert kept == pytest.approx(KEPT_LENGTHS[name], rel=0.05)
