@@ -69,7 +69,8 @@ impl Sketch {
         stencil: impl Fn(usize) -> [[isize; 2]; N],
     ) -> Self {
         let (raster, pixels) = (part.raster, part.frame[0] * part.frame[1]);
-        let (size, channels) = (size.min(pixels.div_ceil(2)), raster.channels);
+        // A small image is read about once over.
+        let (size, channels) = (size.min(pixels / N + 64), raster.channels);
         let mut sketch = Self::of_first(size, std::iter::empty());
         sketch.values.reserve(size * N * channels);
         let tried = sites(part.frame).enumerate().take(TRIES * size);

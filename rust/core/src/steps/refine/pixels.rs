@@ -45,10 +45,12 @@ impl<'a> Pixels<'a> {
     /// One of the caller's channels, in the palette's unit.
     #[inline]
     pub fn value(&self, index: usize, channel: usize) -> f64 {
-        let parts = self.palette.mixing[channel].iter();
-        parts
-            .map(|&(plane, weight)| f64::from(weight * self.planes[plane].values[index]))
-            .sum()
+        match self.planes {
+            [grey] => grey.values[index].into(),
+            _ => (self.palette.mixing[channel].iter())
+                .map(|&(plane, weight)| f64::from(weight * self.planes[plane].values[index]))
+                .sum(),
+        }
     }
 
     /// Whether a segment runs along the border or along no-data, or leaves the image.
