@@ -35,7 +35,7 @@ class Detector(ABC):
 
         @property
         def eps(self) -> float:
-            """The bound on the expected number of detections in an image of i.i.d. pixels."""
+            """The bound on the expected number of detections in an image of noise."""
 
     def __call__(
         self,

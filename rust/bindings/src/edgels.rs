@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use sureline_core::edgels::graph::{Arc, Edgel, Graph, Rule, Space};
 use sureline_core::edgels::{self, EdgelFit, Estimate};
+use sureline_core::steps::above_noise;
 use sureline_core::{Cancel, ensure};
 
 use crate::arrays::{points_to_array, row_major};
@@ -100,14 +101,17 @@ fn edgel_contours<'py>(
     scales: Vec<usize>,
     scale_space: bool,
     eps: f64,
+    is_independent: bool,
 ) -> PyResult<Bound<'py, PyDict>> {
     let (image, space) = (image.borrowed()?, space(scale_space));
-    to_arrays(
-        py,
-        run(py, |cancel| {
-            edgels::contours(image, &scales, space, eps, cancel)
-        })?,
-    )
+    let curves = run(py, |cancel| {
+        let curves = edgels::contours(image, &scales, space, eps, cancel)?;
+        match is_independent {
+            true => Ok(curves),
+            false => Ok(above_noise(curves, image, eps, cancel)?.surest_first()),
+        }
+    })?;
+    to_arrays(py, curves)
 }
 
 /// The arrays of an image's edgels by name, and its arcs.

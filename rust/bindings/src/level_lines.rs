@@ -9,6 +9,8 @@ use sureline_core::level_lines::{
     self as core, Criterion, LevelChoice, MeaningfulBoundaries, RegularityLaw, Selection,
 };
 
+use sureline_core::steps::above_noise;
+
 use crate::arrays::row_major;
 use crate::curves::{Geometry, to_arrays};
 use crate::image::Image;
@@ -72,6 +74,7 @@ fn meaningful_boundaries<'py>(
     #[pyo3(from_py_with = criterion)] criterion: Criterion,
     select: &str,
     eps: f64,
+    is_independent: bool,
     #[pyo3(from_py_with = level_choice)] levels: LevelChoice,
 ) -> PyResult<Bound<'py, PyDict>> {
     let selection = match select {
@@ -92,7 +95,10 @@ fn meaningful_boundaries<'py>(
         levels,
     };
     let image = image.borrowed()?;
-    let curves = run(py, |cancel| detector.detect(image, cancel))?;
+    let curves = run(py, |cancel| match detector.detect(image, cancel)? {
+        curves if is_independent => Ok(curves),
+        curves => above_noise(curves, image, eps, cancel),
+    })?;
     to_arrays(py, curves)
 }
 

@@ -123,7 +123,21 @@ fn salient<'py>(
     Ok((to_tuple(py, pieces)?, salience.into_pyarray(py)))
 }
 
+#[pyfunction]
+fn noise_log10_nfa<'py>(
+    py: Python<'py>,
+    curves: Geometry<'py>,
+    image: Image<'py>,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let (polylines, image) = (curves.polylines()?, image.borrowed()?);
+    Ok(run(py, |cancel| {
+        steps::noise_log10_nfa(polylines, None, image, cancel)
+    })?
+    .into_pyarray(py))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(noise_log10_nfa, module)?)?;
     module.add_function(wrap_pyfunction!(refine, module)?)?;
     module.add_function(wrap_pyfunction!(salient, module)?)?;
     module.add_function(wrap_pyfunction!(simplify, module)?)?;

@@ -7,6 +7,7 @@ from sureline._checks import one_of, positive_number
 from sureline._curves.curves import Curves
 from sureline._detectors.detector import Detector
 from sureline._detectors.edgels.edgels import DEFAULT_SCALES, checked_scales
+from sureline._detectors.noise_model import NoiseModel, is_independent
 from sureline._io.image import Image
 
 
@@ -27,9 +28,12 @@ class EdgelContours(Detector):
     """The bound on false alarms. It is a threshold on `log10_nfa`, and changes no curve."""
     scale_space: bool = False
     """Whether contours of very different blur may cross, as a shadow's edge crosses an object's."""
+    noise: NoiseModel = "auto"
+    """The noise to test against: what the image shows, or the papers' `"independent"` pixels."""
 
     def __post_init__(self) -> None:
         one_of("scale_space", self.scale_space, (False, True))
+        is_independent(self.noise)
         vars(self).update(
             scales=checked_scales(self.scales),
             eps=positive_number("eps", self.eps),
@@ -37,5 +41,5 @@ class EdgelContours(Detector):
         )
 
     def detect(self, image: Image) -> Curves:
-        found = _core.edgel_contours(image, self.scales, self.scale_space, self.eps)
+        found = _core.edgel_contours(image, self.scales, self.scale_space, self.eps, is_independent(self.noise))
         return Curves._found_in(image, found)

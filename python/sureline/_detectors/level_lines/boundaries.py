@@ -20,6 +20,7 @@ from sureline._detectors.level_lines.criteria import (
     spell,
 )
 from sureline._detectors.level_lines.lines import checked_levels, level_choice, level_lines
+from sureline._detectors.noise_model import NoiseModel, is_independent
 from sureline._io.image import Image
 
 Selection: TypeAlias = Literal["all", "maximal", "local", "regions"]
@@ -44,10 +45,13 @@ class MeaningfulBoundaries(Detector):
     eps: float = 1.0
     levels: ArrayLike | None = None
     max_levels: int = 255
+    noise: NoiseModel = "auto"
+    """The noise to test against: what the image shows, or the papers' `"independent"` pixels."""
 
     def __post_init__(self) -> None:
         check_criterion(self.criterion)
         one_of("select", self.select, get_args(Selection))
+        is_independent(self.noise)
         object.__setattr__(self, "eps", positive_number("eps", self.eps))
         object.__setattr__(self, "levels", checked_levels(self.levels))
         level_choice(None, self.max_levels)
@@ -56,7 +60,9 @@ class MeaningfulBoundaries(Detector):
         levels = level_choice(self.levels, self.max_levels)
         all_lines = cache(lambda: level_lines(image, self.levels, max_levels=self.max_levels))
         criterion = spell(self.criterion, lambda part: _log10_tails(part, all_lines(), image))
-        found = _core.meaningful_boundaries(image, criterion, self.select, self.eps, levels)
+        # The published test is there to reproduce the paper, so it stands alone.
+        is_alone = is_independent(self.noise) or self.criterion == Contrast(published=True)
+        found = _core.meaningful_boundaries(image, criterion, self.select, self.eps, is_alone, levels)
         return Curves._found_in(image, found)
 
 

@@ -34,6 +34,41 @@ impl Curves {
         curves
     }
 
+    /// Some of these curves, in any order. Each one's parent is its nearest ancestor among them.
+    pub fn chosen(self, curves: &[usize]) -> Self {
+        if curves.iter().copied().eq(0..self.closed.len()) {
+            return self;
+        }
+        let lines = self.polylines();
+        let of_curves = |all: &Vec<f64>| curves.iter().map(|&curve| all[curve]).collect();
+        let of_points = |all: &Vec<f64>| {
+            curves
+                .iter()
+                .flat_map(|&c| &all[lines.span(c)])
+                .copied()
+                .collect()
+        };
+        Self {
+            log10_nfa: self.log10_nfa.as_ref().map(of_curves),
+            level: self.level.as_ref().map(of_curves),
+            parent: self
+                .parent
+                .clone()
+                .map(|parent| parents_among(parent, curves)),
+            contrast: self.contrast.as_ref().map(of_points),
+            blur: self.blur.as_ref().map(of_points),
+            ..Self::of(curves.iter().map(|&c| (lines.curve(c), lines.is_closed(c))))
+        }
+    }
+
+    pub fn surest_first(self) -> Self {
+        let mut order: Vec<usize> = (0..self.closed.len()).collect();
+        if let Some(log10_nfa) = &self.log10_nfa {
+            order.sort_by(|&a, &b| log10_nfa[a].total_cmp(&log10_nfa[b]));
+        }
+        self.chosen(&order)
+    }
+
     pub fn polylines(&self) -> Polylines<'_> {
         Polylines {
             points: &self.points,
@@ -41,6 +76,27 @@ impl Curves {
             closed: &self.closed,
         }
     }
+}
+
+fn parents_among(mut parent: Vec<i64>, chosen: &[usize]) -> Vec<i64> {
+    let mut places = vec![-1; parent.len()];
+    chosen
+        .iter()
+        .zip(0..)
+        .for_each(|(&curve, place)| places[curve] = place);
+    let nearest = |&curve: &usize| {
+        let mut above = parent[curve];
+        while above >= 0 && places[above as usize] < 0 {
+            above = parent[above as usize];
+        }
+        // Shortening the way keeps a deep tree from being climbed again and again.
+        let mut passed = curve as i64;
+        while passed != above {
+            passed = std::mem::replace(&mut parent[passed as usize], above);
+        }
+        usize::try_from(above).map_or(-1, |above| places[above])
+    };
+    chosen.iter().map(nearest).collect()
 }
 
 /// The geometry of some curves, borrowed and checked.

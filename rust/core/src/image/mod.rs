@@ -14,6 +14,7 @@ mod palette;
 mod plane;
 mod prepared;
 mod pyramid;
+mod quantisation;
 mod raster;
 pub mod sample;
 pub mod sites;

@@ -5,8 +5,9 @@
 
 use rayon::prelude::*;
 
-use super::noise::{deviation, deviation_in_drawing, responses};
+use super::noise::white::{deviation, deviation_in_drawing, responses};
 use super::plane::Plane;
+use super::quantisation::{FEW_VALUES, Quantisation};
 use super::raster::{LUMA_WEIGHTS, Raster, Samples};
 use super::sites::Sketch;
 use super::survey::Survey;
@@ -25,18 +26,24 @@ const FROM_OPPONENT: [[f32; 3]; 3] = [
 ];
 /// Values are clipped here, so that sums of their squares stay finite.
 const LARGEST: f64 = 1e15;
-/// A channel that spans no more steps than this is a drawing, whose every step is a contour.
-const FEW_STEPS: f64 = 8.0;
-/// So is one with no more values than this, unless they make a staircase.
-const FEW_VALUES: usize = 24;
+/// In the survey's samples, a value this many times the range of the middle 94% beyond that range is
+/// passed over. It is more likely a marker of no-data than a part of the picture.
+const OUTLYING: f64 = 16.0;
 /// Of the survey's patches, one pixel in so many is read for the distribution of the values.
 const THINNING: usize = 7;
 
 /// What one plane's values mean.
 #[derive(Debug, Clone, Copy)]
 pub struct Axis {
-    /// The quantisation step.
+    /// The least difference that means anything: the quantisation step, or less in a drawing.
     pub step: f32,
+    /// The greatest difference that rounding may have made, or `step` if that is more.
+    pub rounding: f32,
+    /// The usual step between the flat blocks of a JPEG, or 0.
+    pub block_step: f32,
+    /// The values of a pixel whose every channel is at its least, and at its greatest. A difference of
+    /// colours has none.
+    pub range: [f32; 2],
     /// The standard deviation of one pixel's noise, as the image itself shows it.
     pub deviation: f32,
     /// The luminance that a value of 1 adds, in [`Palette::unit`].
@@ -69,8 +76,10 @@ pub struct Encoding {
     pub steps: Option<f64>,
     /// The least difference that means anything, as stored.
     step: f64,
-    /// Whether it has so few values that every change is meant.
-    is_drawing: bool,
+    quantisation: Quantisation,
+    /// The least and the greatest value, and those that are not outliers, as stored.
+    range: [f32; 2],
+    usual: [f32; 2],
 }
 
 impl Encoding {
@@ -89,18 +98,27 @@ impl Encoding {
             .lattice
             .map_or_else(|| binary_unit(&sample), |lattice| lattice.step);
         let steps = values.lattice.map(|lattice| lattice.index(high));
-        // Over a third of the neighbours that differ do so by more than one step.
-        let changes = &survey.changes[channel].values;
-        let jumps = changes
-            .iter()
-            .filter(|&&change| change > 1.5 * unit)
-            .count();
+
         let is_few = |values: &[f64]| sorted_set(values.to_vec()).len() <= FEW_VALUES;
         let has_few = || is_few(&sample[..sample.len().min(256)]) && is_few(&sample);
-        let is_drawing = steps
-            .is_some_and(|steps| steps <= FEW_STEPS || (3 * jumps > changes.len() && has_few()));
+        let of_lattice = |_| {
+            Quantisation::of(
+                &survey.changes[channel],
+                unit,
+                [low / unit, high / unit],
+                has_few,
+            )
+        };
+        let quantisation = steps.map(of_lattice).unwrap_or_default();
+        let [least, median, most] = [0.03, 0.5, 0.97].map(|share| quantile(&mut sample, share));
+        let margin = if most > least {
+            OUTLYING * (most - least)
+        } else {
+            f64::INFINITY
+        };
+        let stored = |value: f64| ((value - median) / unit).clamp(-LARGEST, LARGEST) as f32;
         let step = match steps {
-            Some(steps) if is_drawing => (steps.max(1.0) / 255.0).min(1.0),
+            Some(steps) if quantisation.is_drawing => (steps.max(1.0) / 255.0).min(1.0),
             Some(_) => 1.0,
             // Stored values are about 1, so a wider range is that of outliers.
             None => {
@@ -111,11 +129,25 @@ impl Encoding {
             }
         };
         Self {
-            median: quantile(&mut sample, 0.5),
+            median,
             unit: if high > low { unit } else { 0.0 },
             steps,
             step,
-            is_drawing,
+            quantisation,
+            range: [low, high].map(stored),
+            usual: [least - margin, most + margin].map(stored),
+        }
+    }
+
+    /// The axis of a plane that is this channel alone, but for its deviation.
+    fn axis(&self, brightness: f64) -> Axis {
+        Axis {
+            step: self.step as f32,
+            rounding: self.step.max(self.quantisation.is_rounded.into()) as f32,
+            block_step: self.quantisation.block_step as f32,
+            range: self.range,
+            deviation: 0.0,
+            brightness: brightness as f32,
         }
     }
 
@@ -145,9 +177,8 @@ impl Palette {
             .iter()
             .map(|e| e.unit)
             .fold(f64::MIN_POSITIVE, f64::max);
-        // Each plane's step and brightness.
-        let mut axes: Vec<[f64; 2]> = (encodings.iter())
-            .map(|encoding| [encoding.step, encoding.unit / unit / count as f64])
+        let mut axes: Vec<Axis> = (encodings.iter())
+            .map(|e| e.axis(e.unit / unit / count as f64))
             .collect();
         let own = |(plane, e): (usize, &Encoding)| vec![(plane, (e.unit / unit) as f32)];
         let mut mixing = encodings.iter().enumerate().map(own).collect();
@@ -155,16 +186,11 @@ impl Palette {
             mixing = FROM_OPPONENT
                 .map(|weights| (0..).zip(weights).collect())
                 .to_vec();
-            let steps = encodings.iter().map(|e| e.step * (e.unit / unit));
-            let step = steps
-                .filter(|&step| step > 0.0)
-                .reduce(f64::min)
-                .unwrap_or(1.0);
-            axes = vec![[step, 1.0], [2.0 * step, 0.0], [2.0 * step, 0.0]];
+            axes = opponent_axes(&axes);
         }
-        let is_drawing = encodings.iter().all(|encoding| encoding.is_drawing);
-        let palette = Self {
-            axes: Vec::new(),
+        let is_drawing = encodings.iter().all(|e| e.quantisation.is_drawing);
+        let mut palette = Self {
+            axes,
             is_opponent: count == 3,
             origin: medians.map(|(e, weight)| e.median * (weight / total)).sum(),
             unit,
@@ -172,19 +198,13 @@ impl Palette {
             mixing,
             channels,
         };
-        let axis = |([step, brightness], patches): ([f64; 2], Vec<f32>)| Axis {
-            step: step as f32,
-            deviation: match is_drawing {
-                true => deviation_in_drawing(&patches) as f32,
-                false => deviation(responses(&patches)) as f32,
-            },
-            brightness: brightness as f32,
-        };
-        let axes = axes.into_iter().zip(palette.read(&survey.patches));
-        Self {
-            axes: axes.map(axis).collect(),
-            ..palette
+        for (plane, patches) in palette.read(&survey.patches).iter().enumerate() {
+            palette.axes[plane].deviation = match is_drawing {
+                true => deviation_in_drawing(patches) as f32,
+                false => deviation(responses(patches)) as f32,
+            };
         }
+        palette
     }
 
     pub(super) fn planes(&self, raster: &Raster) -> Vec<Plane> {
@@ -216,6 +236,14 @@ impl Palette {
                 &mut Vec::new(),
                 plane,
             );
+            let [low, high] = encoding.usual;
+            plane.iter_mut().for_each(|v| {
+                *v = if (low..=high).contains(v) {
+                    *v
+                } else {
+                    f32::NAN
+                }
+            });
         }
         self.mix(planes.iter_mut().map(Vec::as_mut_slice).collect());
         planes
@@ -252,6 +280,45 @@ impl Palette {
         }
         sum
     }
+}
+
+/// From the axes of red, green and blue. A difference of two colours has the steps of both.
+fn opponent_axes(channels: &[Axis]) -> Vec<Axis> {
+    let sized = |field: fn(&Axis) -> f32| {
+        channels
+            .iter()
+            .map(move |axis| field(axis) * 3.0 * axis.brightness)
+    };
+    let step = sized(|axis| axis.step)
+        .filter(|&step| step > 0.0)
+        .reduce(f32::min)
+        .unwrap_or(1.0);
+    let luminance = |field| {
+        sized(field)
+            .zip([RED, 1.0 - RED - BLUE, BLUE])
+            .map(|(v, w)| v * w)
+            .sum()
+    };
+    let axis = |times: f32, brightness: f32, range: [f32; 2]| Axis {
+        step: times * step,
+        rounding: times * sized(|axis| axis.rounding).fold(step, f32::max),
+        block_step: times * sized(|axis| axis.block_step).fold(0.0, f32::max),
+        range,
+        deviation: 0.0,
+        brightness,
+    };
+    let (range, none) = (
+        [
+            luminance(|axis| axis.range[0]),
+            luminance(|axis| axis.range[1]),
+        ],
+        [f32::MIN, f32::MAX],
+    );
+    vec![
+        axis(1.0, 1.0, range),
+        axis(2.0, 0.0, none),
+        axis(2.0, 0.0, none),
+    ]
 }
 
 #[simd]

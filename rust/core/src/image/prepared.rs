@@ -1,19 +1,26 @@
 //! An image, with all that stages derive from it: each thing made once, when first asked for.
 
+use rayon::prelude::*;
+
 use super::cell_gradient::{CellGradient, Norm};
 use super::grey::Grey;
 use super::histogram::Histogram;
+use super::noise::{Floors, NoiseMap, View};
 use super::palette::Palette;
 use super::plane::Plane;
 use super::raster::Raster;
 use super::survey::Survey;
-use crate::Result;
 use crate::runtime::lazy::Lazy;
+use crate::{Cancel, Result};
 
 /// The greatest side of the blocks that planes are binned in.
 pub const MAX_BIN: usize = 64;
 /// The most levels of the luminance's pyramid, the image itself included.
 pub const MAX_SCALES: usize = 16;
+
+/// The least side of a plane whose noise is read: as it comes, and once binned. A smaller one has too
+/// few tiles to tell one region from another.
+const LEAST_SIDES: [usize; 2] = [12, 24];
 
 /// What has been made of one image so far. It borrows nothing, so it can outlive a call, and be
 /// lent to the next stage along with the same pixels.
@@ -23,7 +30,9 @@ pub struct Prepared {
     palette: Lazy<Palette>,
     /// By their bin less one, in rows of eight.
     planes: [[Lazy<Vec<Plane>>; 8]; MAX_BIN / 8],
+    floors: Lazy<Vec<Floors>>,
     /// By the number of halvings.
+    noise: [Lazy<Vec<NoiseMap>>; MAX_SCALES],
     greys: [Lazy<Grey>; MAX_SCALES],
     cell_gradients: [[Lazy<CellGradient>; 2]; MAX_SCALES],
     histogram: Lazy<Histogram>,
@@ -73,6 +82,45 @@ impl<'a> Image<'a> {
             Ok(finer.iter().map(|plane| plane.binned(factor)).collect())
         };
         Ok(self.prepared.planes.as_flattened()[bin - 1].get_or_make(make)?)
+    }
+
+    /// The planes at a `bin` that is a power of two, with their noise; none if they are too small.
+    /// Cameras and codecs leave no detail in single pixels of colour, so those are left out.
+    pub fn noise(&self, bin: usize, cancel: &Cancel) -> Result<Vec<View<'a>>> {
+        if self.raster.height.min(self.raster.width) / bin < LEAST_SIDES[usize::from(bin > 1)] {
+            return Ok(Vec::new());
+        }
+        let (planes, palette) = (self.planes(bin)?, self.palette()?);
+        let planes = if bin == 1 && palette.is_opponent {
+            &planes[..1]
+        } else {
+            planes
+        };
+        let maps = self.prepared.noise[bin.ilog2() as usize].get_or_make(|| {
+            let floors = self
+                .prepared
+                .floors
+                .get_or_make(|| Ok(Floors::of(self.survey()?, palette)))?;
+            let finer = if bin > 1 {
+                self.noise(bin / 2, cancel)?
+            } else {
+                Vec::new()
+            };
+            let map = |(index, plane)| {
+                NoiseMap::new(
+                    plane,
+                    &floors[index],
+                    finer.get(index).map(|view: &View| view.map),
+                    cancel,
+                )
+            };
+            planes.par_iter().enumerate().map(map).collect()
+        })?;
+        Ok(planes
+            .iter()
+            .zip(maps)
+            .map(|(plane, map)| View { plane, map })
+            .collect())
     }
 
     /// The luminance, halved so many times.

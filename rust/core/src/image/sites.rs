@@ -50,13 +50,16 @@ pub struct Sketch {
 }
 
 impl Sketch {
-    /// The first `size` of some ranked numbers, which come in order.
-    pub fn of_first(size: usize, ranked: impl Iterator<Item = (u64, f64)>) -> Self {
-        let (ranks, values) = ranked.take(size).unzip();
+    /// The first `size` of some ranked rows, which come in order.
+    pub fn of_first<const N: usize>(
+        size: usize,
+        ranked: impl Iterator<Item = (u64, [f64; N])>,
+    ) -> Self {
+        let (ranks, rows): (_, Vec<_>) = ranked.take(size).unzip();
         Self {
             size,
             ranks,
-            values,
+            values: rows.into_flattened(),
         }
     }
 
@@ -71,7 +74,7 @@ impl Sketch {
         let (raster, pixels) = (part.raster, part.frame[0] * part.frame[1]);
         // A small image is read about once over.
         let (size, channels) = (size.min(pixels / N + 64), raster.channels);
-        let mut sketch = Self::of_first(size, std::iter::empty());
+        let mut sketch = Self::of_first::<N>(size, std::iter::empty());
         sketch.values.reserve(size * N * channels);
         let tried = sites(part.frame).enumerate().take(TRIES * size);
         'sites: for (rank, [x, y]) in tried {
@@ -107,7 +110,7 @@ impl Sketch {
         }
     }
 
-    fn rows(&self) -> impl Iterator<Item = (u64, &[f64])> {
+    pub fn rows(&self) -> impl Iterator<Item = (u64, &[f64])> {
         let width = self.values.len().checked_div(self.ranks.len()).unwrap_or(1);
         self.ranks.iter().copied().zip(self.values.chunks(width))
     }

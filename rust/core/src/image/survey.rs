@@ -26,11 +26,13 @@ const APART: [[isize; 2]; 12] = [
 ];
 /// The rows, and as many columns, along which changes are looked for.
 const LINES: usize = 32;
+const LONGEST_RUN: usize = 8;
 
 #[derive(Debug, Clone)]
 pub struct Survey {
     pub(super) values: Vec<Values>,
-    /// For each channel, the sizes of some differences between neighbours that are not zero.
+    /// For each channel, some neighbours that differ: by how much, and after how many equal values, up
+    /// to [`LONGEST_RUN`]. A rank has the line's number, even for rows, and then the place along it.
     pub(super) changes: Vec<Sketch>,
     /// Whether the image has three channels that are equal everywhere.
     pub(super) is_grey_as_colour: bool,
@@ -110,8 +112,13 @@ fn changes(part: Part, channel: usize) -> Sketch {
                 let pixel = part.index([[along, across], [across, along]][axis])?;
                 raster.has_data(pixel).then(|| raster.value(pixel, channel))
             };
-            let change = (value(along + 1)? - value(along)?).abs();
-            (change > 0.0).then_some(((line as u64) << 32 | along as u64, change))
+            let here = value(along)?;
+            let change = Some((value(along + 1)? - here).abs()).filter(|&change| change > 0.0)?;
+            // A run that may start before the part is left to another.
+            (part.origin[axis] == 0 || along >= part.origin[axis] + LONGEST_RUN).then_some(())?;
+            let is_equal = |back: &usize| value(along.wrapping_sub(*back)) == Some(here);
+            let run = 1 + (1..LONGEST_RUN).take_while(is_equal).count();
+            Some(((line as u64) << 32 | along as u64, [change, run as f64]))
         })
     });
     Sketch::of_first(SAMPLE_SIZE, lines)

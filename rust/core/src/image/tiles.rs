@@ -75,6 +75,34 @@ impl Tiles {
         }
     }
 
+    /// The greatest of each sum within `reach` tiles along both axes.
+    pub fn dilated(&self, reach: usize, cancel: &Cancel) -> Result<Self> {
+        Self::from_rows(self.shape, self.side, cancel, |y, row| {
+            vectorised!(simd => self.dilate_row(simd, reach, y, row));
+        })
+    }
+
+    #[simd]
+    fn dilate_row<S: Simd>(&self, simd: S, reach: usize, y: usize, row: &mut [Tile]) {
+        let [columns, rows] = self.shape;
+        let mut down = vec![splat(simd, f32::MIN); columns + 2 * reach];
+        for source in y.saturating_sub(reach)..rows.min(y + reach + 1) {
+            for (most, tile) in down[reach..]
+                .iter_mut()
+                .zip(&self.tiles[source * columns..][..columns])
+            {
+                *most = load(simd, &tile.0).at_least(*most);
+            }
+        }
+        for (tile, near) in row.iter_mut().zip(down.windows(2 * reach + 1)) {
+            let mut most = near[0];
+            for &column in near {
+                most = column.at_least(most);
+            }
+            most.store_array(&mut tile.0);
+        }
+    }
+
     /// The sums around a point, or around the nearest point of the image.
     #[inline(always)]
     pub fn at<S: Simd>(&self, simd: S, [x, y]: Point) -> Lanes<S> {

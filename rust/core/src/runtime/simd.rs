@@ -112,6 +112,15 @@ pub trait LaneArithmetic<S: Simd>: Into<Lanes<S>> + Copy {
         exponent * std::f32::consts::LN_2 + ((x * 0.108_5 - 0.401_6) * x + 0.986_25) * x
     }
 
+    /// e to these powers, to 10⁻⁴ of itself, and kept within the range of `f32`.
+    #[inline(always)]
+    fn exp(self) -> Lanes<S> {
+        let exponent = self.within(80.0) * std::f32::consts::LOG2_E;
+        let x = exponent - exponent.floor();
+        let power = Lanes::from_bits((exponent.floor().whole() + 127).cast_unsigned() << 23);
+        power * (((x * 0.078_025 + 0.226_067) * x + 0.695_834) * x + 0.999_925)
+    }
+
     /// A bit for each lane, set where it is positive.
     #[inline(always)]
     fn bits(self) -> u64 {

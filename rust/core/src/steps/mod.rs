@@ -1,5 +1,6 @@
 //! Steps: each takes the curves of any detector, and cuts, moves or drops them.
 
+mod above_noise;
 mod clean_up;
 mod close;
 mod distinct;
@@ -8,6 +9,7 @@ mod refine;
 mod salient;
 mod simplify;
 
+pub use self::above_noise::{above_noise, noise_log10_nfa};
 pub use self::clean_up::CleanUp;
 pub use self::close::close_along_boundary;
 pub use self::distinct::distinct;

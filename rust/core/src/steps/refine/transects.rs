@@ -2,7 +2,7 @@
 
 use super::pixels::Pixels;
 use crate::geometry::{Point, distance};
-use crate::image::noise::{deviation, immerkaer};
+use crate::image::noise::white::{deviation, immerkaer};
 use crate::runtime::quantile::quantile;
 
 const MOST_POINTS: usize = 96;

@@ -1,6 +1,6 @@
 //! The level of white noise, by Immerkær's estimator (1996).
 
-use super::survey::PATCH;
+use crate::image::survey::PATCH;
 use crate::runtime::quantile::quantile;
 
 /// The median and the first decile of |X| for a standard normal X.
@@ -23,7 +23,7 @@ pub fn deviation(responses: impl Iterator<Item = f64>) -> f64 {
 }
 
 /// Two responses in each of the survey's patches.
-pub(super) fn responses(patches: &[f32]) -> impl Iterator<Item = f64> {
+pub fn responses(patches: &[f32]) -> impl Iterator<Item = f64> {
     patches.chunks(PATCH * PATCH).flat_map(|patch| {
         [0, PATCH + 1].map(|corner| immerkaer(|x, y| patch[corner + y * PATCH + x].into()))
     })

@@ -1,0 +1,397 @@
+//! The noise of one plane at one scale, in tiles of 8 × 8 cells.
+//!
+//! **Level.** It is the geometric mean of a filter's energy, which a few edges hardly raise, over
+//! 3 × 3 tiles. Each tile takes the greatest within two tiles, so that a place beside a quieter
+//! region is still judged by its own noise.
+//!
+//! **Plateaus.** In a Gaussian field, value and gradient are independent. Among print or crowded
+//! cells, the darkest or the brightest places are far quieter than the rest, and show the true noise.
+//! An edge whose slope leads to such a plateau is judged against it.
+//!
+//! **Hidden noise.** Flat and clipped cells are given the level of the others, up to the [`Floors`].
+//!
+//! **Correlation and anisotropy** are read over 11 × 11 tiles: the first from how much steeper than
+//! bent the plane is, and the second from the mean of the gradient's doubled angle.
+//!
+//! The constants are fitted by `tools/fit_noise.py`.
+
+use rayon::prelude::*;
+
+use super::floors::Floors;
+use super::responses::Responses;
+use super::scores::Scores;
+use crate::image::plane::Plane;
+use crate::image::tiles::{Tile, Tiles};
+use crate::runtime::simd::*;
+use crate::{Cancel, Result};
+
+const SIDE: usize = 8;
+/// The rows of a tile that are read. Both parities count alike, for noise whose pixels come in pairs.
+const ROWS: [usize; 4] = [0, 2, 5, 7];
+/// The weights of the windows, along each axis, and how many tiles away a greater level counts.
+const NEAR: [f32; 3] = [1.0; 3];
+const AROUND: [f32; 5] = [0.5, 1.0, 1.0, 1.0, 0.5];
+const WIDE: [f32; 11] = [0.5, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 0.5];
+const SPREAD: usize = 2;
+
+/// The root of the geometric mean of the energy around an edge, over its height.
+const PER_HEIGHT: f32 = 0.25;
+/// A cell is flat if its gradient is below this share of the floor.
+const FLAT: f32 = 0.25;
+/// Flat cells hide noise once between these shares of the cells around them are not flat.
+const BUSY: [f32; 2] = [0.2, 0.35];
+/// How many pixels of slope may lie between an edge and its plateau.
+const REACH: f32 = 3.5;
+/// In nats of energy: the furthest that flat cells count below the others; what a plateau must be
+/// quieter by, as it rests on fewer cells; and the furthest that the bar's level is below the step's.
+const DEEPEST: f32 = 6.0;
+const PLATEAU_MARGIN: f32 = 0.7;
+const BAR_BELOW_STEP: f32 = 2.5;
+/// The floor of the bar's energy over the step's, as a block's corner is more bent than steep.
+const BAR_FLOOR: f32 = 3.0;
+/// Halving lowers the energy of white noise by ln 4, and that of smoother noise by less. This allows
+/// for the error of the finer level.
+const MOST_FALL: f32 = 1.7;
+/// The mean of ln(Hessian's energy/gradient's energy) in white noise.
+const WHITE_BEND: f32 = 1.63;
+/// The correlation length along a curve, in pixels of the plane: in white noise, and at most.
+const LENGTHS: [f32; 2] = [3.0, 12.0];
+const MOST_ANISOTROPY: f32 = 0.7;
+
+/// The noise in one tile. Deviations are roots of the geometric mean of the energy.
+#[derive(Debug, Clone, Copy)]
+pub struct Level {
+    /// The inverse deviations of the gradient: anywhere, and on the dark and the bright plateau.
+    pub per_step: [f32; 3],
+    /// That of the Hessian.
+    pub per_bar: f32,
+    /// The values of those two plateaus.
+    pub plateaus: [f32; 2],
+    /// The inverse of the correlation length.
+    pub per_length: f32,
+    /// The mean cosine and sine of twice the gradient's angle.
+    pub anisotropy: [f32; 2],
+    /// ln of the gradient's energy in this tile's own window, and what it passes to the next scale.
+    own: f32,
+    lasting: f32,
+}
+
+/// A plane, with its noise.
+pub struct View<'a> {
+    pub plane: &'a Plane,
+    pub map: &'a NoiseMap,
+}
+
+pub struct NoiseMap {
+    columns: usize,
+    levels: Vec<Level>,
+}
+
+impl NoiseMap {
+    /// `finer` is the map of the same plane before it was halved.
+    pub fn new(
+        plane: &Plane,
+        floors: &Floors,
+        finer: Option<&Self>,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let shape = [plane.width, plane.height].map(|side| side.div_ceil(SIDE).max(1));
+        let reader = Reader { plane, floors };
+        let first = Tiles::from_rows(shape, SIDE, cancel, |y, row| {
+            vectorised!(simd => reader.sum_first(simd, y, row));
+        })?;
+        let (around, wide) = (
+            first.filtered(&AROUND, 1, cancel)?,
+            first.filtered(&WIDE, 1, cancel)?,
+        );
+        let second = Tiles::from_rows(shape, SIDE, cancel, |y, row| {
+            vectorised!(simd => reader.sum_second(simd, y, &around.tiles[y * shape[0]..], row));
+        })?;
+        drop((first, around));
+        let (mut near, plateaus) = (
+            second.filtered(&NEAR, 1, cancel)?,
+            second.filtered(&AROUND, 1, cancel)?,
+        );
+        for Tile([count, step, bar, ..]) in &mut near.tiles {
+            // A window with hardly any data has no level.
+            [*step, *bar] = [*step, *bar].map(|sum| {
+                if *count >= 8.0 {
+                    sum / *count
+                } else {
+                    f32::MIN
+                }
+            });
+        }
+        let greatest = near.dilated(SPREAD, cancel)?;
+        let level = |tile: usize| {
+            let inherited = finer.map_or(f32::MIN, |finer| {
+                finer.lasting(tile % shape[0], tile / shape[0])
+            });
+            let sums = [&near, &greatest, &plateaus, &wide].map(|tiles| &tiles.tiles[tile].0);
+            vectorised!(level(sums, inherited - MOST_FALL))
+        };
+        let tiles = (0..shape[0] * shape[1]).into_par_iter().with_min_len(1024);
+        Ok(Self {
+            columns: shape[0],
+            levels: tiles.map(level).collect(),
+        })
+    }
+
+    /// The mean over the four tiles that make one at the next scale.
+    fn lasting(&self, x: usize, y: usize) -> f32 {
+        let corners = [[0, 0], [1, 0], [0, 1], [1, 1]];
+        let part = |[dx, dy]: [usize; 2]| {
+            0.25 * self.at([(2 * x + dx) * SIDE, (2 * y + dy) * SIDE]).lasting
+        };
+        corners.into_iter().map(part).sum()
+    }
+
+    /// Of the cell whose top left pixel is this one, or of the nearest.
+    #[inline(always)]
+    pub fn at(&self, [x, y]: [usize; 2]) -> &Level {
+        let column = (x / SIDE).min(self.columns - 1);
+        let tile = y / SIDE * self.columns + column;
+        (self.levels.get(tile))
+            .unwrap_or_else(|| &self.levels[self.levels.len() - self.columns + column])
+    }
+
+    /// For stretches of curve with these unit normals, in the cells of the plane with these top left
+    /// pixels. Where too few pixels have data, all the scores are 0.
+    #[inline(always)]
+    pub fn scores<S: Simd>(
+        &self,
+        plane: &Plane,
+        cells: &[[u32; 2]; LANES],
+        normal: [Lanes<S>; 2],
+    ) -> Scores<S> {
+        let (simd, [nx, ny]) = (normal[0].simd, normal);
+        let (mut places, mut levels) = ([0; LANES], [&self.levels[0]; LANES]);
+        for lane in 0..LANES {
+            let [x, y] = [cells[lane][0] as usize, cells[lane][1] as usize];
+            (places[lane], levels[lane]) = (plane.index(x, y), self.at([x, y]));
+        }
+        let responses = Responses::at(simd, plane, &places);
+        let [step, bar] = responses.across(normal);
+        let mut per_step = Lanes::from_fn(simd, |lane| levels[lane].per_step[0]);
+        for (side, sign) in [(0, 1.0), (1, -1.0)] {
+            let plateau = Lanes::from_fn(simd, |lane| levels[lane].plateaus[side]);
+            let leads_there = (step * REACH).reaches((responses.mean - plateau) * sign);
+            let on_plateau = Lanes::from_fn(simd, |lane| levels[lane].per_step[1 + side]);
+            per_step = (leads_there * on_plateau).at_least(per_step);
+        }
+        let cosine = Lanes::from_fn(simd, |lane| levels[lane].anisotropy[0]);
+        let sine = Lanes::from_fn(simd, |lane| levels[lane].anisotropy[1]);
+        let alignment = (cosine * (nx * nx - ny * ny) + sine * nx * ny * 2.0).at_least(0.0);
+        let per_length = Lanes::from_fn(simd, |lane| levels[lane].per_length);
+        Scores {
+            step: step * per_step,
+            bar: bar * Lanes::from_fn(simd, |lane| levels[lane].per_bar),
+            alignment,
+            density: responses.is_known * per_length * (1.0 - alignment),
+        }
+    }
+}
+
+impl Level {
+    /// The root of the geometric mean of the gradient's energy in white noise of unit deviation:
+    /// √(2·e^−γ·5/64), where 5/64 is the variance of one component.
+    const OF_WHITE: f32 = 0.296;
+
+    /// The deviation of the white noise that would be as strong, in the plane's pixels, as the
+    /// quietest part of this tile's surroundings.
+    pub fn quietest_deviation(&self) -> f32 {
+        let on_plateau = self.per_step[1].max(self.per_step[2]) * (0.5 * PLATEAU_MARGIN).exp();
+        on_plateau.recip().min((0.5 * self.own).exp()) / Self::OF_WHITE
+    }
+
+    /// The same for the level that an edge anywhere in the tile is judged against.
+    pub fn deviation(&self) -> f32 {
+        self.per_step[0].recip() / Self::OF_WHITE
+    }
+}
+
+/// From the sums of [`Reader::sum_second`] nearby, their greatest and their sums around, and those of
+/// [`Reader::sum_first`] over the wide window.
+#[simd]
+fn level<S: Simd>(
+    simd: S,
+    [near, greatest, around, wide]: [&[f32; LANES]; 4],
+    least: f32,
+) -> Level {
+    let [
+        _,
+        _,
+        _,
+        dark,
+        dark_step,
+        dark_value,
+        bright,
+        bright_step,
+        bright_value,
+        ..,
+    ] = *around;
+    let [count, _, _, _, steep, smoothness, cosine, sine, ..] = *wide;
+    let step = greatest[1].max(least);
+    let on_plateau = |sum: f32, weight: f32| {
+        if weight > 1e-30 {
+            sum / weight + PLATEAU_MARGIN
+        } else {
+            step
+        }
+    };
+    let mut logs = zeros(simd);
+    (logs[0], logs[1], logs[2]) = (
+        step,
+        on_plateau(dark_step, dark),
+        on_plateau(bright_step, bright),
+    );
+    logs[3] = greatest[2].max(step - BAR_BELOW_STEP);
+    logs[4] = smoothness / (steep + 0.05 * count + 1e-9);
+    let inverse_roots = (logs * -0.5).exp();
+    let most = count
+        .max((cosine * cosine + sine * sine).sqrt() / MOST_ANISOTROPY)
+        .max(1e-9);
+    Level {
+        per_step: [inverse_roots[0], inverse_roots[1], inverse_roots[2]],
+        per_bar: inverse_roots[3],
+        plateaus: [dark_value / dark, bright_value / bright],
+        per_length: (inverse_roots[4] / LENGTHS[0]).clamp(LENGTHS[1].recip(), LENGTHS[0].recip()),
+        anisotropy: [cosine / most, sine / most],
+        own: if near[1] > f32::MIN { near[1] } else { step },
+        lasting: near[1].max(step - 0.5),
+    }
+}
+
+/// Sums over the tiles of a plane, two tiles at a time.
+struct Reader<'a> {
+    plane: &'a Plane,
+    floors: &'a Floors,
+}
+
+/// Sixteen cells in a row. All but `responses` are 0 where a cell is beyond the plane or unknown.
+struct Reading<S: Simd> {
+    responses: Responses<S>,
+    counts: Lanes<S>,
+    is_clipped: Lanes<S>,
+    is_flat: Lanes<S>,
+    /// ln of the gradient's energy, or of its floor.
+    step: Lanes<S>,
+}
+
+fn energy(height: f32) -> f32 {
+    (PER_HEIGHT * height).powi(2).max(1e-30)
+}
+
+impl Reader<'_> {
+    #[inline(always)]
+    fn read<S: Simd>(&self, simd: S, x: usize, y: usize) -> Reading<S> {
+        let responses = Responses::along_row(simd, self.plane, self.plane.index(x, y));
+        let counts =
+            responses.is_known * first_lanes(simd, (self.plane.width - 1).saturating_sub(x));
+        let ([least, greatest], [low, high]) = (responses.extremes, self.floors.clipped);
+        let is_clipped = counts * greatest.reaches(high).max(splat(simd, low).reaches(least));
+        let (step, floor) = (responses.energies()[0], energy(self.floors.everywhere));
+        Reading {
+            counts,
+            is_clipped,
+            is_flat: (counts - is_clipped) * splat(simd, FLAT * FLAT * floor).reaches(step),
+            step: counts * step.at_least(floor).ln(),
+            responses,
+        }
+    }
+
+    fn rows(&self, tile_row: usize) -> impl Iterator<Item = usize> {
+        let rows = ROWS.into_iter().map(move |row| SIDE * tile_row + row);
+        rows.filter(|&y| y + 1 < self.plane.height && self.plane.width > 1)
+    }
+
+    /// The numbers of cells and of those that show their noise, ln energy over the latter, the
+    /// values; the cells above the floor, their smoothness; and the gradient's doubled direction.
+    #[simd]
+    fn sum_first<S: Simd>(&self, simd: S, tile_row: usize, tiles: &mut [Tile]) {
+        let floor = energy(self.floors.everywhere);
+        for (pair, x) in tiles.chunks_mut(2).zip((0..).step_by(LANES)) {
+            let mut sums = [zeros(simd); 8];
+            for y in self.rows(tile_row) {
+                let cells = self.read(simd, x, y);
+                let ([gx, gy], [step, bar]) =
+                    (cells.responses.gradient, cells.responses.energies());
+                let shows = cells.counts - cells.is_clipped - cells.is_flat;
+                let (is_steep, share) = (
+                    cells.counts * step.reaches(floor),
+                    cells.counts / (step + floor),
+                );
+                sums[0] += cells.counts;
+                sums[1] += shows;
+                sums[2] += shows * cells.step;
+                sums[3] += cells.counts * cells.responses.mean;
+                sums[4] += is_steep;
+                sums[5] += is_steep * (cells.step - (bar + 0.1 * floor).ln() + WHITE_BEND);
+                sums[6] += (gx * gx - gy * gy) * share;
+                sums[7] += gx * gy * 2.0 * share;
+            }
+            store_halves(&sums, pair);
+        }
+    }
+
+    /// The number of cells, and ln of the two energies with hidden noise put back; then for the dark
+    /// and the bright plateau, a weight, and that times ln energy and times the value.
+    #[simd]
+    fn sum_second<S: Simd>(&self, simd: S, tile_row: usize, around: &[Tile], tiles: &mut [Tile]) {
+        let bar_floor = BAR_FLOOR * energy(self.floors.everywhere);
+        let when_flat = splat(simd, energy(self.floors.when_flat)).ln();
+        let most_hidden = splat(simd, energy(self.floors.most_hidden)).ln();
+        for ((pair, around), x) in tiles
+            .chunks_mut(2)
+            .zip(around.chunks(2))
+            .zip((0..).step_by(LANES))
+        {
+            let mut known = [zeros(simd); 4];
+            for (sum, lanes) in known.iter_mut().enumerate() {
+                *lanes =
+                    first_lanes(simd, SIDE).pick(around[0].0[sum], around[pair.len() - 1].0[sum]);
+            }
+            let [count, shown, shown_step, values] = known;
+            let (others, mean) = (
+                shown.pick(shown_step / shown, when_flat),
+                values / count.at_least(0.1),
+            );
+            let (hidden, deepest) = (others.at_most(most_hidden), others - DEEPEST);
+            let busy = ((shown / count - BUSY[0]) / (BUSY[1] - BUSY[0]))
+                .at_least(0.0)
+                .at_most(1.0);
+            let if_flat = (when_flat + busy * (hidden - when_flat)).at_least(deepest);
+            let if_clipped = hidden.at_least(deepest);
+            let mut sums = [zeros(simd); 9];
+            for y in self.rows(tile_row) {
+                let cells = self.read(simd, x, y);
+                let step = cells
+                    .is_clipped
+                    .pick(if_clipped, cells.is_flat.pick(if_flat, cells.step));
+                let (step, value) = (step.at_least(cells.step), cells.responses.mean);
+                let bar = cells.responses.energies()[1].at_least(bar_floor).ln();
+                sums[0] += cells.counts;
+                sums[1] += step;
+                sums[2] += cells.counts * bar + (step - cells.step);
+                let offset = ((value - mean) * cells.counts).within(1e9);
+                for (first, part) in [(3, offset.at_most(0.0)), (6, offset.at_least(0.0))] {
+                    sums[first] += part * part;
+                    sums[first + 1] += part * part * step;
+                    sums[first + 2] += part * part * value;
+                }
+            }
+            store_halves(&sums, pair);
+        }
+    }
+}
+
+/// Adds up the first eight lanes of each sum for one tile, and the last eight for the next.
+#[inline(always)]
+fn store_halves<S: Simd>(sums: &[Lanes<S>], pair: &mut [Tile]) {
+    for (index, sum) in sums.iter().enumerate() {
+        let (first, second) = sum.split();
+        for (tile, half) in pair.iter_mut().zip([first, second]) {
+            tile.0[index] = half.reduce_sum();
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! The one model of an image's noise, which every stage reads.
+//!
+//! Noise is taken for a Gaussian field of any spectrum that is stationary over a few dozen pixels.
+//! For each plane at each scale, a [`NoiseMap`] has its level, its correlation and its anisotropy,
+//! place by place. The [`responses`] of two filters, to a step and to a bar, are measured against it.
+//!
+//! Two things come from the survey instead. [`white`] gives the deviation of a single pixel, which
+//! weighs the planes against each other. [`Floors`] say how much noise rounding, clipping and
+//! compression may have hidden.
+
+mod floors;
+mod map;
+pub mod responses;
+mod scores;
+pub mod white;
+
+pub use self::floors::Floors;
+pub use self::map::{Level, NoiseMap, View};
+pub use self::scores::Scores;

@@ -1,0 +1,160 @@
+//! The test of each curve against the noise that the image shows near it.
+//!
+//! At each scale the curve is cut into chords, and each gains or loses by how its response to a step
+//! or to a bar compares with the noise's. The evidence is the sum over the best stretch at the best
+//! scale, and NFA = pixels·exp(−evidence).
+
+use rayon::prelude::*;
+
+use crate::curves::{Curves, Polylines};
+use crate::geometry::{Point, between};
+use crate::image::Image;
+use crate::image::noise::View;
+use crate::runtime::simd::*;
+use crate::{Cancel, Result};
+
+/// The scales, in the order in which they are tried: the one that most often settles a curve is first.
+const BINS: [usize; 4] = [2, 1, 4, 8];
+/// The least length of a chord, in pixels of the plane.
+const CHORD: f64 = 1.5;
+/// Once a scale gives an NFA below e to minus this, the others are not tried.
+const ENOUGH: f64 = 30.0;
+/// Curves handed to a thread at once.
+const TASK: usize = 16;
+
+/// Keeps the curves whose NFA is below `eps`. That is the greater of a curve's own and this test's.
+pub fn above_noise(mut curves: Curves, image: Image, eps: f64, cancel: &Cancel) -> Result<Curves> {
+    let own = curves.log10_nfa.take().unwrap_or_default();
+    let tested = noise_log10_nfa(curves.polylines(), Some(&own), image, cancel)?;
+    let log10_nfa: Vec<f64> = own
+        .iter()
+        .zip(tested)
+        .map(|(own, nfa)| own.max(nfa))
+        .collect();
+    let kept: Vec<usize> = (0..own.len())
+        .filter(|&c| log10_nfa[c] < eps.log10())
+        .collect();
+    curves.log10_nfa = Some(log10_nfa);
+    Ok(curves.chosen(&kept))
+}
+
+/// log₁₀ of each curve's NFA, or −∞ if the image is too small to show its noise. With the curves'
+/// `own`, it may be left higher than it is, once it is below that or is minute.
+pub fn noise_log10_nfa(
+    curves: Polylines,
+    own: Option<&[f64]>,
+    image: Image,
+    cancel: &Cancel,
+) -> Result<Vec<f64>> {
+    let ln_pixels = (image.raster.pixels() as f64).ln();
+    let enough = |curve: usize| match own {
+        Some(own) => ln_pixels + ENOUGH.min(-own[curve] * std::f64::consts::LN_10),
+        None => f64::INFINITY,
+    };
+    if curves.is_empty() || image.noise(1, cancel)?.is_empty() {
+        return Ok(vec![f64::NEG_INFINITY; curves.len()]);
+    }
+    let mut evidences = vec![0.0; curves.len()];
+    for bin in BINS {
+        if (0..curves.len()).all(|curve| evidences[curve] >= enough(curve)) {
+            break;
+        }
+        let views = image.noise(bin, cancel)?;
+        let tasks = evidences.par_chunks_mut(TASK).enumerate().with_max_len(4);
+        tasks.try_for_each_init(Chords::default, |chords, (task, evidences)| {
+            for (curve, evidence) in (task * TASK..).zip(evidences) {
+                if *evidence < enough(curve) && !views.is_empty() {
+                    chords.cut(curves.curve(curve), &views[0]);
+                }
+                for view in &views {
+                    if *evidence < enough(curve) {
+                        *evidence = evidence.max(vectorised!(best_stretch(chords, view)));
+                    }
+                }
+            }
+            cancel.check()
+        })?;
+    }
+    Ok(evidences
+        .iter()
+        .map(|evidence| (ln_pixels - evidence) / std::f64::consts::LN_10)
+        .collect())
+}
+
+/// A curve's chords, by attribute. The first step is a repeat, and whole blocks follow the last.
+#[derive(Default)]
+struct Chords {
+    cells: Vec<[u32; 2]>,
+    steps: [Vec<f32>; 2],
+}
+
+impl Chords {
+    fn cut(&mut self, points: &[Point], view: &View) {
+        self.cells.clear();
+        self.steps.iter_mut().for_each(Vec::clear);
+        let (plane, mut start) = (view.plane, 0);
+        let (scale, last) = (
+            (plane.bin as f64).recip(),
+            [plane.width, plane.height].map(|side| side as u32 - 2),
+        );
+        for end in 1..points.len() {
+            let [dx, dy] = [0, 1].map(|axis| (points[end][axis] - points[start][axis]) * scale);
+            let square = dx * dx + dy * dy;
+            if square < CHORD * CHORD {
+                continue;
+            }
+            // A user's long segment is read all along, but no further than the plane reaches.
+            let parts = if square < 16.0 {
+                1
+            } else {
+                ((square.sqrt() / 2.0) as u32).min(last[0] + last[1])
+            };
+            for part in 0..parts {
+                let [from, to] = if parts == 1 {
+                    [(start + end) / 2, (start + end).div_ceil(2)]
+                } else {
+                    [start, end]
+                };
+                let middle = between(
+                    points[from],
+                    points[to],
+                    (f64::from(part) + 0.5) / f64::from(parts),
+                );
+                self.cells
+                    .push([0, 1].map(|k| (((middle[k] + 0.5) * scale - 0.5) as u32).min(last[k])));
+                self.steps[0].push((dx / f64::from(parts)) as f32);
+                self.steps[1].push((dy / f64::from(parts)) as f32);
+            }
+            start = end;
+        }
+        let padded = self.cells.len().next_multiple_of(LANES);
+        self.cells.resize(padded, [0; 2]);
+        for steps in &mut self.steps {
+            steps.insert(0, steps.first().copied().unwrap_or(0.0));
+            steps.resize(padded + 1, 0.0);
+        }
+    }
+}
+
+/// The greatest sum of the gains of consecutive chords, by Kadane's algorithm.
+#[simd]
+fn best_stretch<S: Simd>(simd: S, chords: &Chords, view: &View) -> f64 {
+    let (mut running, mut best) = (0f32, 0f32);
+    let [dx, dy] = &chords.steps;
+    for (cells, first) in chords.cells.as_chunks().0.iter().zip((0..).step_by(LANES)) {
+        let (x, y) = (load(simd, &dx[first + 1..]), load(simd, &dy[first + 1..]));
+        let (last_x, last_y) = (load(simd, &dx[first..]), load(simd, &dy[first..]));
+        let length = (x * x + y * y).sqrt().at_least(1e-9).at_most(4.0);
+        let cosine =
+            (x * last_x + y * last_y) / (length * (last_x * last_x + last_y * last_y).sqrt());
+        let turn = (2.0 - cosine.within(1.0) * 2.0).sqrt();
+        let scores = view
+            .map
+            .scores(view.plane, cells, [-y / length, x / length]);
+        for gain in scores.gain(length, turn).to_array() {
+            running = (running + gain).max(0.0);
+            best = if running > best { running } else { best };
+        }
+    }
+    best.into()
+}
