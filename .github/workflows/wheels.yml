@@ -21,7 +21,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: rustup toolchain install stable --profile default && rustup default stable
       - run: .ci/run
 
@@ -40,7 +40,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --locked --compatibility pypi --out dist
@@ -52,8 +52,8 @@ jobs:
           python -m pytest
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.14"
-      - name: Test the same wheel on a recent Python
+          python-version: "3.x"
+      - name: Test the same wheel on the newest Python
         run: *test
       - uses: actions/upload-artifact@v4
         with:
@@ -69,7 +69,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - uses: PyO3/maturin-action@v1
         with:
           command: sdist
