@@ -5,12 +5,13 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use sureline_core::edgels::graph::{Arc, Edgel, Graph, Rule, Space};
 use sureline_core::edgels::{self, EdgelFit, Estimate};
+use sureline_core::image::noise::Null;
 use sureline_core::steps::above_noise;
 use sureline_core::{Cancel, ensure};
 
 use crate::arrays::{points_to_array, row_major};
 use crate::curves::to_arrays;
-use crate::image::Image;
+use crate::image::{Image, null};
 use crate::threads::run;
 
 /// The arrays of a `sureline.Edgels` that the graph's algorithms read.
@@ -105,7 +106,7 @@ fn edgel_contours<'py>(
 ) -> PyResult<Bound<'py, PyDict>> {
     let (image, space) = (image.borrowed()?, space(scale_space));
     let curves = run(py, |cancel| {
-        let curves = edgels::contours(image, &scales, space, eps, cancel)?;
+        let curves = edgels::contours(image, &scales, space, eps, null(is_independent), cancel)?;
         match is_independent {
             true => Ok(curves),
             false => Ok(above_noise(curves, image, eps, cancel)?.surest_first()),
@@ -123,7 +124,7 @@ fn estimate_graph<'py>(
 ) -> PyResult<(Bound<'py, PyDict>, Bound<'py, PyArray2<i64>>)> {
     let image = image.borrowed()?;
     let (palette, (fits, arcs)) = run(py, |cancel| {
-        let estimate = Estimate::new(image, &scales, cancel)?.bridged(cancel)?;
+        let estimate = Estimate::new(image, &scales, Null::Independent, cancel)?.bridged(cancel)?;
         Ok((estimate.palette, estimate.graph()))
     })?;
     let grey = |fit: &EdgelFit, side: f64| {

@@ -1,15 +1,15 @@
 //! Borrowing the pixels of a `sureline.Image`, and what has been made of them so far.
 
 use numpy::{
-    IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2, PyReadonlyArray3,
-    PyUntypedArrayMethods as _,
+    IntoPyArray, PyArrayMethods, PyReadonlyArray2, PyReadonlyArray3, PyUntypedArrayMethods as _,
 };
 
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
+use sureline_core::image::noise::Null;
 use sureline_core::image::{self as core, MAX_SCALES, Raster, Samples};
 
-use crate::arrays::{points_to_array, row_major};
+use crate::arrays::row_major;
 use crate::threads::{run, to_python_error};
 
 #[derive(FromPyObject)]
@@ -63,13 +63,6 @@ fn luminance_weights(image: Image<'_>) -> PyResult<Vec<f64>> {
     Ok(Raster::luminance_weights(image.borrowed()?.raster.channels))
 }
 
-/// The first `count` pixels that the survey samples in a frame, as (x, y).
-#[pyfunction]
-fn sites(py: Python<'_>, shape: [usize; 2], count: usize) -> PyResult<Bound<'_, PyArray2<f64>>> {
-    let sites = core::sites::sites([shape[1], shape[0]]).take(count);
-    points_to_array(py, sites.map(|site| site.map(|c| c as f64)).collect())
-}
-
 /// The luminance halved again and again, with where it has data, while 2 × 2 pixels are left.
 #[pyfunction]
 fn halvings<'py>(
@@ -103,9 +96,17 @@ fn halvings<'py>(
     halved.into_iter().map(to_arrays).collect()
 }
 
+pub fn null(is_independent: bool) -> Null {
+    if is_independent {
+        Null::Independent
+    } else {
+        Null::Local
+    }
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Prepared>()?;
-    module.add_function(wrap_pyfunction!(sites, module)?)?;
+
     module.add_function(wrap_pyfunction!(luminance_weights, module)?)?;
     module.add_function(wrap_pyfunction!(halvings, module)?)
 }

@@ -124,20 +124,29 @@ fn salient<'py>(
 }
 
 #[pyfunction]
-fn noise_log10_nfa<'py>(
+fn mean_responses<'py>(
     py: Python<'py>,
     curves: Geometry<'py>,
     image: Image<'py>,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let (polylines, image) = (curves.polylines()?, image.borrowed()?);
-    Ok(run(py, |cancel| {
-        steps::noise_log10_nfa(polylines, None, image, cancel)
-    })?
-    .into_pyarray(py))
+    Ok(run(py, |cancel| steps::mean_responses(polylines, image, cancel))?.into_pyarray(py))
+}
+
+/// For the script that fits the weights: a row for each sample, with its x, y and terms, end to end.
+#[pyfunction]
+fn salience_terms<'py>(
+    py: Python<'py>,
+    curves: Geometry<'py>,
+    image: Image<'py>,
+) -> PyResult<Bound<'py, PyArray1<f32>>> {
+    let (polylines, image) = (curves.polylines()?, image.borrowed()?);
+    Ok(run(py, |cancel| steps::salience_terms(polylines, image, cancel))?.into_pyarray(py))
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(noise_log10_nfa, module)?)?;
+    module.add_function(wrap_pyfunction!(mean_responses, module)?)?;
+    module.add_function(wrap_pyfunction!(salience_terms, module)?)?;
     module.add_function(wrap_pyfunction!(refine, module)?)?;
     module.add_function(wrap_pyfunction!(salient, module)?)?;
     module.add_function(wrap_pyfunction!(simplify, module)?)?;

@@ -61,7 +61,8 @@ class MeaningfulBoundaries(Detector):
         all_lines = cache(lambda: level_lines(image, self.levels, max_levels=self.max_levels))
         criterion = spell(self.criterion, lambda part: _log10_tails(part, all_lines(), image))
         # The published test is there to reproduce the paper, so it stands alone.
-        is_alone = is_independent(self.noise) or self.criterion == Contrast(published=True)
+        is_published = isinstance(self.criterion, Contrast) and self.criterion.published
+        is_alone = is_independent(self.noise) or is_published
         found = _core.meaningful_boundaries(image, criterion, self.select, self.eps, is_alone, levels)
         return Curves._found_in(image, found)
 

@@ -29,6 +29,7 @@ use self::trace::trace;
 use crate::curves::Curves;
 use crate::curves::nesting::enclosing;
 use crate::image::Image;
+use crate::image::noise::Null;
 use crate::runtime::parallel::PerThread;
 use crate::{Cancel, Result, ensure};
 
@@ -41,10 +42,11 @@ pub fn contours(
     scales: &[usize],
     space: Space,
     eps: f64,
+    null: Null,
     cancel: &Cancel,
 ) -> Result<Curves> {
     ensure!(eps > 0.0, "eps must be positive, not {eps}");
-    let mut estimate = Estimate::new(image, scales, cancel)?;
+    let mut estimate = Estimate::new(image, scales, null, cancel)?;
     if space == Space::Scale {
         estimate = estimate.bridged(cancel)?;
     }

@@ -153,6 +153,25 @@ impl Grey {
         }
     }
 
+    /// The image of the number of pixels that are darker than each.
+    pub(super) fn ranked(&self) -> Self {
+        let values = (0..self.pixels())
+            .into_par_iter()
+            .map(|pixel| self.at(pixel));
+        let mut sorted: Vec<f64> = values.clone().collect();
+        sorted.par_sort_unstable_by(f64::total_cmp);
+        let rank = |value: f64| sorted.partition_point(|&other| other < value) as f64;
+        Self {
+            valid: self.valid.clone(),
+            origin: 0.0,
+            unit: 1.0,
+            on_lattice: true,
+            range: self.range.map(rank),
+            values: Stored::Wide(values.map(rank).collect()),
+            ..*self
+        }
+    }
+
     /// Every value in the caller's unit.
     pub fn to_values(&self) -> Vec<f64> {
         let pixels = (0..self.pixels()).into_par_iter().with_min_len(1 << 15);

@@ -15,6 +15,7 @@ mod plane;
 mod prepared;
 mod pyramid;
 mod quantisation;
+mod ranks;
 mod raster;
 pub mod sample;
 pub mod sites;

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::pyramid::bin_rows;
+use crate::geometry::Point;
 use crate::runtime::simd::*;
 
 /// The fewest pixels worth handing to a thread.
@@ -67,6 +68,21 @@ impl Plane {
     #[inline]
     pub fn index(&self, x: usize, y: usize) -> usize {
         (y + Self::MARGIN) * self.stride() + x + Self::MARGIN
+    }
+
+    /// The inverse of [`Self::index`].
+    #[inline]
+    pub fn pixel(&self, index: usize) -> [usize; 2] {
+        [index % self.stride(), index / self.stride()].map(|place| place - Self::MARGIN)
+    }
+
+    /// The top left pixel of the cell that holds a point of the image, or of the nearest cell.
+    #[inline(always)]
+    pub fn cell(&self, point: Point) -> [u32; 2] {
+        let scale = (self.bin as f64).recip();
+        let along =
+            |place: f64, side: usize| (((place + 0.5) * scale - 0.5) as u32).min(side as u32 - 2);
+        [along(point[0], self.width), along(point[1], self.height)]
     }
 
     #[inline]

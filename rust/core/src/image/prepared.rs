@@ -8,6 +8,7 @@ use super::histogram::Histogram;
 use super::noise::{Floors, NoiseMap, View};
 use super::palette::Palette;
 use super::plane::Plane;
+use super::ranks::spans_decades;
 use super::raster::Raster;
 use super::survey::Survey;
 use crate::runtime::lazy::Lazy;
@@ -136,9 +137,14 @@ impl<'a> Image<'a> {
         (self.prepared.histogram).get_or_make(|| Ok(Histogram::of(self.grey(0)?)))
     }
 
-    /// The size of the gradient in each cell of the luminance, halved so many times.
+    /// The size of the gradient in each cell of the luminance, halved so many times; or of its
+    /// ranks, if its values span decades.
     pub fn cell_gradient(&self, halvings: usize, norm: Norm) -> Result<&'a CellGradient> {
         self.prepared.cell_gradients[halvings][norm as usize].get_or_make(|| {
+            if spans_decades(self.survey()?) {
+                let ranks = self.grey(halvings)?.ranked();
+                return Ok(CellGradient::new(&ranks, ranks.range[1], norm));
+            }
             // Each halving stores sums of four.
             let range = self.histogram()?.robust_range() * 4f64.powi(halvings as i32);
             Ok(CellGradient::new(self.grey(halvings)?, range, norm))

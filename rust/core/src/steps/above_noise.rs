@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::curves::{Curves, Polylines};
 use crate::geometry::{Point, between};
 use crate::image::Image;
-use crate::image::noise::View;
+use crate::image::noise::{Scores, View};
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
@@ -25,7 +25,7 @@ const TASK: usize = 16;
 /// Keeps the curves whose NFA is below `eps`. That is the greater of a curve's own and this test's.
 pub fn above_noise(mut curves: Curves, image: Image, eps: f64, cancel: &Cancel) -> Result<Curves> {
     let own = curves.log10_nfa.take().unwrap_or_default();
-    let tested = noise_log10_nfa(curves.polylines(), Some(&own), image, cancel)?;
+    let tested = noise_log10_nfa(curves.polylines(), &own, image, cancel)?;
     let log10_nfa: Vec<f64> = own
         .iter()
         .zip(tested)
@@ -38,19 +38,16 @@ pub fn above_noise(mut curves: Curves, image: Image, eps: f64, cancel: &Cancel) 
     Ok(curves.chosen(&kept))
 }
 
-/// log₁₀ of each curve's NFA, or −∞ if the image is too small to show its noise. With the curves'
-/// `own`, it may be left higher than it is, once it is below that or is minute.
-pub fn noise_log10_nfa(
+/// log₁₀ of each curve's NFA, or −∞ if the image is too small to show its noise. It may be left higher
+/// than it is, once it is below the curve's `own` or is minute.
+fn noise_log10_nfa(
     curves: Polylines,
-    own: Option<&[f64]>,
+    own: &[f64],
     image: Image,
     cancel: &Cancel,
 ) -> Result<Vec<f64>> {
     let ln_pixels = (image.raster.pixels() as f64).ln();
-    let enough = |curve: usize| match own {
-        Some(own) => ln_pixels + ENOUGH.min(-own[curve] * std::f64::consts::LN_10),
-        None => f64::INFINITY,
-    };
+    let enough = |curve: usize| ln_pixels + ENOUGH.min(-own[curve] * std::f64::consts::LN_10);
     if curves.is_empty() || image.noise(1, cancel)?.is_empty() {
         return Ok(vec![f64::NEG_INFINITY; curves.len()]);
     }
@@ -81,6 +78,22 @@ pub fn noise_log10_nfa(
         .collect())
 }
 
+/// The mean along each curve of its response to a step, over the root of the noise's level, in the
+/// finest plane where that is greatest.
+pub fn mean_responses(curves: Polylines, image: Image, cancel: &Cancel) -> Result<Vec<f64>> {
+    let views = image.noise(1, cancel)?;
+    let mean = |chords: &mut Chords, curve: usize| {
+        cancel.check()?;
+        let means = views.iter().map(|view| {
+            chords.cut(curves.curve(curve), view);
+            vectorised!(mean_response(chords, view))
+        });
+        Ok(means.fold(0.0, f64::max))
+    };
+    let all = (0..curves.len()).into_par_iter().with_min_len(TASK);
+    all.map_init(Chords::default, mean).collect()
+}
+
 /// A curve's chords, by attribute. The first step is a repeat, and whole blocks follow the last.
 #[derive(Default)]
 struct Chords {
@@ -89,13 +102,29 @@ struct Chords {
 }
 
 impl Chords {
+    /// For sixteen chords: their scores, their lengths, and the angles by which they turn.
+    #[inline(always)]
+    fn read<S: Simd>(&self, simd: S, block: usize, view: &View) -> (Scores<S>, Lanes<S>, Lanes<S>) {
+        let ([dx, dy], first) = (&self.steps, block * LANES);
+        let (x, y) = (load(simd, &dx[first + 1..]), load(simd, &dy[first + 1..]));
+        let (last_x, last_y) = (load(simd, &dx[first..]), load(simd, &dy[first..]));
+        let length = (x * x + y * y).sqrt().at_least(1e-9).at_most(4.0);
+        let cosine =
+            (x * last_x + y * last_y) / (length * (last_x * last_x + last_y * last_y).sqrt());
+        let cells = &self.cells.as_chunks().0[block];
+        let scores = view
+            .map
+            .scores(view.plane, cells, [-y / length, x / length]);
+        (scores, length, (2.0 - cosine.within(1.0) * 2.0).sqrt())
+    }
+
     fn cut(&mut self, points: &[Point], view: &View) {
         self.cells.clear();
         self.steps.iter_mut().for_each(Vec::clear);
         let (plane, mut start) = (view.plane, 0);
-        let (scale, last) = (
+        let (scale, reach) = (
             (plane.bin as f64).recip(),
-            [plane.width, plane.height].map(|side| side as u32 - 2),
+            (plane.width + plane.height) as u32,
         );
         for end in 1..points.len() {
             let [dx, dy] = [0, 1].map(|axis| (points[end][axis] - points[start][axis]) * scale);
@@ -104,24 +133,14 @@ impl Chords {
                 continue;
             }
             // A user's long segment is read all along, but no further than the plane reaches.
-            let parts = if square < 16.0 {
-                1
-            } else {
-                ((square.sqrt() / 2.0) as u32).min(last[0] + last[1])
+            let (parts, [from, to]) = match square < 16.0 {
+                true => (1, [(start + end) / 2, (start + end).div_ceil(2)]),
+                false => (((square.sqrt() / 2.0) as u32).min(reach), [start, end]),
             };
             for part in 0..parts {
-                let [from, to] = if parts == 1 {
-                    [(start + end) / 2, (start + end).div_ceil(2)]
-                } else {
-                    [start, end]
-                };
-                let middle = between(
-                    points[from],
-                    points[to],
-                    (f64::from(part) + 0.5) / f64::from(parts),
-                );
+                let share = (f64::from(part) + 0.5) / f64::from(parts);
                 self.cells
-                    .push([0, 1].map(|k| (((middle[k] + 0.5) * scale - 0.5) as u32).min(last[k])));
+                    .push(plane.cell(between(points[from], points[to], share)));
                 self.steps[0].push((dx / f64::from(parts)) as f32);
                 self.steps[1].push((dy / f64::from(parts)) as f32);
             }
@@ -136,21 +155,23 @@ impl Chords {
     }
 }
 
+#[simd]
+fn mean_response<S: Simd>(simd: S, chords: &Chords, view: &View) -> f64 {
+    let (mut sum, mut total) = (0.0, 1e-9);
+    for block in 0..chords.cells.len() / LANES {
+        let (scores, length, _) = chords.read(simd, block, view);
+        sum += (scores.step.at_most(1e6) * length).reduce_sum();
+        total += scores.density.pick(length, 0.0).reduce_sum();
+    }
+    (sum / total).into()
+}
+
 /// The greatest sum of the gains of consecutive chords, by Kadane's algorithm.
 #[simd]
 fn best_stretch<S: Simd>(simd: S, chords: &Chords, view: &View) -> f64 {
     let (mut running, mut best) = (0f32, 0f32);
-    let [dx, dy] = &chords.steps;
-    for (cells, first) in chords.cells.as_chunks().0.iter().zip((0..).step_by(LANES)) {
-        let (x, y) = (load(simd, &dx[first + 1..]), load(simd, &dy[first + 1..]));
-        let (last_x, last_y) = (load(simd, &dx[first..]), load(simd, &dy[first..]));
-        let length = (x * x + y * y).sqrt().at_least(1e-9).at_most(4.0);
-        let cosine =
-            (x * last_x + y * last_y) / (length * (last_x * last_x + last_y * last_y).sqrt());
-        let turn = (2.0 - cosine.within(1.0) * 2.0).sqrt();
-        let scores = view
-            .map
-            .scores(view.plane, cells, [-y / length, x / length]);
+    for block in 0..chords.cells.len() / LANES {
+        let (scores, length, turn) = chords.read(simd, block, view);
         for gain in scores.gain(length, turn).to_array() {
             running = (running + gain).max(0.0);
             best = if running > best { running } else { best };

@@ -8,6 +8,7 @@ use super::gather::gather;
 use super::maxima::{GradientBand, Guess};
 use super::model::{self, Steps, Windows};
 use super::purge::FitTest;
+use super::quiet::Quiet;
 use crate::edgels::{EdgelFit, Steepness};
 use crate::image::{Palette, Plane};
 use crate::runtime::parallel::PerThread;
@@ -27,6 +28,7 @@ pub fn fit_planes(
     planes: &[Plane],
     palette: &Palette,
     patches: &[Vec<f32>],
+    quiet: Option<&Quiet>,
     corner: [f64; 2],
     bands: &PerThread<GradientBand>,
     cancel: &Cancel,
@@ -37,9 +39,17 @@ pub fn fit_planes(
     let starts = (0..plane.height).into_par_iter().step_by(rows);
     let fits = starts.with_max_len(1).map(|start| {
         cancel.check()?;
+        let end = plane.height.min(start + rows);
+        let least = quiet.map_or(1.0, |quiet| quiet.least(start * plane.bin..end * plane.bin));
+        let share = |place: usize| match quiet {
+            Some(quiet) if least < 1.0 => {
+                quiet.at(plane.pixel(place).map(|along| along * plane.bin))
+            }
+            _ => 1.0,
+        };
         let mut fits = bands.with(|band| {
-            band.find_peaks(&channels, start..plane.height.min(start + rows));
-            vectorised!(fit_peaks(band, &channels, palette, steep))
+            band.find_peaks(&channels, start..end, least, share);
+            vectorised!(fit_peaks(band, &channels, palette, steep, share))
         });
         reach_border(&mut fits, corner);
         fits.shrink_to_fit();
@@ -55,22 +65,25 @@ fn fit_peaks<S: Simd>(
     channels: &[Channel],
     palette: &Palette,
     steep: f32,
+    share: impl Fn(usize) -> f32,
 ) -> Vec<EdgelFit> {
     let mut fits = Vec::with_capacity(band.peaks.len());
     let mut colour = vec![zeros(simd); channels.len()];
 
-    let turn_back = (channels[0].plane.bin == 1).then_some(TURN_BACK);
     for peaks in band.peaks.chunks(LANES) {
         let mut at = [peaks[0]; LANES];
         at[..peaks.len()].copy_from_slice(peaks);
         let guess = band.guess(simd, channels, &at, &mut colour);
         let pixels = at.map(|at| band.first + at);
         let (windows, middle) = gather(simd, channels, &pixels, &guess, &colour);
+        let share = Lanes::from_fn(simd, |lane| share(pixels[lane]));
+        let turn_back = (channels[0].plane.bin == 1).then_some(share * TURN_BACK);
         let steps = model::fit(simd, &windows, turn_back);
         let batch = Batch {
             pixels: &pixels[..peaks.len()],
             steepness: guess.magnitude / steep,
             guess: &guess,
+            share,
             middle,
         };
         batch.keep_good(steps, &windows, channels, palette, &mut colour, &mut fits);
@@ -85,6 +98,8 @@ struct Batch<'a, S: Simd> {
     guess: &'a Guess<S>,
     /// The gradient over the least that is steep.
     steepness: Lanes<S>,
+    /// Of the usual noise.
+    share: Lanes<S>,
     /// What [`gather`] returned.
     middle: [Lanes<S>; 2],
 }
@@ -118,19 +133,19 @@ impl<S: Simd> Batch<'_, S> {
         let [luminance, size] = self.middle;
         // Far from the median, `f32` has a step of its own.
         let step = step.at_least(size * 1e-5);
-        let mut test = FitTest::of(&steps, noise, step);
+        let mut test = FitTest::of(&steps, noise * self.share * self.share, step);
         let is_steep = self.steepness.reaches(1.0);
         test.rescue(&mut steps, windows, is_steep, self.guess.magnitude);
 
         let (plane, normal) = (channels[0].plane, &self.guess.normal);
-        let (stride, bin, unit) = (plane.stride(), plane.bin as f32, palette.size(colour));
+        let (bin, unit) = (plane.bin as f32, palette.size(colour));
         let (mean, contrast) = (luminance + steps.mean * rise, steps.contrast * unit);
         let residual = (steps.residual / steps.count).sqrt() * unit;
         for lane in ones(test.is_kept.bits() & ((1 << self.pixels.len()) - 1)) {
-            let pixel = [self.pixels[lane] % stride, self.pixels[lane] / stride];
+            let pixel = plane.pixel(self.pixels[lane]);
             let place = |axis: usize| {
                 let offset = f64::from(steps.offset[lane] * normal[axis][lane]);
-                let in_plane = (pixel[axis] as i64 - Plane::MARGIN as i64) as f64 + offset;
+                let in_plane = pixel[axis] as f64 + offset;
                 (in_plane + 0.5) * f64::from(bin) - 0.5
             };
             let fit = EdgelFit {

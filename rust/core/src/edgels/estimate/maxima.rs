@@ -51,7 +51,14 @@ pub struct Guess<S: Simd> {
 }
 
 impl GradientBand {
-    pub fn find_peaks(&mut self, channels: &[Channel], rows: Range<usize>) {
+    /// `share` is that of the usual noise at a place in the planes' values, and `least_share` its least.
+    pub fn find_peaks(
+        &mut self,
+        channels: &[Channel],
+        rows: Range<usize>,
+        least_share: f32,
+        share: impl Fn(usize) -> f32,
+    ) {
         let plane = channels[0].plane;
         // The gradient is needed one row beyond the band.
         self.stride = plane.stride();
@@ -69,7 +76,12 @@ impl GradientBand {
         } else {
             0.0
         };
-        vectorised!(list_peaks(self, size, least, LEAST_BEND.max(least_step)));
+        let least_bend = (LEAST_BEND * least_share).max(least_step);
+        vectorised!(list_peaks(self, size, least * least_share, least_bend));
+        if least_share < 1.0 {
+            self.peaks
+                .retain(|&at| self.magnitude[at] > least * share(self.first + at));
+        }
     }
 
     /// Also writes `colour`, the unit vector over the planes along which each edge rises.

@@ -12,14 +12,17 @@ pub(super) mod link;
 mod maxima;
 mod model;
 mod purge;
+mod quiet;
 
 use rayon::prelude::*;
 
+use self::quiet::Quiet;
 use super::EdgelFit;
 use super::duplicates::keep_best_scales;
 use super::graph::{Arc, Edgel};
 use crate::edgels::neighbours::EdgelIndex;
 use crate::geometry::Point;
+use crate::image::noise::Null;
 use crate::image::{Image, MAX_BIN, Palette, Raster};
 use crate::runtime::parallel::PerThread;
 use crate::{Cancel, Result, ensure};
@@ -42,7 +45,7 @@ pub struct Estimate<'a> {
 
 impl<'a> Estimate<'a> {
     /// `scales` are the windows' half-widths in pixels. An odd one is rounded up.
-    pub fn new(image: Image<'a>, scales: &[usize], cancel: &Cancel) -> Result<Self> {
+    pub fn new(image: Image<'a>, scales: &[usize], null: Null, cancel: &Cancel) -> Result<Self> {
         ensure!(
             !scales.is_empty() && scales.iter().all(|scale| (1..=MAX_SCALE).contains(scale)),
             "scales must be one or more whole numbers from 1 to {MAX_SCALE}"
@@ -53,7 +56,7 @@ impl<'a> Estimate<'a> {
 
         let (raster, palette) = (image.raster, image.palette()?);
         let corner = [raster.width, raster.height].map(|side| (side - 1) as f64);
-        let mut grid = fit_scales(image, &bins, corner, cancel)?;
+        let mut grid = fit_scales(image, &bins, null, corner, cancel)?;
         keep_best_scales(&mut grid, &bins, cancel)?;
 
         let places = |&bin: &usize| raster.pixels() as f64 / (bin * bin) as f64;
@@ -92,12 +95,31 @@ impl<'a> Estimate<'a> {
     }
 }
 
-fn fit_scales(image: Image, bins: &[usize], corner: Point, cancel: &Cancel) -> Result<EdgelIndex> {
+fn fit_scales(
+    image: Image,
+    bins: &[usize],
+    null: Null,
+    corner: Point,
+    cancel: &Cancel,
+) -> Result<EdgelIndex> {
     let (palette, scratch) = (image.palette()?, PerThread::default());
     let patches = palette.read(&image.survey()?.patches);
+    let quiet = match null {
+        Null::Local => Quiet::of(image, cancel)?,
+        Null::Independent => None,
+    };
     let pyramid = bins.iter().map(|&bin| image.planes(bin));
-    let bands = (pyramid.collect::<Result<Vec<_>>>()?.into_par_iter())
-        .map(|planes| fits::fit_planes(planes, palette, &patches, corner, &scratch, cancel));
+    let bands = (pyramid.collect::<Result<Vec<_>>>()?.into_par_iter()).map(|planes| {
+        fits::fit_planes(
+            planes,
+            palette,
+            &patches,
+            quiet.as_ref(),
+            corner,
+            &scratch,
+            cancel,
+        )
+    });
     let bands: Vec<Vec<Vec<EdgelFit>>> = bands.collect::<Result<_>>()?;
     let bands: Vec<Vec<EdgelFit>> = bands.into_iter().flatten().collect();
     ensure!(

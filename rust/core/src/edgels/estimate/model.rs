@@ -49,7 +49,7 @@ pub struct Steps<S: Simd> {
 /// Fits each window. With `turn_back`, a window stops short of the next edge on either side: of
 /// where its profile turns back by more than that, and by a good part of its rise.
 #[simd]
-pub fn fit<S: Simd>(simd: S, windows: &Windows<S>, turn_back: Option<f32>) -> Steps<S> {
+pub fn fit<S: Simd>(simd: S, windows: &Windows<S>, turn_back: Option<Lanes<S>>) -> Steps<S> {
     let mut samples = [Sample::empty(simd); SAMPLES];
     let mut count = zeros(simd);
     for (k, sample) in samples.iter_mut().enumerate() {
@@ -112,7 +112,11 @@ pub fn fit<S: Simd>(simd: S, windows: &Windows<S>, turn_back: Option<f32>) -> St
 /// The paper's exclusion principle, enforced: the pixels of a neighbouring edge give way to
 /// copies of the last column before it. Returns how many pixels gave way on each side.
 #[inline(always)]
-fn stop_short<S: Simd>(simd: S, samples: &mut [Sample<S>; SAMPLES], least: f32) -> [Lanes<S>; 2] {
+fn stop_short<S: Simd>(
+    simd: S,
+    samples: &mut [Sample<S>; SAMPLES],
+    least: Lanes<S>,
+) -> [Lanes<S>; 2] {
     let mut lost = [zeros(simd); 2];
     let [before, middle, after] = [
         column_mean(samples, MIDDLE - 1),

@@ -25,6 +25,7 @@ use crate::image::tiles::{Tile, Tiles};
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
+/// Of a tile, in cells.
 const SIDE: usize = 8;
 /// The rows of a tile that are read. Both parities count alike, for noise whose pixels come in pairs.
 const ROWS: [usize; 4] = [0, 2, 5, 7];
@@ -71,8 +72,9 @@ pub struct Level {
     pub per_length: f32,
     /// The mean cosine and sine of twice the gradient's angle.
     pub anisotropy: [f32; 2],
-    /// ln of the gradient's energy in this tile's own window, and what it passes to the next scale.
-    own: f32,
+    /// ln of the gradient's energy: in the quietest part around, with no floor; and what this tile
+    /// passes to the next scale.
+    shown: f32,
     lasting: f32,
 }
 
@@ -88,6 +90,8 @@ pub struct NoiseMap {
 }
 
 impl NoiseMap {
+    pub const TILE: usize = SIDE;
+
     /// `finer` is the map of the same plane before it was halved.
     pub fn new(
         plane: &Plane,
@@ -96,7 +100,11 @@ impl NoiseMap {
         cancel: &Cancel,
     ) -> Result<Self> {
         let shape = [plane.width, plane.height].map(|side| side.div_ceil(SIDE).max(1));
-        let reader = Reader { plane, floors };
+        let reader = Reader {
+            plane,
+            floors,
+            ln_floor: energy(floors.everywhere).ln(),
+        };
         let first = Tiles::from_rows(shape, SIDE, cancel, |y, row| {
             vectorised!(simd => reader.sum_first(simd, y, row));
         })?;
@@ -197,11 +205,10 @@ impl Level {
     /// √(2·e^−γ·5/64), where 5/64 is the variance of one component.
     const OF_WHITE: f32 = 0.296;
 
-    /// The deviation of the white noise that would be as strong, in the plane's pixels, as the
-    /// quietest part of this tile's surroundings.
-    pub fn quietest_deviation(&self) -> f32 {
-        let on_plateau = self.per_step[1].max(self.per_step[2]) * (0.5 * PLATEAU_MARGIN).exp();
-        on_plateau.recip().min((0.5 * self.own).exp()) / Self::OF_WHITE
+    /// The deviation of the white noise, in the plane's pixels, that is as strong as what the quietest
+    /// part of this tile's surroundings shows.
+    pub fn shown_deviation(&self) -> f32 {
+        (0.5 * self.shown).exp() / Self::OF_WHITE
     }
 
     /// The same for the level that an edge anywhere in the tile is judged against.
@@ -219,15 +226,18 @@ fn level<S: Simd>(
     least: f32,
 ) -> Level {
     let [
+        cells,
         _,
         _,
-        _,
+        shown,
         dark,
         dark_step,
         dark_value,
+        dark_shown,
         bright,
         bright_step,
         bright_value,
+        bright_shown,
         ..,
     ] = *around;
     let [count, _, _, _, steep, smoothness, cosine, sine, ..] = *wide;
@@ -257,7 +267,9 @@ fn level<S: Simd>(
         plateaus: [dark_value / dark, bright_value / bright],
         per_length: (inverse_roots[4] / LENGTHS[0]).clamp(LENGTHS[1].recip(), LENGTHS[0].recip()),
         anisotropy: [cosine / most, sine / most],
-        own: if near[1] > f32::MIN { near[1] } else { step },
+        shown: (shown / cells)
+            .min(dark_shown / dark)
+            .min(bright_shown / bright),
         lasting: near[1].max(step - 0.5),
     }
 }
@@ -266,6 +278,7 @@ fn level<S: Simd>(
 struct Reader<'a> {
     plane: &'a Plane,
     floors: &'a Floors,
+    ln_floor: f32,
 }
 
 /// Sixteen cells in a row. All but `responses` are 0 where a cell is beyond the plane or unknown.
@@ -274,7 +287,8 @@ struct Reading<S: Simd> {
     counts: Lanes<S>,
     is_clipped: Lanes<S>,
     is_flat: Lanes<S>,
-    /// ln of the gradient's energy, or of its floor.
+    /// ln of the gradient's energy, and the same raised to its floor.
+    shown: Lanes<S>,
     step: Lanes<S>,
 }
 
@@ -291,11 +305,13 @@ impl Reader<'_> {
         let ([least, greatest], [low, high]) = (responses.extremes, self.floors.clipped);
         let is_clipped = counts * greatest.reaches(high).max(splat(simd, low).reaches(least));
         let (step, floor) = (responses.energies()[0], energy(self.floors.everywhere));
+        let shown = step.at_least(1e-4 * floor).ln();
         Reading {
             counts,
             is_clipped,
+            shown: counts * shown,
             is_flat: (counts - is_clipped) * splat(simd, FLAT * FLAT * floor).reaches(step),
-            step: counts * step.at_least(floor).ln(),
+            step: counts * shown.at_least(self.ln_floor),
             responses,
         }
     }
@@ -334,8 +350,9 @@ impl Reader<'_> {
         }
     }
 
-    /// The number of cells, and ln of the two energies with hidden noise put back; then for the dark
-    /// and the bright plateau, a weight, and that times ln energy and times the value.
+    /// The number of cells, ln of the two energies with hidden noise put back, and ln of the first as
+    /// it is; then for the dark and the bright plateau, a weight, and that times the first, the value
+    /// and the last.
     #[simd]
     fn sum_second<S: Simd>(&self, simd: S, tile_row: usize, around: &[Tile], tiles: &mut [Tile]) {
         let bar_floor = BAR_FLOOR * energy(self.floors.everywhere);
@@ -362,7 +379,7 @@ impl Reader<'_> {
                 .at_most(1.0);
             let if_flat = (when_flat + busy * (hidden - when_flat)).at_least(deepest);
             let if_clipped = hidden.at_least(deepest);
-            let mut sums = [zeros(simd); 9];
+            let mut sums = [zeros(simd); 12];
             for y in self.rows(tile_row) {
                 let cells = self.read(simd, x, y);
                 let step = cells
@@ -373,11 +390,13 @@ impl Reader<'_> {
                 sums[0] += cells.counts;
                 sums[1] += step;
                 sums[2] += cells.counts * bar + (step - cells.step);
+                sums[3] += cells.shown;
                 let offset = ((value - mean) * cells.counts).within(1e9);
-                for (first, part) in [(3, offset.at_most(0.0)), (6, offset.at_least(0.0))] {
+                for (first, part) in [(4, offset.at_most(0.0)), (8, offset.at_least(0.0))] {
                     sums[first] += part * part;
                     sums[first + 1] += part * part * step;
                     sums[first + 2] += part * part * value;
+                    sums[first + 3] += part * part * cells.shown;
                 }
             }
             store_halves(&sums, pair);

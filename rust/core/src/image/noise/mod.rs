@@ -17,3 +17,12 @@ pub mod white;
 pub use self::floors::Floors;
 pub use self::map::{Level, NoiseMap, View};
 pub use self::scores::Scores;
+
+/// The null hypothesis of a detector.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Null {
+    /// The noise that the image shows, place by place.
+    Local,
+    /// The papers' model: independent pixels, of one law all over the image.
+    Independent,
+}

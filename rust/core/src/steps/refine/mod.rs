@@ -16,6 +16,7 @@
 
 mod circle;
 mod corners;
+mod correlated;
 mod fit;
 mod guide;
 mod hard;
@@ -54,7 +55,7 @@ pub struct Refined {
 }
 
 pub fn refine(image: Image, curves: Polylines, cancel: &Cancel) -> Result<Refined> {
-    let pixels = Pixels::new(image)?;
+    let pixels = Pixels::new(image, cancel)?;
     let unknown = || filled(f64::NAN, curves.points().len());
     let mut refined = Refined {
         points: curves.points().par_iter().copied().collect(),
@@ -150,6 +151,7 @@ fn refine_piece<S: Simd>(
         cancel,
     )?;
     teeth::restore(&guide, &measured, &mut edge.track);
+    let row_error = measured.error.clone();
     let corners = corners::find(&guide, measured, &edge, &trust);
     place::unshrink(&guide, &mut edge);
     trust::review(&guide, &edge, &mut trust);
@@ -160,6 +162,6 @@ fn refine_piece<S: Simd>(
     corners
         .iter()
         .for_each(|corner| corner.sharpen(pixels, &guide, &edge.track, piece));
-    piece.describe(&guide, &edge, &trust, transects.slope * pixels.palette.unit);
+    piece.describe(pixels, &guide, &edge, &row_error, &trust, transects.slope);
     Ok(())
 }

@@ -1,8 +1,9 @@
 //! The image's planes, as `Refine` reads them: by pixel and channel, and with care for no-data.
 
-use crate::Result;
+use super::correlated::Correlated;
 use crate::geometry::Point;
 use crate::image::{Image, Palette, Plane};
+use crate::{Cancel, Result};
 
 /// Stations are `f32`, which resolves an eighth of a pixel up to here.
 const FURTHEST: usize = 1 << 21;
@@ -12,13 +13,14 @@ pub struct Pixels<'a> {
     pub palette: &'a Palette,
     /// The deviation of a channel's noise over the whole image.
     pub noise: f64,
+    pub correlated: Correlated<'a>,
     is_masked: bool,
     /// The last pixel centre that a curve may reach.
     corner: Point,
 }
 
 impl<'a> Pixels<'a> {
-    pub fn new(image: Image<'a>) -> Result<Self> {
+    pub fn new(image: Image<'a>, cancel: &Cancel) -> Result<Self> {
         let (raster, palette) = (image.raster, image.palette()?);
         let parts = palette.mixing.iter().flatten();
         let variances =
@@ -29,6 +31,7 @@ impl<'a> Pixels<'a> {
             noise: (variances.sum::<f32>() / palette.mixing.len() as f32)
                 .sqrt()
                 .into(),
+            correlated: Correlated::new(image, cancel)?,
             is_masked: raster.valid.is_some(),
             corner: [raster.width, raster.height].map(|side| (side - 1).min(FURTHEST) as f64),
         })

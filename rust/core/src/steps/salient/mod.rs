@@ -3,7 +3,7 @@
 //! 1. [`surround`]: the colour and texture of the image around any point, at two distances.
 //! 2. [`pairs`]: how usual it is for two colours to meet.
 //! 3. [`score`]: from those on the two sides of a point, its salience and its clarity.
-//! 4. Here: the level that salience must reach, and the cuts that keep most of what exceeds it.
+//! 4. Here: the cuts that keep the most salience.
 
 mod pairs;
 mod pixels;
@@ -12,26 +12,18 @@ mod surround;
 
 use rayon::prelude::*;
 
-use self::score::{Profile, SalienceModel};
+use self::score::{Profile, ProfileScratch, SalienceModel, TERMS};
 use crate::curves::pieces::Pieces;
 use crate::curves::{Polylines, split_at_offsets};
-use crate::geometry::{Point, distance};
+use crate::geometry::{Point, between, distance};
 use crate::image::Image;
 use crate::runtime::parallel::PerThread;
-use crate::runtime::quantile::quantile;
+
 use crate::{Cancel, Result};
 
-/// The salience above which a stretch is worth keeping.
-const LEVEL: f32 = 2.62;
-/// In a picture where little reaches that, the level is this far below its most salient stretches.
-const BELOW_THE_BEST: f32 = 2.4;
-/// The share of the curves' length that is less salient than "the most salient".
-const BEST: f64 = 0.99;
-/// The samples in a stretch, when the most salient are sought.
-const STRETCH: usize = 8;
 /// What a cut must gain, in pixels times salience.
 const CUT: f32 = 8.0;
-/// The salience of a piece, for each pixel of its length and each unit by which that exceeds the level.
+/// The salience of a piece, for each pixel of its length and each unit of its points' salience.
 const PER_PIXEL: f64 = 0.25;
 
 /// The pieces of some curves whose salience exceeds `threshold`, highest first, and that of each.
@@ -56,14 +48,13 @@ pub fn salient(
             Ok(scratch.with(|scratch| model.profile(points, closed, scratch)))
         });
     let profiles: Vec<Profile> = profiles.collect::<Result<_>>()?;
-    let level = level(&profiles);
 
     // For each point, what the segment that starts there gains.
     let mut gains = vec![0.0; curves.points().len()];
     let parts = split_at_offsets(&mut gains, curves.offsets()).into_par_iter();
     let parts = parts.zip(&profiles);
     parts.enumerate().for_each(|(curve, (gains, profile))| {
-        spread_gains(profile, level, curves.curve(curve), gains);
+        spread_gains(profile, curves.curve(curve), gains);
     });
 
     let pieces = Pieces::of(curves, |curve, is_kept: &mut Vec<bool>, pieces| {
@@ -92,24 +83,31 @@ pub fn salient(
     Ok((pieces.chosen(&order), saliences))
 }
 
-fn level(profiles: &[Profile]) -> f32 {
-    let mut means = Vec::new();
-    for stretch in profiles
-        .iter()
-        .flat_map(|profile| profile.salience.chunks(STRETCH))
-    {
-        if 2 * stretch.len() >= STRETCH {
-            means.push(f64::from(stretch.iter().sum::<f32>()) / stretch.len() as f64);
+/// The x, the y and the terms of salience of every sample of some curves, end to end.
+pub fn salience_terms(curves: Polylines, image: Image, cancel: &Cancel) -> Result<Vec<f32>> {
+    let (mut model, mut scratch) = (
+        SalienceModel::new(image, cancel)?,
+        ProfileScratch::default(),
+    );
+    let mut rows = Vec::new();
+    for curve in 0..curves.len() {
+        let terms: [Profile; TERMS] = std::array::from_fn(|term| {
+            model.weights = std::array::from_fn(|other| f32::from(other == term));
+            model.profile(curves.curve(curve), curves.is_closed(curve), &mut scratch)
+        });
+        for (sample, ends) in scratch.joints.windows(2).enumerate() {
+            rows.extend(between(ends[0], ends[1], 0.5).map(|place| place as f32));
+            rows.extend(terms.iter().map(|term| term.salience[sample]));
         }
     }
-    LEVEL.min(quantile(&mut means, BEST) as f32 - BELOW_THE_BEST)
+    Ok(rows)
 }
 
-/// Integrates a profile's excess over each segment. The last point gets the first one's gain.
-fn spread_gains(profile: &Profile, level: f32, points: &[Point], gains: &mut [f32]) {
+/// Integrates a profile's salience over each segment. The last point gets the first one's gain.
+fn spread_gains(profile: &Profile, points: &[Point], gains: &mut [f32]) {
     let is_clear = profile.clarity > 0.0;
     let least = if is_clear { profile.clarity } else { f32::MIN };
-    let mut samples = profile.salience.iter().map(|own| (own - level).max(least));
+    let mut samples = profile.salience.iter().map(|own| own.max(least));
     let (mut excess, mut left) = (0.0, 0.0);
     for (gain, segment) in gains.iter_mut().zip(points.windows(2)) {
         let mut length = distance(segment[0], segment[1]) as f32;

@@ -3,16 +3,18 @@
 //! *Salience* is a weighted sum of logarithms. It rises with the step across the curve and with how
 //! abrupt that is, with the difference of the two sides' colours and textures. It falls when the
 //! same two colours meet all over the image, and when both sides are full of edges that run the same
-//! way, as in grass or fur. The weights were tuned on BSDS500's training images.
+//! way, as in grass or fur. Long curves gain, and so do those far above the noise. The weights are
+//! fitted on BSDS500's training images, so that a stretch is worth keeping where its salience is positive.
 //!
 //! *Clarity* is for drawings, print and specimens, where a faint or crowded edge is still meant. It
-//! compares the edge with the quiet beside it, whatever else the picture holds.
+//! compares the edge with the noise beside it, whatever else the picture holds.
 
 use super::pairs::{Colour, Pairs};
 use super::pixels::WeightedPlanes;
-use super::surround::{COUNT, ENERGY, GRAIN, LN_ENERGY, PLANES, SQUARES, Surround, VALUES};
+use super::surround::{COUNT, ENERGY, GRAIN, PLANES, SQUARES, Surround, VALUES};
 use crate::geometry::{Point, arc_lengths, between, resample};
 use crate::image::Image;
+use crate::image::noise::View;
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
@@ -21,23 +23,18 @@ const STEP: f64 = 3.0;
 /// How far from the curve the step, the two colours, the near sides and the far sides are read.
 const ACROSS: [f64; 4] = [0.7, 2.0, 5.0, 14.0];
 
-/// The weights of the terms of salience.
-const STEP_HEIGHT: f32 = 1.45;
-const SOFTNESS: f32 = 0.5;
-const NEAR_UNLIKE: f32 = 0.48;
-const FAR_UNLIKE: f32 = 0.34;
-const DIRECTION: f32 = 1.2;
-const AFFINITY: f32 = 0.55;
-const CLUTTER: f32 = 0.55;
-/// What a grey picture is allowed for the colour that it lacks, and the colourfulness at which
-/// nothing is.
-const GREY: f32 = 0.85;
+pub const TERMS: usize = 11;
+/// In the order of [`Readings::terms`]. `tools/fit_salience.py` prints them.
+pub const WEIGHTS: [f32; TERMS] = [
+    1.45, -0.5, 0.48, 0.34, 1.2, -0.55, -0.55, 0.0, 0.0, 0.85, -2.62,
+];
+/// A picture lacks colour until its colourfulness reaches this.
 const COLOURFUL: f32 = 0.45;
 
 /// Added to the variance of a side, in squared units of contrast.
 const LEAST_VARIANCE: f32 = 8.0;
 
-/// The logarithm of the ratio of an edge to the quiet beside it that makes it clear.
+/// The logarithm of the ratio of an edge to the noise beside it that makes it clear.
 const CLEAR: f32 = 3.8;
 /// How much more it needs if the ratio is that of [`separation`], which is a square.
 const SIDES: f32 = 0.5;
@@ -59,15 +56,19 @@ pub struct SalienceModel<'a> {
     pixels: WeightedPlanes<'a>,
     surround: Surround,
     pairs: Pairs,
-    /// Added to all salience.
-    allowance: f32,
+    /// The planes at the two finest scales.
+    noise: Vec<View<'a>>,
+    /// 1 in a grey picture, and 0 in a colourful one.
+    greyness: f32,
+    pub weights: [f32; TERMS],
 }
 
 /// Buffers that one curve after another can use.
 #[derive(Default)]
 pub struct ProfileScratch {
     arc: Vec<f64>,
-    joints: Vec<Point>,
+    /// The ends of the last curve's samples.
+    pub joints: Vec<Point>,
 }
 
 impl<'a> SalienceModel<'a> {
@@ -92,7 +93,13 @@ impl<'a> SalienceModel<'a> {
         let surround = surround?;
         let pairs = Pairs::new(&pairs, surround.unit);
         Ok(Self {
-            allowance: GREY * (1.0 - pairs.colourfulness() / COLOURFUL).max(0.0),
+            noise: image
+                .noise(1, cancel)?
+                .into_iter()
+                .chain(image.noise(2, cancel)?)
+                .collect(),
+            weights: WEIGHTS,
+            greyness: (1.0 - pairs.colourfulness() / COLOURFUL).max(0.0),
             pairs,
             pixels,
             surround,
@@ -115,7 +122,7 @@ impl<'a> SalienceModel<'a> {
         }
         let mut salience = Vec::with_capacity(count);
         let ln_length = (length as f32 / LONG).ln();
-        let [of_step, of_sides] = vectorised!(score_all(self, joints, &mut salience));
+        let [of_step, of_sides] = vectorised!(score_all(self, joints, ln_length, &mut salience));
         let clarity = match closed {
             true => (of_step + CLOSED[0]).max(of_sides + CLOSED[1]) + ln_length.max(0.0),
             false => of_step.max(of_sides),
@@ -134,12 +141,13 @@ fn score_all<S: Simd>(
     simd: S,
     model: &SalienceModel,
     joints: &[Point],
-
+    ln_length: f32,
     salience: &mut Vec<f32>,
 ) -> [f32; 2] {
     let (count, mut sums) = (joints.len().saturating_sub(1), [0.0; 2]);
     let mut samples = Readings {
-        turn: [zeros(simd); 2],
+        middles: [[0.0; 2]; LANES],
+        normal: [zeros(simd); 2],
         squares: [zeros(simd); 2],
         affinity: zeros(simd),
         sides: [[zeros(simd); LANES]; 4],
@@ -149,7 +157,11 @@ fn score_all<S: Simd>(
         for lane in 0..lanes {
             samples.read(lane, joints, first + lane, model);
         }
-        let (scores, others) = samples.score(model);
+        let (terms, others) = samples.terms(model, ln_length);
+        let mut scores = zeros(simd);
+        for (&term, &weight) in terms.iter().zip(&model.weights) {
+            scores += term * weight;
+        }
         salience.extend(&scores.at_least(-10.0).at_most(100.0).as_array()[..lanes]);
         let is_read = first_lanes(simd, lanes);
         for (sum, other) in sums.iter_mut().zip(others) {
@@ -161,8 +173,8 @@ fn score_all<S: Simd>(
 
 /// What is around sixteen points of a curve.
 struct Readings<S: Simd> {
-    /// The cosine and sine of twice the normal's angle.
-    turn: [Lanes<S>; 2],
+    middles: [Point; LANES],
+    normal: [Lanes<S>; 2],
     /// The squares of the step, and of the difference of the two colours.
     squares: [Lanes<S>; 2],
     affinity: Lanes<S>,
@@ -184,8 +196,8 @@ impl<S: Simd> Readings<S> {
         let (dx, dy) = (to[0] - from[0], to[1] - from[1]);
         let scale = (dx * dx + dy * dy + 1e-12).sqrt().recip();
         let (nx, ny) = (-dy * scale, dx * scale);
-        self.turn[0][lane] = (nx * nx - ny * ny) as f32;
-        self.turn[1][lane] = (2.0 * nx * ny) as f32;
+        (self.normal[0][lane], self.normal[1][lane]) = (nx as f32, ny as f32);
+        self.middles[lane] = [x, y];
         let across = |away: f64| [x + away * nx, y + away * ny];
         let [step, beside, near, far] = ACROSS;
 
@@ -230,9 +242,11 @@ impl<S: Simd> Readings<S> {
         }
     }
 
-    /// The salience; and the clarity of the step and of the sides.
+    /// The terms of salience; and the clarity of the step and of the sides.
     #[inline(always)]
-    fn score(&self, model: &SalienceModel) -> (Lanes<S>, [Lanes<S>; 2]) {
+    fn terms(&self, model: &SalienceModel, ln_length: f32) -> ([Lanes<S>; TERMS], [Lanes<S>; 2]) {
+        let (simd, [nx, ny]) = (self.affinity.simd, self.normal);
+        let turn = [nx * nx - ny * ny, nx * ny * 2.0];
         let (unit, step, planes) = (
             model.surround.unit,
             model.pixels.step,
@@ -240,12 +254,12 @@ impl<S: Simd> Readings<S> {
         );
         let side = |index: usize| &self.sides[index];
         let near = [
-            SideMoments::new(side(0), self.turn, planes),
-            SideMoments::new(side(1), self.turn, planes),
+            SideMoments::new(side(0), turn, planes),
+            SideMoments::new(side(1), turn, planes),
         ];
         let far = [
-            SideMoments::new(side(2), self.turn, planes),
-            SideMoments::new(side(3), self.turn, planes),
+            SideMoments::new(side(2), turn, planes),
+            SideMoments::new(side(3), turn, planes),
         ];
         let height = self.squares[0].sqrt();
         let (a, b) = (near[0].energy + unit, near[1].energy + unit);
@@ -253,21 +267,34 @@ impl<S: Simd> Readings<S> {
         let askew = near[0].grain[1] / a - near[1].grain[1] / b;
         let clutter = far[0].clutter(unit).at_most(far[1].clutter(unit));
         let least_variance = LEAST_VARIANCE * unit * unit;
-        let salience = (height * unit.recip() + 4.0).ln() * STEP_HEIGHT
-            - (self.squares[1].at_least(0.0).sqrt() * unit.recip() + 4.0).ln() * SOFTNESS
-            + (unlikeness(&near, least_variance, planes) + 0.1).ln() * NEAR_UNLIKE
-            + (unlikeness(&far, least_variance, planes) + 0.1).ln() * FAR_UNLIKE
-            + (along * along + askew * askew).sqrt() * DIRECTION
-            - self.affinity.ln() * AFFINITY
-            - (clutter * unit.recip() + 1.0).ln() * CLUTTER;
+        let mut z = zeros(simd);
+        for view in &model.noise {
+            let mut cells = [[0; 2]; LANES];
+            for (cell, &middle) in cells.iter_mut().zip(&self.middles) {
+                *cell = view.plane.cell(middle);
+            }
+            z = view
+                .map
+                .scores(view.plane, &cells, self.normal)
+                .z()
+                .at_least(z);
+        }
+        let terms = [
+            (height * unit.recip() + 4.0).ln(),
+            (self.squares[1].at_least(0.0).sqrt() * unit.recip() + 4.0).ln(),
+            (unlikeness(&near, least_variance, planes) + 0.1).ln(),
+            (unlikeness(&far, least_variance, planes) + 0.1).ln(),
+            (along * along + askew * askew).sqrt(),
+            self.affinity.ln(),
+            (clutter * unit.recip() + 1.0).ln(),
+            (z + 1.0).ln(),
+            splat(simd, ln_length.clamp(-2.0, 2.0)),
+            splat(simd, model.greyness),
+            splat(simd, 1.0),
+        ];
         let floor = 0.5 * step * step;
         let apart = separation(&near, floor, planes).at_least(separation(&far, floor, planes));
-        let quiet = far[0].ln_energy.at_most(far[1].ln_energy);
-        let of_step = (height * step.recip() + 0.5).ln() - quiet;
-        (
-            salience + model.allowance,
-            [of_step, (apart + 0.3).ln() - SIDES],
-        )
+        (terms, [(z + 1.0).ln(), (apart + 0.3).ln() - SIDES])
     }
 }
 
@@ -277,7 +304,7 @@ struct SideMoments<S: Simd> {
     /// The part of the energy in edges parallel to the curve less that in edges across it; and the
     /// same for the two diagonals.
     grain: [Lanes<S>; 2],
-    ln_energy: Lanes<S>,
+
     values: [Lanes<S>; PLANES],
     variances: [Lanes<S>; PLANES],
 }
@@ -301,7 +328,7 @@ impl<S: Simd> SideMoments<S> {
         Self {
             energy: means[ENERGY],
             grain: [x * cosine + y * sine, y * cosine - x * sine],
-            ln_energy: means[LN_ENERGY],
+
             values,
             variances,
         }

@@ -8,15 +8,14 @@ use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
 /// What the lanes of a cell hold: sums over its pixels that have data. With m the size of the
-/// gradient and θ its direction, they are of 1, m, m·cos 2θ, m·sin 2θ and ln m, then of each
+/// gradient and θ its direction, they are of 1, m, m·cos 2θ and m·sin 2θ, then of each
 /// plane's value, and of its square. Planes past [`PLANES`] share lanes.
 pub const COUNT: usize = 0;
 pub const ENERGY: usize = 1;
 pub const GRAIN: usize = 2;
-pub const LN_ENERGY: usize = 4;
-pub const VALUES: usize = 5;
+pub const VALUES: usize = 4;
 pub const SQUARES: usize = VALUES + PLANES;
-pub const PLANES: usize = 5;
+pub const PLANES: usize = 6;
 
 /// The side of a near cell in pixels. A far cell is twice as wide, and is blurred.
 const CELL: usize = 4;
@@ -54,8 +53,7 @@ impl Surround {
 /// Sums one row of near cells, sixteen columns of pixels at a time.
 #[simd]
 fn sum_cells<S: Simd>(simd: S, pixels: &WeightedPlanes, cell_row: usize, cells: &mut [Tile]) {
-    let (planes, gains, textured, step) =
-        (pixels.planes, &pixels.gains, pixels.textured, pixels.step);
+    let (planes, gains, textured) = (pixels.planes, &pixels.gains, pixels.textured);
     let (width, stride) = (planes[0].width, planes[0].stride());
     let rows = cell_row * CELL..planes[0].height.min((cell_row + 1) * CELL);
     for (start, cells) in (0..width)
@@ -89,7 +87,6 @@ fn sum_cells<S: Simd>(simd: S, pixels: &WeightedPlanes, cell_row: usize, cells: 
             sums[ENERGY] += size;
             sums[GRAIN] += cosine * share;
             sums[GRAIN + 1] += sine * share;
-            sums[LN_ENERGY] += has_data * (size * step.recip() + 0.5).ln();
         }
         for (index, cell) in cells.iter_mut().enumerate() {
             for (sum, columns) in cell.0.iter_mut().zip(&sums) {
