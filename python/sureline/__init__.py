@@ -24,14 +24,13 @@ from sureline._detectors.level_lines.criteria import (
 from sureline._detectors.level_lines.dimension import hausdorff_dimension
 from sureline._detectors.level_lines.lines import level_lines
 from sureline._detectors.level_lines.reconstruct import reconstruct
-from sureline._detectors.outlines import Outlines, outlines
+from sureline._detectors.outlines import Outlines, SteepLines, outlines
 from sureline._detectors.pyramid import Pyramid
 from sureline._detectors.union import any_of
 from sureline._io.image import Image
 from sureline._steps.clean_up import CleanUp
 from sureline._steps.close import Close
 from sureline._steps.distinct import Distinct
-from sureline._steps.objects import Objects
 from sureline._steps.refine import Refine
 from sureline._steps.salient import Salient
 from sureline._steps.simplify import Simplify
@@ -68,13 +67,13 @@ __all__ = [
     "Image",
     "ImageError",
     "MeaningfulBoundaries",
-    "Objects",
     "Outlines",
     "Pyramid",
     "Refine",
     "Regularity",
     "Salient",
     "Simplify",
+    "SteepLines",
     "Step",
     "any_of",
     "calibrate",

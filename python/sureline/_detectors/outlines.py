@@ -4,28 +4,18 @@ from dataclasses import KW_ONLY, dataclass
 
 from numpy.typing import ArrayLike
 
+from sureline import _core
 from sureline._checks import one_of, positive_number
 from sureline._curves.curves import Curves
 from sureline._detectors.detector import Detector
-from sureline._detectors.level_lines.boundaries import MeaningfulBoundaries
 from sureline._detectors.noise_model import NoiseModel, is_independent
-from sureline._detectors.pyramid import Pyramid
 from sureline._io.image import Image, ImageLike
 from sureline._io.pixels import ChannelAxis
-from sureline._steps.close import Close
-from sureline._steps.objects import Objects
 from sureline._steps.refine import Refine
 
 
 @dataclass(frozen=True)
-class Outlines(Detector):
-    """One closed outline for each object that is brighter or darker than its surroundings.
-
-    Holes and inner objects have their object as `parent`. An object that the border or no-data
-    cuts is left out, unless `close` is set: then it is closed along the cut and flagged as
-    `truncated`. Colour is read as luminance.
-    """
-
+class _OutlineSettings(Detector):
     eps: float = 1.0
     _: KW_ONLY
     close: bool = False
@@ -37,11 +27,32 @@ class Outlines(Detector):
         is_independent(self.noise)
         vars(self).update(eps=positive_number("eps", self.eps), close=bool(self.close))
 
+    
+@dataclass(frozen=True)
+class SteepLines(_OutlineSettings):
+    """The closed level lines that are steeper, all along, than the noise beside them.
+
+    There is one for each edge, from any channel and scale. They are `Outlines` before `Refine`.
+    """
+
+    def detect(self, image: Image) -> Curves:
+        found = _core.steep_lines(image, self.eps, is_independent(self.noise), self.close)
+        return Curves._found_in(image, found)
+
+
+@dataclass(frozen=True)
+class Outlines(_OutlineSettings):
+    """One closed outline for each object that differs from its surroundings, in any channel.
+
+    Holes and inner objects have their object as `parent`. An object that the border or no-data
+    cuts is left out, unless `close` is set: then it is closed along the cut and flagged as
+    `truncated`.
+    """
+
     @property
     def parts(self) -> Detector:
         """The composition that this detector is."""
-        lines = MeaningfulBoundaries(select="regions", eps=self.eps, max_levels=63, noise=self.noise)
-        return Pyramid(lines >> Close() if self.close else lines) >> Objects() >> Refine()
+        return SteepLines(self.eps, close=self.close, noise=self.noise) >> Refine()
 
     def detect(self, image: Image) -> Curves:
         return self.parts(image)

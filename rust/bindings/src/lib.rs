@@ -8,6 +8,7 @@ mod image;
 mod level_lines;
 
 mod arrays;
+mod outlines;
 mod regions;
 mod steps;
 mod threads;
@@ -31,6 +32,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
 
     image::register(module)?;
     level_lines::register(module)?;
+    outlines::register(module)?;
     steps::register(module)?;
     Ok(())
 }

@@ -78,21 +78,7 @@ fn close_along_boundary<'py>(
 }
 
 #[pyfunction]
-fn objects<'py>(
-    py: Python<'py>,
-    curves: Geometry<'py>,
-    log10_nfa: PyReadonlyArray1<'py, f64>,
-    image: Image<'py>,
-) -> PyResult<Bound<'py, PyArray1<bool>>> {
-    let log10_nfa = row_major(&log10_nfa)?;
-    let (polylines, image) = (curves.polylines()?, image.borrowed()?);
-    Ok(run(py, |cancel| {
-        steps::objects(polylines, log10_nfa, image, cancel)
-    })?
-    .into_pyarray(py))
-}
 
-#[pyfunction]
 fn refine<'py>(
     py: Python<'py>,
     curves: Geometry<'py>,
@@ -151,7 +137,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(salient, module)?)?;
     module.add_function(wrap_pyfunction!(simplify, module)?)?;
     module.add_function(wrap_pyfunction!(distinct, module)?)?;
-    module.add_function(wrap_pyfunction!(objects, module)?)?;
+
     module.add_function(wrap_pyfunction!(clean_up, module)?)?;
     module.add_function(wrap_pyfunction!(close_along_boundary, module)?)
 }

@@ -14,6 +14,7 @@ pub mod export;
 pub mod geometry;
 pub mod image;
 pub mod level_lines;
+pub mod outlines;
 pub mod runtime;
 pub mod steps;
 

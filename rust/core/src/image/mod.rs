@@ -19,6 +19,7 @@ mod ranks;
 mod raster;
 pub mod sample;
 pub mod sites;
+pub mod spikes;
 mod survey;
 pub mod tiles;
 mod values;

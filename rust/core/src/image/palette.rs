@@ -24,6 +24,8 @@ const FROM_OPPONENT: [[f32; 3]; 3] = [
     [1.0, -RED - BLUE / 2.0, BLUE],
     [1.0, 0.5 - RED - BLUE / 2.0, BLUE - 1.0],
 ];
+/// What stands for the rounding of a mask or of labels, which have none, in their steps.
+const EXACT: f64 = 1.0 / 128.0;
 /// Values are clipped here, so that sums of their squares stay finite.
 const LARGEST: f64 = 1e15;
 /// In the survey's samples, a value this many times the range of the middle 94% beyond that range is
@@ -37,7 +39,7 @@ const THINNING: usize = 7;
 pub struct Axis {
     /// The least difference that means anything: the quantisation step, or less in a drawing.
     pub step: f32,
-    /// The greatest difference that rounding may have made, or `step` if that is more.
+    /// The greatest difference that rounding may have made.
     pub rounding: f32,
     /// The usual step between the flat blocks of a JPEG, or 0.
     pub block_step: f32,
@@ -143,7 +145,11 @@ impl Encoding {
     fn axis(&self, brightness: f64) -> Axis {
         Axis {
             step: self.step as f32,
-            rounding: self.step.max(self.quantisation.is_rounded.into()) as f32,
+            rounding: match self.steps {
+                Some(_) if self.quantisation.is_rounded => 1.0,
+                Some(_) => self.step.min(EXACT) as f32,
+                None => self.step as f32,
+            },
             block_step: self.quantisation.block_step as f32,
             range: self.range,
             deviation: 0.0,
@@ -205,6 +211,11 @@ impl Palette {
             };
         }
         palette
+    }
+
+    /// Whether the image is a mask, labels or a drawing whose every step is meant.
+    pub fn is_exact(&self) -> bool {
+        (self.encodings.iter()).all(|e| e.quantisation.is_drawing && !e.quantisation.is_rounded)
     }
 
     pub(super) fn planes(&self, raster: &Raster) -> Vec<Plane> {
@@ -301,7 +312,7 @@ fn opponent_axes(channels: &[Axis]) -> Vec<Axis> {
     };
     let axis = |times: f32, brightness: f32, range: [f32; 2]| Axis {
         step: times * step,
-        rounding: times * sized(|axis| axis.rounding).fold(step, f32::max),
+        rounding: times * sized(|axis| axis.rounding).fold(EXACT as f32 * step, f32::max),
         block_step: times * sized(|axis| axis.block_step).fold(0.0, f32::max),
         range,
         deviation: 0.0,

@@ -59,6 +59,30 @@ impl Plane {
         )
     }
 
+    /// The halved plane, filtered by [1, 3, 3, 1] ⊗ [1, 3, 3, 1] where that has data and else as `binned`.
+    pub fn halved_smoothly(&self, binned: &Self) -> Self {
+        Self::from_rows(
+            [binned.height, binned.width],
+            binned.bin,
+            |y, sums: &mut Vec<f32>, row| {
+                let start = |row: usize| self.index(0, 2 * y + row) - self.stride() - 1;
+                let [a, b, c, d] =
+                    [0, 1, 2, 3].map(|row| &self.values[start(row)..][..self.width + 2]);
+                sums.clear();
+                sums.extend((0..a.len()).map(|x| (a[x] + d[x]) + 3.0 * (b[x] + c[x])));
+                let pairs = sums.as_chunks::<2>().0;
+                for ((to, &mean), ([a, b], [c, d])) in row
+                    .iter_mut()
+                    .zip(binned.row(y))
+                    .zip(pairs.iter().zip(&pairs[1..]))
+                {
+                    let smooth = ((a + d) + 3.0 * (b + c)) / 64.0;
+                    *to = if smooth.is_nan() { mean } else { smooth };
+                }
+            },
+        )
+    }
+
     #[inline]
     pub fn stride(&self) -> usize {
         self.width + 2 * Self::MARGIN
@@ -70,10 +94,11 @@ impl Plane {
         (y + Self::MARGIN) * self.stride() + x + Self::MARGIN
     }
 
-    /// The inverse of [`Self::index`].
+    /// The inverse of [`Self::index`]. It may lie in the frame.
     #[inline]
-    pub fn pixel(&self, index: usize) -> [usize; 2] {
-        [index % self.stride(), index / self.stride()].map(|place| place - Self::MARGIN)
+    pub fn pixel(&self, index: usize) -> [isize; 2] {
+        [index % self.stride(), index / self.stride()]
+            .map(|place| place as isize - Self::MARGIN as isize)
     }
 
     /// The top left pixel of the cell that holds a point of the image, or of the nearest cell.

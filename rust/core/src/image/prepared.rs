@@ -10,6 +10,7 @@ use super::palette::Palette;
 use super::plane::Plane;
 use super::ranks::spans_decades;
 use super::raster::Raster;
+use super::spikes::despiked;
 use super::survey::Survey;
 use crate::runtime::lazy::Lazy;
 use crate::{Cancel, Result};
@@ -21,7 +22,7 @@ pub const MAX_SCALES: usize = 16;
 
 /// The least side of a plane whose noise is read: as it comes, and once binned. A smaller one has too
 /// few tiles to tell one region from another.
-const LEAST_SIDES: [usize; 2] = [12, 24];
+const LEAST_SIDES: [usize; 2] = [4, 24];
 
 /// What has been made of one image so far. It borrows nothing, so it can outlive a call, and be
 /// lent to the next stage along with the same pixels.
@@ -37,6 +38,7 @@ pub struct Prepared {
     greys: [Lazy<Grey>; MAX_SCALES],
     cell_gradients: [[Lazy<CellGradient>; 2]; MAX_SCALES],
     histogram: Lazy<Histogram>,
+    despiked: Lazy<Box<Prepared>>,
 }
 
 #[derive(Clone, Copy)]
@@ -83,6 +85,19 @@ impl<'a> Image<'a> {
             Ok(finer.iter().map(|plane| plane.binned(factor)).collect())
         };
         Ok(self.prepared.planes.as_flattened()[bin - 1].get_or_make(make)?)
+    }
+
+    /// The image with its spikes taken out of the planes, and so out of their noise.
+    pub fn despiked(&self) -> Result<Self> {
+        let prepared = self.prepared.despiked.get_or_make(|| {
+            let prepared = Box::<Prepared>::default();
+            prepared.survey.get_or_make(|| self.survey().cloned())?;
+            prepared.palette.get_or_make(|| self.palette().cloned())?;
+            prepared.planes[0][0]
+                .get_or_make(|| Ok(self.planes(1)?.iter().map(despiked).collect()))?;
+            Ok(prepared)
+        })?;
+        Ok(Self::new(self.raster, prepared))
     }
 
     /// The planes at a `bin` that is a power of two, with their noise; none if they are too small.

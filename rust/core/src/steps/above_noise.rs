@@ -19,6 +19,8 @@ const BINS: [usize; 4] = [2, 1, 4, 8];
 const CHORD: f64 = 1.5;
 /// Once a scale gives an NFA below e to minus this, the others are not tried.
 const ENOUGH: f64 = 30.0;
+/// A narrower image has too few pixels to show its noise, and the detector's own test stands alone.
+const LEAST_SIDE: usize = 12;
 /// Curves handed to a thread at once.
 const TASK: usize = 16;
 
@@ -48,7 +50,7 @@ fn noise_log10_nfa(
 ) -> Result<Vec<f64>> {
     let ln_pixels = (image.raster.pixels() as f64).ln();
     let enough = |curve: usize| ln_pixels + ENOUGH.min(-own[curve] * std::f64::consts::LN_10);
-    if curves.is_empty() || image.noise(1, cancel)?.is_empty() {
+    if curves.is_empty() || image.raster.height.min(image.raster.width) < LEAST_SIDE {
         return Ok(vec![f64::NEG_INFINITY; curves.len()]);
     }
     let mut evidences = vec![0.0; curves.len()];

@@ -4,7 +4,7 @@ mod above_noise;
 mod clean_up;
 mod close;
 mod distinct;
-mod objects;
+
 mod refine;
 mod salient;
 mod simplify;
@@ -13,7 +13,7 @@ pub use self::above_noise::{above_noise, mean_responses};
 pub use self::clean_up::CleanUp;
 pub use self::close::close_along_boundary;
 pub use self::distinct::distinct;
-pub use self::objects::objects;
+
 pub use self::refine::{Refined, refine};
 pub use self::salient::{salience_terms, salient};
 pub use self::simplify::simplify;

@@ -42,9 +42,9 @@ pub fn fit_planes(
         let end = plane.height.min(start + rows);
         let least = quiet.map_or(1.0, |quiet| quiet.least(start * plane.bin..end * plane.bin));
         let share = |place: usize| match quiet {
-            Some(quiet) if least < 1.0 => {
-                quiet.at(plane.pixel(place).map(|along| along * plane.bin))
-            }
+            Some(quiet) if least < 1.0 => quiet.at(plane
+                .pixel(place)
+                .map(|along| along.max(0) as usize * plane.bin)),
             _ => 1.0,
         };
         let mut fits = bands.with(|band| {

@@ -42,10 +42,11 @@ impl Quiet {
             .then_some(Self { columns, shares }))
     }
 
-    /// At a pixel of the image.
+    /// At a pixel of the image, or at the nearest.
     #[inline(always)]
     pub fn at(&self, [x, y]: [usize; 2]) -> f32 {
-        self.shares[y / NoiseMap::TILE * self.columns + x / NoiseMap::TILE]
+        let row = (y / NoiseMap::TILE * self.columns).min(self.shares.len() - self.columns);
+        self.shares[row + (x / NoiseMap::TILE).min(self.columns - 1)]
     }
 
     pub fn least(&self, rows: Range<usize>) -> f32 {

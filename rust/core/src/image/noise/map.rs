@@ -19,7 +19,7 @@ use rayon::prelude::*;
 
 use super::floors::Floors;
 use super::responses::Responses;
-use super::scores::Scores;
+use super::scores::{Levels, Scores};
 use crate::image::plane::Plane;
 use crate::image::tiles::{Tile, Tiles};
 use crate::runtime::simd::*;
@@ -41,8 +41,7 @@ const PER_HEIGHT: f32 = 0.25;
 const FLAT: f32 = 0.25;
 /// Flat cells hide noise once between these shares of the cells around them are not flat.
 const BUSY: [f32; 2] = [0.2, 0.35];
-/// How many pixels of slope may lie between an edge and its plateau.
-const REACH: f32 = 3.5;
+
 /// In nats of energy: the furthest that flat cells count below the others; what a plateau must be
 /// quieter by, as it rests on fewer cells; and the furthest that the bar's level is below the step's.
 const DEEPEST: f32 = 6.0;
@@ -56,7 +55,7 @@ const MOST_FALL: f32 = 1.7;
 /// The mean of ln(Hessian's energy/gradient's energy) in white noise.
 const WHITE_BEND: f32 = 1.63;
 /// The correlation length along a curve, in pixels of the plane: in white noise, and at most.
-const LENGTHS: [f32; 2] = [3.0, 12.0];
+pub(super) const LENGTHS: [f32; 2] = [3.0, 12.0];
 const MOST_ANISOTROPY: f32 = 0.7;
 
 /// The noise in one tile. Deviations are roots of the geometric mean of the energy.
@@ -172,31 +171,20 @@ impl NoiseMap {
         cells: &[[u32; 2]; LANES],
         normal: [Lanes<S>; 2],
     ) -> Scores<S> {
-        let (simd, [nx, ny]) = (normal[0].simd, normal);
+        let simd = normal[0].simd;
         let (mut places, mut levels) = ([0; LANES], [&self.levels[0]; LANES]);
         for lane in 0..LANES {
             let [x, y] = [cells[lane][0] as usize, cells[lane][1] as usize];
             (places[lane], levels[lane]) = (plane.index(x, y), self.at([x, y]));
         }
-        let responses = Responses::at(simd, plane, &places);
-        let [step, bar] = responses.across(normal);
-        let mut per_step = Lanes::from_fn(simd, |lane| levels[lane].per_step[0]);
-        for (side, sign) in [(0, 1.0), (1, -1.0)] {
-            let plateau = Lanes::from_fn(simd, |lane| levels[lane].plateaus[side]);
-            let leads_there = (step * REACH).reaches((responses.mean - plateau) * sign);
-            let on_plateau = Lanes::from_fn(simd, |lane| levels[lane].per_step[1 + side]);
-            per_step = (leads_there * on_plateau).at_least(per_step);
-        }
-        let cosine = Lanes::from_fn(simd, |lane| levels[lane].anisotropy[0]);
-        let sine = Lanes::from_fn(simd, |lane| levels[lane].anisotropy[1]);
-        let alignment = (cosine * (nx * nx - ny * ny) + sine * nx * ny * 2.0).at_least(0.0);
-        let per_length = Lanes::from_fn(simd, |lane| levels[lane].per_length);
-        Scores {
-            step: step * per_step,
-            bar: bar * Lanes::from_fn(simd, |lane| levels[lane].per_bar),
-            alignment,
-            density: responses.is_known * per_length * (1.0 - alignment),
-        }
+        Levels::of(simd, levels).scores(&Responses::at(simd, plane, &places), normal)
+    }
+
+    /// Of sixteen cells in a row, from a multiple of sixteen.
+    #[inline(always)]
+    pub fn along_row<S: Simd>(&self, simd: S, [x, y]: [usize; 2]) -> Levels<S> {
+        let pair = [self.at([x, y]), self.at([x + SIDE, y])];
+        Levels::of(simd, std::array::from_fn(|lane| pair[lane / SIDE]))
     }
 }
 

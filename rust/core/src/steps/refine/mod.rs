@@ -55,7 +55,7 @@ pub struct Refined {
 }
 
 pub fn refine(image: Image, curves: Polylines, cancel: &Cancel) -> Result<Refined> {
-    let pixels = Pixels::new(image, cancel)?;
+    let pixels = Pixels::new(image.despiked()?, cancel)?;
     let unknown = || filled(f64::NAN, curves.points().len());
     let mut refined = Refined {
         points: curves.points().par_iter().copied().collect(),

@@ -1,0 +1,245 @@
+//! What a pixel's length of line earns in each cell of a plane, and where lines start.
+//!
+//! It is the noise model's gain for a step across the cell's own gradient, with three limits. The step
+//! is no steeper than the cell's own four pixels are. It is measured against the spikes nearby, where
+//! those are the greater noise. And a slope is *hidden* beside a far steeper one, since sharpening and
+//! compression leave such fringes.
+
+use rayon::prelude::*;
+
+use super::knob;
+use crate::image::Plane;
+use crate::image::noise::responses::Responses;
+use crate::image::noise::{Null, View};
+use crate::image::spikes::SpikeHeights;
+use crate::runtime::simd::*;
+use crate::{Cancel, Result};
+
+/// A slope hides those below `SHADOW`·`DECAY`ᵈ of it, d cells away by city blocks.
+const SHADOW: f32 = 0.75;
+const DECAY: f32 = 2.0 / 3.0;
+/// The shifts that add up to every d as far as the greatest.
+const SHIFTS: [usize; 3] = [1, 2, 4];
+const HALO: usize = 7;
+/// Merits are stored in parts of a nat.
+const PARTS: f32 = 16.0;
+/// The rows that one thread takes at a time: a multiple of the noise's tile.
+const BAND: usize = 64;
+
+/// The bits of a cell's flags, above one for each direction that is claimed there.
+pub const HIDDEN: u8 = 16;
+/// For the pair of pixels along the top of the cell, and for that down its left.
+pub const SEEDS: [u8; 2] = [32, 64];
+
+/// Both are laid out as the plane's values are, by each cell's top left pixel.
+pub struct Cells {
+    merits: Vec<i8>,
+    pub flags: Vec<u8>,
+}
+
+/// The root mean square of the gradient along the sides of a cell with corners `a b` over `c d`.
+/// Unlike that at the centre, it is not zero where two shapes meet at a corner.
+#[inline(always)]
+pub fn slope(values: &[f32], cell: usize, stride: usize) -> f32 {
+    let [a, b, c, d] = [0, 1, stride, stride + 1].map(|corner| values[cell + corner]);
+    (0.5 * squares(a, b, c, d)).sqrt()
+}
+
+#[inline(always)]
+fn squares<
+    T: Copy + std::ops::Sub<Output = T> + std::ops::Mul<Output = T> + std::ops::Add<Output = T>,
+>(
+    a: T,
+    b: T,
+    c: T,
+    d: T,
+) -> T {
+    ((a - b) * (a - b) + (c - d) * (c - d)) + ((a - c) * (a - c) + (b - d) * (b - d))
+}
+
+struct Judge<'a> {
+    plane: &'a Plane,
+    view: &'a View<'a>,
+    spikes: &'a SpikeHeights,
+    null: Null,
+    has_fringes: bool,
+    k: [f32; 8],
+}
+
+impl Cells {
+    /// Lines are traced on `plane`, which is the view's own or a smoother one.
+    pub fn new(
+        plane: &Plane,
+        view: &View,
+        spikes: &SpikeHeights,
+        null: Null,
+        has_fringes: bool,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let k = [
+            knob("ZS", 1.0),
+            knob("CAP", 14.0),
+            knob("SPK", 1.7) * knob("SPD", 2.5).powi(plane.bin.ilog2() as i32),
+            knob("SEED_Z", 3.0),
+            knob("BAR", 0.0),
+            knob("OWN", 1.0),
+            knob("SHADOW", SHADOW),
+            knob("LMAX", 12.0),
+        ];
+        let judge = Judge {
+            plane,
+            view,
+            spikes,
+            null,
+            has_fringes,
+            k,
+        };
+        let (mut merits, mut flags) = (vec![0; plane.values.len()], vec![0; plane.values.len()]);
+        let (rows, band) = (
+            plane.index(0, 0)..plane.index(0, plane.height),
+            BAND * plane.stride(),
+        );
+        let bands = merits[rows.clone()]
+            .par_chunks_mut(band)
+            .zip(flags[rows].par_chunks_mut(band));
+        bands.enumerate().try_for_each_init(
+            <[Vec<f32>; 3]>::default,
+            |buffers, (band, (merits, flags))| {
+                vectorised!(simd => judge.band(simd, band * BAND, buffers, merits, flags));
+                cancel.check()
+            },
+        )?;
+        Ok(Self { merits, flags })
+    }
+
+    /// In nats.
+    #[inline(always)]
+    pub fn merit(&self, cell: usize) -> f32 {
+        f32::from(self.merits[cell]) / PARTS
+    }
+}
+
+impl Judge<'_> {
+    #[simd]
+    fn band<S: Simd>(
+        &self,
+        simd: S,
+        top: usize,
+        [slopes, steepest, spare]: &mut [Vec<f32>; 3],
+        merits: &mut [i8],
+        flags: &mut [u8],
+    ) {
+        let (plane, stride) = (self.plane, self.plane.stride());
+        let bottom = top + merits.len() / stride;
+        // The buffers' rows are wider than the plane's, so that no shift reaches into the next.
+        let wide = (plane.width + HALO).next_multiple_of(LANES);
+        slopes.clear();
+        slopes.resize((bottom - top + 2 * HALO) * wide, 0.0);
+        for y in top.saturating_sub(HALO)..plane.height.min(bottom + HALO) {
+            let row = slopes[(y + HALO - top) * wide..][..wide].as_chunks_mut().0;
+            for (to, x) in row.iter_mut().zip((0..plane.width).step_by(LANES)) {
+                let pixels = &plane.values[plane.index(x, y)..];
+                let (a, b) = (load(simd, pixels), load(simd, &pixels[1..]));
+                let (c, d) = (
+                    load(simd, &pixels[stride..]),
+                    load(simd, &pixels[stride + 1..]),
+                );
+                let slope = (squares(a, b, c, d) * 0.5).sqrt().at_least(0.0);
+                first_lanes(simd, plane.width - x)
+                    .pick(slope, 0.0)
+                    .store_array(to);
+            }
+        }
+        steepest.clone_from(slopes);
+        if self.has_fringes {
+            spread(steepest, spare, wide);
+        }
+        for first_row in (top..bottom).step_by(8) {
+            for x in (0..plane.width).step_by(LANES) {
+                let mut levels = self.view.map.along_row(simd, [x, first_row]);
+                if self.null == Null::Independent {
+                    levels = levels.uncorrelated();
+                }
+                let spikes = [4, 12].map(|along| {
+                    self.spikes
+                        .at([(x + along) * plane.bin, (first_row + 4) * plane.bin])
+                });
+                let per_spike = self.k[2] / first_lanes(simd, 8).pick(spikes[0], spikes[1]);
+                let count = LANES.min(plane.width - x);
+                for y in first_row..bottom.min(first_row + 8) {
+                    let (first, place) = (plane.index(x, y), (y + HALO - top) * wide + x);
+                    let slope = load(simd, &slopes[place..]);
+                    let responses = Responses::along_row(simd, self.view.plane, first);
+                    let step = responses.energies()[0].sqrt() + 1e-20;
+                    let [gx, gy] = responses.gradient;
+                    let mut scores = levels.scores(&responses, [gx / step, gy / step]);
+                    scores.step *= (slope * self.k[5] / step).at_most(1.0);
+                    scores.bar *= self.k[4];
+                    scores.density = scores.density.at_least(responses.is_known / self.k[7]);
+                    let z = (slope * per_spike)
+                        .at_most(scores.z() * self.k[0])
+                        .at_most(self.k[1]);
+                    let is_shown = slope.reaches(load(simd, &steepest[place..]) * self.k[6]);
+                    let can_seed = is_shown * z.reaches(self.k[3]);
+                    let mut bits = (1.0 - is_shown) * f32::from(HIDDEN);
+                    for (bit, apart) in SEEDS.into_iter().zip([1, stride]) {
+                        bits += can_seed
+                            * is_steepest(simd, plane, first, apart, slope)
+                            * f32::from(bit);
+                    }
+                    let (merit, bits) = (
+                        (scores.rate(z) * PARTS).whole().to_array(),
+                        bits.whole().to_array(),
+                    );
+                    let start = (y - top) * stride + x;
+                    merits[start..][..count]
+                        .copy_from_slice(&merit.map(|merit| merit as i8)[..count]);
+                    flags[start..][..count].copy_from_slice(&bits.map(|bits| bits as u8)[..count]);
+                }
+            }
+        }
+    }
+}
+
+/// Whether the pairs of pixels that are so far `apart` hold much of their cell's slope, and fall no
+/// less than the pairs before and after them.
+#[inline(always)]
+fn is_steepest<S: Simd>(
+    simd: S,
+    plane: &Plane,
+    first: usize,
+    apart: usize,
+    slope: Lanes<S>,
+) -> Lanes<S> {
+    let pixels = &plane.values[first - apart..];
+    let (before, a) = (load(simd, pixels), load(simd, &pixels[apart..]));
+    let (b, after) = (
+        load(simd, &pixels[2 * apart..]),
+        load(simd, &pixels[3 * apart..]),
+    );
+    let sign = a.reaches(b) * 2.0 - 1.0;
+    let rivals = ((before - a) * sign).at_least(((b - after) * sign).at_least(slope * 0.5));
+    (a - b).abs().reaches(rivals)
+}
+
+/// Raises each slope to what is left of any other at its distance.
+#[inline(always)]
+fn spread(slopes: &mut Vec<f32>, spare: &mut Vec<f32>, wide: usize) {
+    let greater = |a: f32, b: f32| if a > b { a } else { b };
+    spare.clone_from(slopes);
+    for step in [1, wide] {
+        for cells in SHIFTS {
+            let (shift, left) = (cells * step, DECAY.powi(cells as i32));
+            let count = slopes.len() - 2 * shift;
+            let (before, own, after) = (
+                &slopes[..count],
+                &slopes[shift..][..count],
+                &slopes[2 * shift..],
+            );
+            for (k, to) in spare[shift..][..count].iter_mut().enumerate() {
+                *to = greater(own[k], left * greater(before[k], after[k]));
+            }
+            std::mem::swap(slopes, spare);
+        }
+    }
+}
