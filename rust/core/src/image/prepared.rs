@@ -22,7 +22,7 @@ pub const MAX_SCALES: usize = 16;
 
 /// The least side of a plane whose noise is read: as it comes, and once binned. A smaller one has too
 /// few tiles to tell one region from another.
-const LEAST_SIDES: [usize; 2] = [4, 24];
+const LEAST_SIDES: [usize; 2] = [4, 16];
 
 /// What has been made of one image so far. It borrows nothing, so it can outlive a call, and be
 /// lent to the next stage along with the same pixels.
@@ -93,8 +93,16 @@ impl<'a> Image<'a> {
             let prepared = Box::<Prepared>::default();
             prepared.survey.get_or_make(|| self.survey().cloned())?;
             prepared.palette.get_or_make(|| self.palette().cloned())?;
-            prepared.planes[0][0]
-                .get_or_make(|| Ok(self.planes(1)?.iter().map(despiked).collect()))?;
+            prepared.planes[0][0].get_or_make(|| {
+                let (survey, palette) = (self.survey()?, self.palette()?);
+                let samples = spans_decades(survey).then(|| palette.read(&survey.patches));
+                let planes = self.planes(1)?.iter().enumerate();
+                Ok(planes
+                    .map(|(index, plane)| {
+                        despiked(plane, samples.as_ref().map(|all| &all[index][..]))
+                    })
+                    .collect())
+            })?;
             Ok(prepared)
         })?;
         Ok(Self::new(self.raster, prepared))

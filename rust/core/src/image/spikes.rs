@@ -6,6 +6,7 @@
 use rayon::prelude::*;
 
 use super::plane::Plane;
+use crate::runtime::quantile::quantile;
 use crate::runtime::simd::*;
 
 /// The side of a tile in pixels, and how many tiles each way make up a window.
@@ -14,9 +15,21 @@ const REACH: usize = 2;
 /// The share of a window's tiles that hold an excess as great as the window's height. That is one
 /// pixel in 125: rarer spikes seldom meet, so taking them out is enough.
 const COMMON: f32 = 0.4;
+/// The share of the pixels in a tail that is clipped: enough to make its spikes common.
+const TAIL: f64 = 0.02;
 
 /// Each spike gives way to the middle of its neighbours' range.
-pub fn despiked(plane: &Plane) -> Plane {
+/// Where values span decades, two spikes side by side can outweigh all else, so given a `sample` of
+/// such values, their tails are clipped too.
+pub fn despiked(plane: &Plane, sample: Option<&[f32]>) -> Plane {
+    let bounds = sample.map(|sample| {
+        let mut known: Vec<f64> = sample
+            .iter()
+            .filter(|value| !value.is_nan())
+            .map(|&value| value.into())
+            .collect();
+        [TAIL, 1.0 - TAIL].map(|share| quantile(&mut known, share) as f32)
+    });
     Plane::from_rows(
         [plane.height, plane.width],
         1,
@@ -24,6 +37,10 @@ pub fn despiked(plane: &Plane) -> Plane {
             buffer.resize(plane.width.next_multiple_of(LANES), 0.0);
             vectorised!(despike_row(plane, y, buffer));
             row.copy_from_slice(&buffer[..plane.width]);
+            if let Some([low, high]) = bounds.filter(|[low, high]| low < high) {
+                row.iter_mut()
+                    .for_each(|value| *value = value.clamp(low, high));
+            }
         },
     )
 }

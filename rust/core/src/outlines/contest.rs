@@ -18,9 +18,10 @@ const RIVAL: f32 = 1.0 / 3.0;
 
 pub fn winners(plane: &Plane, mut lines: Vec<Line>, cancel: &Cancel) -> Result<Vec<Line>> {
     let (values, moves) = (&plane.values[..], moves(plane));
-    let hold = [knob("HOLD", 1.05), knob("HOLDS", 0.97)];
+    let hold = [knob("HOLD", 1.05), knob("HOLDS", 0.97), knob("SAME", 0.8)];
+    let (bend, apart, copy) = (knob("BEND", 0.0), knob("APART", 0.3), knob("COPY", 0.6));
     let mut order: Vec<usize> = (0..lines.len()).collect();
-    order.sort_by(|&a, &b| lines[a].area.total_cmp(&lines[b].area));
+    order.sort_by(|&a, &b| (lines[a].is_hole.cmp(&lines[b].is_hole)).then(lines[a].area.total_cmp(&lines[b].area)));
     // For each pair of pixels, one more than the number of the last winner to pass between them.
     let mut owners = vec![
         0u32;
@@ -68,14 +69,34 @@ pub fn winners(plane: &Plane, mut lines: Vec<Line>, cancel: &Cancel) -> Result<V
                 }
             }
         }
+        let mut along_others = 0;
         met.retain(|&other| {
-            std::mem::take(&mut shared[other]) as f32 >= RIVAL * sizes[other] as f32
+            let count = std::mem::take(&mut shared[other]);
+            let is_rival = count as f32 >= RIVAL * sizes[other] as f32;
+            along_others += if lines[new].is_hole && !lines[other].is_hole { count } else { 0 };
+            is_rival
         });
         let mean = lines[new].flux / lines[new].length;
-        let gathered =
-            |line: &Line| line.flux.min(2.0 * mean * line.length) - 0.5 * mean * line.length;
+        let gathered = |line: &Line| {
+            line.flux.min(2.0 * mean * line.length)
+                - mean * (0.5 * line.length + bend * line.turning).min(0.9 * line.length)
+        };
         let theirs: f32 = met.iter().map(|&other| gathered(&lines[other])).sum();
-        if hold[usize::from(met.len() > 1)] * gathered(&lines[new]) >= theirs {
+        let lengths: f32 = met.iter().map(|&other| lines[other].length).sum();
+        let offset: f32 = met
+            .iter()
+            .map(|&other| lines[other].length * (lines[other].level - lines[new].level))
+            .sum();
+        let kind = if met.len() < 2 {
+            0
+        } else if offset.abs() < apart * mean * lengths {
+            2
+        } else {
+            1
+        };
+        if hold[kind] * gathered(&lines[new]) >= theirs
+            && along_others as f32 <= copy * sizes[new] as f32
+        {
             met.iter().for_each(|&other| lives[other] = false);
             lives[new] = true;
             inner().for_each(|crossing| owners[crossing.pair(&moves)] = new as u32 + 1);

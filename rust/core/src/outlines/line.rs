@@ -53,8 +53,11 @@ pub struct Line {
     /// Where it has data: its length, and the integral of the slope along that.
     pub length: f32,
     pub flux: f32,
+    /// In radians, each way alike.
+    pub turning: f32,
     pub area: f64,
-}
+/// Whether its inside is on the side of the level that the frame is.
+pub is_hole: bool, }
 
 pub struct Outline {
     /// The last is the first again.

@@ -78,6 +78,7 @@ struct Sums {
     best: f32,
     length: f32,
     flux: f32,
+    turning: f32,
     claimed: f32,
     borrowed: f32,
     along_cut: usize,
@@ -134,7 +135,8 @@ impl Tracer<'_> {
             evidence: sums.evidence,
             length: sums.length,
             flux: sums.flux,
-            area: sums.area.abs(),
+            turning: sums.turning,
+            area: sums.area.abs(), is_hole: (sums.area > 0.0) == is_dark,
         })
     }
 
@@ -224,6 +226,7 @@ impl Tracer<'_> {
                     sums.claimed += step * f32::from(flags >> here.direction & 1);
                 }
                 (sums.length, sums.flux) = (sums.length + step, sums.flux + step * slope);
+                sums.turning += turn;
                 sums.evidence += gain;
                 sums.best = sums.best.max(sums.evidence);
                 if sums.evidence < sums.best - self.k[1] - self.k[2] * sums.best.sqrt() {

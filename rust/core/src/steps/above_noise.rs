@@ -19,8 +19,9 @@ const BINS: [usize; 4] = [2, 1, 4, 8];
 const CHORD: f64 = 1.5;
 /// Once a scale gives an NFA below e to minus this, the others are not tried.
 const ENOUGH: f64 = 30.0;
-/// A narrower image has too few pixels to show its noise, and the detector's own test stands alone.
-const LEAST_SIDE: usize = 12;
+/// The least side of a plane that shows its noise well enough, as it comes and once binned. In a narrower
+/// image the detector's own test stands alone.
+const LEAST_SIDES: [usize; 2] = [12, 24];
 /// Curves handed to a thread at once.
 const TASK: usize = 16;
 
@@ -50,11 +51,15 @@ fn noise_log10_nfa(
 ) -> Result<Vec<f64>> {
     let ln_pixels = (image.raster.pixels() as f64).ln();
     let enough = |curve: usize| ln_pixels + ENOUGH.min(-own[curve] * std::f64::consts::LN_10);
-    if curves.is_empty() || image.raster.height.min(image.raster.width) < LEAST_SIDE {
+    let side = image.raster.height.min(image.raster.width);
+    if curves.is_empty() || side < LEAST_SIDES[0] {
         return Ok(vec![f64::NEG_INFINITY; curves.len()]);
     }
     let mut evidences = vec![0.0; curves.len()];
-    for bin in BINS {
+    for bin in BINS
+        .into_iter()
+        .filter(|&bin| bin == 1 || side / bin >= LEAST_SIDES[1])
+    {
         if (0..curves.len()).all(|curve| evidences[curve] >= enough(curve)) {
             break;
         }

@@ -15,11 +15,12 @@ const FLATTENED: f32 = 4.0;
 const HIDDEN: f32 = 12.0;
 /// The floor everywhere in a JPEG, as a share of the step between its flat blocks.
 const OF_BLOCK_STEP: f32 = 0.7;
-/// The least share of the survey's patches that noise clipped all over the image leaves partly
-/// clipped, and the least ratio of the ninth decile of its excess to the median. That ratio is 2.44
-/// for half a Gaussian, more for less of one, and under 2 for print.
+/// The least share of the survey's patches that noise clipped all over the image leaves partly clipped.
 const MIXED: f64 = 0.15;
-const FADING: f64 = 2.25;
+/// Such noise fades away, where print stops at the grey of its ink. From the median of the excess to its
+/// ninth decile, and from that to its last centile, half a Gaussian grows by 2.44 and by 1.57, and less
+/// of one by more. These are the least that count.
+const FADING: [f64; 2] = [2.25, 1.35];
 /// The height that such noise hides, in medians of its excess.
 const OF_EXCESS: f32 = 3.0;
 
@@ -68,6 +69,7 @@ fn clipped_noise(patches: &[f32], bound: f32, sign: f32) -> f32 {
     }
     let shown = patches.iter().map(excess).filter(|&excess| excess > 0.0);
     let mut shown: Vec<f64> = shown.map(f64::from).collect();
-    let median = quantile(&mut shown, 0.5);
-    f32::from(quantile(&mut shown, 0.9) > FADING * median) * median as f32
+    let [median, decile, centile] = [0.5, 0.9, 0.99].map(|share| quantile(&mut shown, share));
+    let fades = decile > FADING[0] * median && centile > FADING[1] * decile;
+    if fades { median as f32 } else { 0.0 }
 }

@@ -16,10 +16,11 @@
 
 mod circle;
 mod corners;
-mod correlated;
+
 mod fit;
 mod guide;
 mod hard;
+mod noise;
 mod pixels;
 mod place;
 mod rows;

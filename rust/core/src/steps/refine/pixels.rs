@@ -1,6 +1,6 @@
 //! The image's planes, as `Refine` reads them: by pixel and channel, and with care for no-data.
 
-use super::correlated::Correlated;
+use super::noise::Noise;
 use crate::geometry::Point;
 use crate::image::{Image, Palette, Plane};
 use crate::{Cancel, Result};
@@ -11,9 +11,7 @@ const FURTHEST: usize = 1 << 21;
 pub struct Pixels<'a> {
     pub planes: &'a [Plane],
     pub palette: &'a Palette,
-    /// The deviation of a channel's noise over the whole image.
-    pub noise: f64,
-    pub correlated: Correlated<'a>,
+    pub noise: Noise<'a>,
     is_masked: bool,
     /// The last pixel centre that a curve may reach.
     corner: Point,
@@ -22,16 +20,10 @@ pub struct Pixels<'a> {
 impl<'a> Pixels<'a> {
     pub fn new(image: Image<'a>, cancel: &Cancel) -> Result<Self> {
         let (raster, palette) = (image.raster, image.palette()?);
-        let parts = palette.mixing.iter().flatten();
-        let variances =
-            parts.map(|&(plane, weight)| (weight * palette.axes[plane].deviation).powi(2));
         Ok(Self {
             planes: image.planes(1)?,
             palette,
-            noise: (variances.sum::<f32>() / palette.mixing.len() as f32)
-                .sqrt()
-                .into(),
-            correlated: Correlated::new(image, cancel)?,
+            noise: Noise::new(image, cancel)?,
             is_masked: raster.valid.is_some(),
             corner: [raster.width, raster.height].map(|side| (side - 1).min(FURTHEST) as f64),
         })

@@ -137,9 +137,10 @@ impl Piece<'_> {
             let known = if trust[station] > 0.5 { 1.0 } else { f32::NAN };
             let spread = edge.track.error[station] * edge.misfit[station].max(1.0).sqrt();
             let rows = (row_error[station] / edge.track.error[station]).powi(2);
-            let correlated = pixels
-                .correlated
-                .error(self.points[point], edge.blur[station], rows);
+            let correlated =
+                pixels
+                    .noise
+                    .position_error(self.points[point], edge.blur[station], rows);
             error[point] =
                 f64::from(spread.max(correlated / (edge.contrast[station] * slope as f32)) * known);
             // The tip of a corner is placed by its sides, though no step may fit there.

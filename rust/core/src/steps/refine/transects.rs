@@ -2,13 +2,11 @@
 
 use super::pixels::Pixels;
 use crate::geometry::{Point, distance};
-use crate::image::noise::white::{deviation, immerkaer};
+
 use crate::runtime::quantile::quantile;
 
 const MOST_POINTS: usize = 96;
 
-/// How far from the curve the noise is read, in pixels.
-const ASIDE: isize = 3;
 /// A rise of less than this share of the next one is no part of the same slope.
 const NEGLIGIBLE: f64 = 0.06;
 /// A rise of this many times the last one shows that the edge lies further on.
@@ -47,18 +45,10 @@ impl Transects {
                 chosen.clone().map(|k| Transect::at(points, k, uphill)),
             );
         }
-        let responses = chosen.enumerate().map(|(k, point)| {
-            let aside = if k % 2 == 0 { -ASIDE } else { ASIDE + 1 };
-            let [x, y] = Transect::at(points, point, uphill).pixel(aside);
-            immerkaer(|dx, dy| {
-                let index = pixels.index([x + dx as isize - 1, y + dy as isize - 1]);
-                index.map_or(f64::NAN, |index| {
-                    pixels.value(index, k / 2 % pixels.palette.mixing.len())
-                })
-            })
-        });
+        let deviations = chosen.map(|point| pixels.noise.deviation(points[point]).into());
         let slope = Some(slopes.typical).filter(|slope| slope.is_normal())?;
-        let noise = deviation(responses).max(pixels.noise);
+        let noise = quantile(&mut deviations.collect::<Vec<f64>>(), 0.5)
+            * crate::outlines::knob("RN", 1.1) as f64;
         Some(Self {
             slope,
             noise: (noise / slope).min(1e3) as f32,

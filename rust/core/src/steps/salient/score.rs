@@ -26,7 +26,7 @@ const ACROSS: [f64; 4] = [0.7, 2.0, 5.0, 14.0];
 pub const TERMS: usize = 11;
 /// In the order of [`Readings::terms`]. `tools/fit_salience.py` prints them.
 pub const WEIGHTS: [f32; TERMS] = [
-    1.45, -0.5, 0.48, 0.34, 1.2, -0.55, -0.55, 0.0, 0.0, 0.85, -2.62,
+    1.45, 0.34, 0.85, 1.17, 1.75, -0.54, -1.32, 0.32, 0.58, 2.32, -3.82,
 ];
 /// A picture lacks colour until its colourfulness reaches this.
 const COLOURFUL: f32 = 0.45;
@@ -60,7 +60,7 @@ pub struct SalienceModel<'a> {
     noise: Vec<View<'a>>,
     /// 1 in a grey picture, and 0 in a colourful one.
     greyness: f32,
-    pub weights: [f32; TERMS],
+    pub weights: [f32; TERMS], k: [f32; 5],
 }
 
 /// Buffers that one curve after another can use.
@@ -98,7 +98,7 @@ impl<'a> SalienceModel<'a> {
                 .into_iter()
                 .chain(image.noise(2, cancel)?)
                 .collect(),
-            weights: WEIGHTS,
+            weights: std::array::from_fn(|k| crate::outlines::knob(&format!("W{k}"), WEIGHTS[k])), k: [("CLEAR", CLEAR), ("C0", 1.2), ("C1", 2.0), ("SIDES", 0.0), ("MEAN", 0.0)].map(|(n, v)| crate::outlines::knob(n, v)),
             greyness: (1.0 - pairs.colourfulness() / COLOURFUL).max(0.0),
             pairs,
             pixels,
@@ -123,14 +123,15 @@ impl<'a> SalienceModel<'a> {
         let mut salience = Vec::with_capacity(count);
         let ln_length = (length as f32 / LONG).ln();
         let [of_step, of_sides] = vectorised!(score_all(self, joints, ln_length, &mut salience));
-        let clarity = match closed {
-            true => (of_step + CLOSED[0]).max(of_sides + CLOSED[1]) + ln_length.max(0.0),
+        let mean = salience.iter().sum::<f32>() / count as f32; salience.iter_mut().for_each(|s| *s += self.k[4] * (mean - *s)); let of_sides = of_sides - self.k[3];
+let clarity = match closed {
+            true => (of_step + self.k[1]).max(of_sides + self.k[2]) + ln_length.max(0.0),
             false => of_step.max(of_sides),
         };
         Profile {
             salience,
             step: (length / count as f64) as f32,
-            clarity: clarity - CLEAR,
+            clarity: clarity - self.k[0],
         }
     }
 }
