@@ -6,7 +6,7 @@ use libfuzzer_sys::arbitrary::{self, Arbitrary};
 use sureline_core::Cancel;
 use sureline_core::curves::Curves;
 use sureline_core::image::{Image, Prepared, Raster, Samples};
-use sureline_core::steps::{distinct, objects, refine, salient, simplify};
+use sureline_core::steps::{certify, distinct, objects, refine, salient, simplify, split};
 
 /// Shapes under a repeating pattern, which makes the ties and saddles.
 #[derive(Debug, Arbitrary)]
@@ -118,6 +118,10 @@ pub fn check_steps(image: Image, curves: &Curves) {
     );
     distinct(lines, log10_nfa, shape, 2.0, cancel).unwrap();
     simplify(lines, 0.25);
+    certify(lines, image.raster, 1.0, 1, cancel).unwrap();
+    let parent = sureline_core::curves::nesting::enclosing(lines, cancel).unwrap();
+    let parted = split(lines, &parent, &curves.closed, image.raster, cancel).unwrap();
+    check_geometry(image, &parted.curves);
     objects(lines, log10_nfa, image, cancel).unwrap();
     let (_, saliences) = salient(lines, 0.0, image, cancel).unwrap();
     assert!(saliences.iter().all(|&salience| salience > 0.0));

@@ -28,6 +28,7 @@ from sureline._detectors.outlines import Outlines, outlines
 from sureline._detectors.pyramid import Pyramid
 from sureline._detectors.union import any_of
 from sureline._io.image import Image
+from sureline._steps.certify import Certify
 from sureline._steps.clean_up import CleanUp
 from sureline._steps.close import Close
 from sureline._steps.distinct import Distinct
@@ -35,6 +36,7 @@ from sureline._steps.objects import Objects
 from sureline._steps.refine import Refine
 from sureline._steps.salient import Salient
 from sureline._steps.simplify import Simplify
+from sureline._steps.split import Split
 from sureline._steps.step import Step
 
 if TYPE_CHECKING:
@@ -52,6 +54,7 @@ __version__ = _core.VERSION
 
 __all__ = [
     "Calibrated",
+    "Certify",
     "CleanUp",
     "Close",
     "Contours",
@@ -75,6 +78,7 @@ __all__ = [
     "Regularity",
     "Salient",
     "Simplify",
+    "Split",
     "Step",
     "any_of",
     "calibrate",

@@ -104,9 +104,20 @@ class Pipeline(Wrapper):
 
     step: Step | StepFunction
 
+    @property
+    def eps(self) -> float:
+        """The detector's bound, or that of a step that tests if it was given a looser one.
+
+        It may be the step's test alone that holds on some noise, or the detector's alone.
+        """
+        tests = isinstance(self.step, Step) and type(self.step).with_eps is not Step.with_eps
+        own = getattr(self.step, "eps", None) if tests else None
+        return self.detector.eps if own is None else max(self.detector.eps, float(own))
+
     def detect(self, image: Image) -> Curves:
         step = self.step
         if isinstance(step, Step) and getattr(step, "eps", False) is None:
+            check_detector(step_name(step), self.detector)
             step = step.with_eps(self.eps)
         return run_step(step, self.detector(image), image)
 

@@ -8,7 +8,9 @@ mod image;
 mod level_lines;
 
 mod arrays;
+mod certify;
 mod regions;
+mod split;
 mod steps;
 mod threads;
 
@@ -31,6 +33,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
 
     image::register(module)?;
     level_lines::register(module)?;
+    certify::register(module)?;
+    split::register(module)?;
     steps::register(module)?;
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Steps: each takes the curves of any detector, and cuts, moves or drops them.
 
+mod certify;
 mod clean_up;
 mod close;
 mod distinct;
@@ -7,7 +8,9 @@ mod objects;
 mod refine;
 mod salient;
 mod simplify;
+mod split;
 
+pub use self::certify::certify;
 pub use self::clean_up::CleanUp;
 pub use self::close::close_along_boundary;
 pub use self::distinct::distinct;
@@ -15,3 +18,4 @@ pub use self::objects::objects;
 pub use self::refine::{Refined, refine};
 pub use self::salient::salient;
 pub use self::simplify::simplify;
+pub use self::split::{Parted, split};

@@ -1,0 +1,61 @@
+"""What `Certify` keeps of `detect`'s curves, what it costs, and what it leaves of noise.
+
+Prints the tables of docs/certify.md: `python benchmarks/certify.py [FOLDER]`. FOLDER is BSDS500's,
+with `images/val/*.jpg`; every fifth of those is used.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import skimage.data
+import sureline as sl
+from report import header, row
+from sureline.testing import false_alarms, noises
+
+PHOTOGRAPHS = ["astronaut", "brick", "camera", "chelsea", "coffee", "coins", "grass", "gravel"]
+PHOTOGRAPHS += ["hubble_deep_field", "immunohistochemistry", "moon", "page", "rocket", "text"]
+RUNS = 7
+
+
+def measured(pixels: np.ndarray) -> list[float]:
+    """The percentages of curves and of length kept; the best times in ms, taken in turns."""
+    best = np.full(2, np.inf)
+    for _ in range(RUNS):
+        start = time.perf_counter()
+        found = sl.detect(pixels)
+        middle = time.perf_counter()
+        kept = sl.Certify()(found, pixels)
+        best = np.minimum(best, [middle - start, time.perf_counter() - middle])
+    shares = [len(kept) / len(found), kept.length.sum() / found.length.sum(), best[1] / best[0]]
+    return [*(100 * share for share in shares), *(1000 * best)]
+
+
+def photographs(folder: Path | None) -> None:
+    header("Image", "Curves kept, %", "Length kept, %", "Time added, %", "`detect`, ms", "`Certify`, ms")
+    for name in PHOTOGRAPHS:
+        row(name, *(f"{each:.1f}" for each in measured(getattr(skimage.data, name)())))
+    if folder is not None:
+        paths = sorted((folder / "images/val").glob("*.jpg"))[::5]
+        if not paths:
+            raise SystemExit(f"there are no images in {folder}/images/val")
+        table = np.array([measured(sl.Image(path).pixels) for path in paths])
+        row(f"{len(paths)} of BSDS500, median", *(f"{x:.1f}" for x in np.median(table, axis=0)))
+        passed, least = np.count_nonzero(table[:, 1] >= 95), table[:, 1].min()
+        print(f"\n{passed} of those keep 95% of their length or more; the least is {least:.1f}%.")
+
+
+def noise() -> None:
+    """The paper's own rule does not keep its bound, so it gives `Certify` something to refuse."""
+    detector = sl.MeaningfulBoundaries(sl.Contrast(published=True), select="all")
+    header("Noise", "Curves a frame", "After `Certify()`")
+    for name, law in [("Laplace", noises.laplace()), ("Salt and pepper", noises.salt_and_pepper())]:
+        row(name, *(false_alarms(each, law).mean for each in (detector, detector >> sl.Certify())))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path)
+    photographs(parser.parse_args().folder)
+    noise()
