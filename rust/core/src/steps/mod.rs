@@ -1,5 +1,6 @@
 //! Steps: each takes the curves of any detector, and cuts, moves or drops them.
 
+mod above_noise;
 mod certify;
 mod clean_up;
 mod close;
@@ -10,6 +11,7 @@ mod salient;
 mod simplify;
 mod split;
 
+pub use self::above_noise::{above_noise, noise_log10_nfa};
 pub use self::certify::certify;
 pub use self::clean_up::CleanUp;
 pub use self::close::close_along_boundary;
