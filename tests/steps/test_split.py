@@ -80,19 +80,27 @@ def test_each_lasting_peak_of_the_distance_gets_one_piece(clump, bright, is_cut)
         assert shapely.intersects_xy(piece.buffer(1e-6), possible).sum() >= 1
 
 
+def assert_regions_kept(curves, pieces):
+    """Each region's pieces tile it without the gaps that are gone, and parents are as they lie."""
+    wholes, shapes = np.array(polygons(curves)), np.array(polygons(pieces))
+    is_gone = ~np.isin(curves.source, pieces.source)
+    assert (curves.hole_of[is_gone] >= 0).all()
+    for index in np.flatnonzero(~is_gone):
+        own = pieces[pieces.source == index]
+        assert_tiled(own, wholes[index] - shapely.union_all(wholes[is_gone & (curves.parent == index)]))
+        assert curves.hole_of[index] < 0 or len(own) == 1
+    np.testing.assert_array_equal(pieces.polarity, curves.polarity[pieces.source])
+    np.testing.assert_array_equal(pieces.hole_of < 0, curves.hole_of[pieces.source] < 0)
+    for shape, parent in zip(shapes, pieces.parent, strict=True):
+        around = np.flatnonzero(shapely.contains_properly(shapes, shape))
+        assert parent == min(around, key=lambda other: shapes[other].area, default=-1)
+
+
 @given(st.integers(0, 2**32), st.sampled_from([1, 4]))
-def test_the_tree_of_any_mask_is_kept(seed, zoom):
+def test_the_regions_of_any_mask_are_kept(seed, zoom):
     mask = np.kron(blobs(seed, (12, 15)), np.ones((zoom, zoom)))
     curves = contours(mask, [0.4])
-    pieces = sl.Split()(curves, mask)
-    for curve, whole in zip(curves, polygons(curves), strict=True):
-        own = pieces[pieces.source == curve.source]
-        assert_tiled(own, whole)
-        assert curve.hole_of < 0 or len(own) == 1
-    np.testing.assert_array_equal(pieces.depth, curves.depth[pieces.source])
-    np.testing.assert_array_equal(pieces.polarity, curves.polarity[pieces.source])
-    shapes = polygons(pieces)
-    assert all(shapes[p].contains(shapes[c]) for c, p in enumerate(pieces.parent) if p >= 0)
+    assert_regions_kept(curves, sl.Split()(curves, mask))
 
 
 def test_two_discs_are_cut_where_they_meet_and_keep_their_columns():
