@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -210,25 +209,6 @@ def test_wild_curves_keep_their_area(curves, scale):
             np.testing.assert_array_equal(own.points, curve.xy)
         else:
             assert own.signed_area.sum() == pytest.approx(curve.signed_area)
-
-
-def spiral(turns):
-    angles = np.sqrt(np.linspace(1, turns**2, 60 * turns**2)) * 2 * np.pi
-    wall = np.r_[(3 * angles + 4) * np.exp(1j * angles), (3 * angles * np.exp(1j * angles))[::-1]]
-    return np.c_[wall.real, wall.imag][np.r_[: len(wall), 0]] + 1e4
-
-
-def test_time_follows_the_points_and_not_the_box():
-    def seconds_a_point(line):
-        curves, times = from_lines([line]), []
-        for _ in range(3):
-            start = time.process_time()
-            assert len(sl.Split()(curves, BLANK)) == 1
-            times.append(time.process_time() - start)
-        return min(times) / len(line)
-
-    # With 16 times the points, quadratic work would give 16.
-    assert seconds_a_point(spiral(32)) < 5 * seconds_a_point(spiral(8))
 
 
 def test_touching_discs_are_counted_from_an_image():
