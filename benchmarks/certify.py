@@ -17,14 +17,15 @@ from sureline.testing import false_alarms, noises
 PHOTOGRAPHS = ["astronaut", "brick", "camera", "chelsea", "coffee", "coins", "grass", "gravel"]
 PHOTOGRAPHS += ["hubble_deep_field", "immunohistochemistry", "moon", "page", "rocket", "text"]
 RUNS = 7
+DETECT = sl.Contours()
 
 
-def measured(pixels: np.ndarray) -> list[float]:
+def measured(pixels: np.ndarray, detector: sl.Detector = DETECT) -> list[float]:
     """The percentages of curves and of length kept; the best times in ms, taken in turns."""
     best = np.full(2, np.inf)
     for _ in range(RUNS):
         start = time.perf_counter()
-        found = sl.detect(pixels)
+        found = detector(pixels)
         middle = time.perf_counter()
         kept = sl.Certify()(found, pixels)
         best = np.minimum(best, [middle - start, time.perf_counter() - middle])
@@ -33,7 +34,14 @@ def measured(pixels: np.ndarray) -> list[float]:
 
 
 def photographs(folder: Path | None) -> None:
-    header("Image", "Curves kept, %", "Length kept, %", "Time added, %", "`detect`, ms", "`Certify`, ms")
+    header(
+        "Image",
+        "Curves kept, %",
+        "Length kept, %",
+        "Time added, %",
+        "`detect`, ms",
+        "`Certify`, ms",
+    )
     for name in PHOTOGRAPHS:
         row(name, *(f"{each:.1f}" for each in measured(getattr(skimage.data, name)())))
     if folder is not None:
@@ -44,6 +52,16 @@ def photographs(folder: Path | None) -> None:
         row(f"{len(paths)} of BSDS500, median", *(f"{x:.1f}" for x in np.median(table, axis=0)))
         passed, least = np.count_nonzero(table[:, 1] >= 95), table[:, 1].min()
         print(f"\n{passed} of those keep 95% of their length or more; the least is {least:.1f}%.")
+
+
+def other_detectors() -> None:
+    """A curve that fails is searched to its end in every way, so the cost follows what is dropped."""
+    detectors = {"`outlines`": sl.Outlines(), "`MeaningfulBoundaries()`": sl.MeaningfulBoundaries()}
+    names = ["camera", "coins", "chelsea", "page", "rocket"]
+    header("Length kept / time added, %", *names)
+    for title, detector in detectors.items():
+        table = [measured(getattr(skimage.data, name)(), detector) for name in names]
+        row(title, *(f"{each[1]:.0f} / {each[2]:.0f}" for each in table))
 
 
 def noise() -> None:
@@ -58,4 +76,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path)
     photographs(parser.parse_args().folder)
+    other_detectors()
     noise()

@@ -1,11 +1,11 @@
 """Counting nuclei: pooled F1 at an IoU of 0.5, beside a threshold and a watershed.
 
-`python benchmarks/nuclei.py FOLDER [SET ...]`. FOLDER holds `SET/images/*.png`, of bright nuclei,
-and `SET/labels/*.png`, in which each nucleus has a number of its own and the rest is 0.
+`python benchmarks/nuclei.py FOLDER [SET ...] [--peers]`. FOLDER holds `SET/images/*.png`, of bright
+nuclei, and `SET/labels/*.png`, in which each nucleus has a number of its own and the rest is 0.
 """
 
 import argparse
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -57,34 +57,43 @@ def otsu_and_watershed(image: np.ndarray) -> np.ndarray:
     mask = ndimage.binary_fill_holes(smooth > filters.threshold_otsu(smooth))
     distance = ndimage.distance_transform_edt(mask)
     apart = max(3, round(np.percentile(distance[mask], 95) / 2)) if mask.any() else 3
-    peaks = feature.peak_local_max(ndimage.gaussian_filter(distance, 1), apart, exclude_border=False)
+    peaks = feature.peak_local_max(
+        ndimage.gaussian_filter(distance, 1), apart, exclude_border=False
+    )
     markers = np.zeros(mask.shape, np.int32)
     markers[tuple(peaks.T)] = np.arange(1, len(peaks) + 1)
     labels = segmentation.watershed(-distance, markers, mask=mask)
     return np.where(np.bincount(labels.ravel())[labels] > LEAST_AREA, labels, 0)
 
 
-def outlines_then_split(image: np.ndarray) -> list[np.ndarray]:
-    """The labels before and after `Split`, from one run of the detector."""
-    curves = sl.Outlines(close=True)(image)
+def before_and_after(curves: sl.Curves, image: np.ndarray) -> list[np.ndarray]:
     return [nuclei(curves), nuclei(sl.Split()(curves, image))]
 
 
-def scores(folder: str | Path, label: Callable[[np.ndarray], list[np.ndarray]] = outlines_then_split) -> list[float]:
-    """The pooled F1 on one set, for each of the label images that `label` gives."""
-    table = [[counts(found, truth) for found in label(image)] for image, truth in examples(folder)]
-    if not table:
-        raise SystemExit(f"there are no images in {folder}/images")
-    return [pooled_f1(column) for column in zip(*table, strict=True)]
+def merged_labels(truth: np.ndarray) -> list[np.ndarray]:
+    """`Split` without a detector's errors: on the outlines of the true nuclei, as one mask."""
+    mask = ndimage.gaussian_filter((truth > 0) * np.uint8(255), 0.8)
+    return before_and_after(sl.Close()(sl.level_lines(mask, [127.5]), mask), mask)
+
+
+def labellings(image: np.ndarray, truth: np.ndarray, with_peers: bool) -> list[np.ndarray]:
+    found = before_and_after(sl.Outlines(close=True)(image), image)
+    return [*found, otsu_and_watershed(image), *merged_labels(truth)] if with_peers else found
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("sets", nargs="*", metavar="SET", default=["fluorescence", "nih3t3"])
+    parser.add_argument("--peers", action="store_true", help="add the slower columns")
     arguments = parser.parse_args()
-    header("Set", "Outlines(close=True)", ">> Split()", "Otsu and a watershed")
+    peers = ["Otsu and a watershed", "True nuclei, merged", "`>> Split()`"] * arguments.peers
+    header("Set", "Images", "`Outlines(close=True)`", "`>> Split()`", *peers)
     for name in arguments.sets:
-        folder = arguments.folder / name
-        baseline = scores(folder, lambda image: [otsu_and_watershed(image)])
-        row(name, *(f"{score:.3f}" for score in scores(folder) + baseline))
+        table = [
+            [counts(found, truth) for found in labellings(image, truth, arguments.peers)]
+            for image, truth in examples(arguments.folder / name)
+        ]
+        if not table:
+            raise SystemExit(f"there are no images in {arguments.folder / name / 'images'}")
+        row(name, len(table), *(f"{pooled_f1(each):.3f}" for each in zip(*table, strict=True)))

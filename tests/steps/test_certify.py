@@ -61,7 +61,9 @@ def test_kept_curves_are_unchanged():
 @pytest.mark.parametrize(("radius", "contrast"), [(2, 5), (2, -5), (8, 2), (40, 0.6)])
 def test_it_finds_specks_and_large_faint_discs(radius, contrast):
     disc = np.hypot(*np.indices((128, 128)) - 64) <= radius
-    images = [np.random.default_rng(seed).normal(size=disc.shape) + contrast * disc for seed in range(20)]
+    images = [
+        np.random.default_rng(seed).normal(size=disc.shape) + contrast * disc for seed in range(20)
+    ]
     assert sum(len(kept(image, [circle(64, radius)])) for image in images) >= 18
 
 
@@ -184,7 +186,14 @@ def test_a_detector_without_a_bound_is_told_to_get_one():
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("eps", 0), ("eps", np.inf), ("eps", "1"), ("spacing", 0), ("spacing", 1.5), ("spacing", 2**64)],
+    [
+        ("eps", 0),
+        ("eps", np.inf),
+        ("eps", "1"),
+        ("spacing", 0),
+        ("spacing", 1.5),
+        ("spacing", 2**64),
+    ],
 )
 def test_a_wrong_parameter_is_named(name, value):
     with pytest.raises((TypeError, ValueError), match=f"{name} must be"):
@@ -204,7 +213,9 @@ def test_it_is_the_same_on_any_number_of_threads():
         "print(sl.Certify()(sl.level_lines(image), image).source.tolist())"
     )
     outputs = {
-        subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"RAYON_NUM_THREADS": n})
+        subprocess.check_output(
+            [sys.executable, "-c", script], env=os.environ | {"RAYON_NUM_THREADS": n}
+        )
         for n in "15"
     }
     assert len(outputs) == 1

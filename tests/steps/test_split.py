@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import shapely
 import sureline as sl
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from nuclei import counts, pooled_f1
 from reference.necks import peaks
@@ -41,7 +41,10 @@ def assert_tiled(pieces, whole):
     shapes = polygons(pieces)
     assert shapely.is_valid(shapes).all()
     assert pieces.area.sum() == pytest.approx(whole.area, rel=1e-9)
-    assert shapely.union_all(shapes, grid_size=1e-9).symmetric_difference(whole, grid_size=1e-9).area < 1e-5
+    assert (
+        shapely.union_all(shapes, grid_size=1e-9).symmetric_difference(whole, grid_size=1e-9).area
+        < 1e-5
+    )
 
 
 PAIR = discs((35, 50, 15), (60, 50, 15))
@@ -86,7 +89,9 @@ def assert_regions_kept(curves, pieces):
     assert (curves.hole_of[is_gone] >= 0).all()
     for index in np.flatnonzero(~is_gone):
         own = pieces[pieces.source == index]
-        assert_tiled(own, wholes[index] - shapely.union_all(wholes[is_gone & (curves.parent == index)]))
+        assert_tiled(
+            own, wholes[index] - shapely.union_all(wholes[is_gone & (curves.parent == index)])
+        )
         assert curves.hole_of[index] < 0 or len(own) == 1
     np.testing.assert_array_equal(pieces.polarity, curves.polarity[pieces.source])
     np.testing.assert_array_equal(pieces.hole_of < 0, curves.hole_of[pieces.source] < 0)
@@ -96,6 +101,7 @@ def assert_regions_kept(curves, pieces):
 
 
 @given(st.integers(0, 2**32), st.sampled_from([1, 4]))
+@example(1637562, 4)  # a chord misses a hole by less than rounding
 def test_the_regions_of_any_mask_are_kept(seed, zoom):
     mask = np.kron(blobs(seed, (12, 15)), np.ones((zoom, zoom)))
     curves = contours(mask, [0.4])
@@ -175,6 +181,66 @@ def test_a_cut_passes_clear_of_a_hole_or_is_not_made(reach, count):
     assert polygons(pieces)[pieces.hole_of[-1]].contains_properly(hole)
 
 
+def rings(region, bright=True):
+    holes = [ring(shapely.Polygon(hole), not bright) for hole in region.interiors]
+    return [ring(region, bright), *holes]
+
+
+def lattice(side, is_hexagonal=False):
+    """Centres that are 19 apart, so that discs of radius 10 overlap and leave gaps."""
+    row, column = np.indices((side, side)).reshape(2, -1)
+    return 15 + 19 * np.c_[column + is_hexagonal * (row % 2) / 2, row * 0.75 ** (is_hexagonal / 2)]
+
+
+@given(st.integers(0, 2**32), st.booleans(), st.booleans())
+def test_packed_discs_get_one_piece_each(seed, is_hexagonal, bright):
+    rng = np.random.default_rng(seed)
+    centres = lattice(4, is_hexagonal) + rng.uniform(-0.2, 0.2, (16, 2))
+    centres = centres[rng.random(16) < 0.85]
+    regions = shapely.get_parts(discs(*[(x, y, 10) for x, y in centres]))
+    curves = from_lines([line for region in regions for line in rings(region, bright)])
+    pieces = sl.Split()(curves, BLANK)
+    assert_regions_kept(curves, pieces)
+    holds = np.array([shapely.contains_xy(piece, centres) for piece in polygons(pieces)])
+    assert holds.sum(axis=0).tolist() == holds.sum(axis=1).tolist() == [1] * len(centres)
+
+
+def test_a_gap_gives_its_points_to_the_pieces_and_frees_what_lies_in_it():
+    outer, gap = rings(discs(*[(x, y, 10) for x, y in lattice(2)]))
+    dish, island, spot = box(1, 1, 60, 60, False), discs((24.5, 24.5, 1)), discs((13, 13, 2))
+    curves = from_lines([ring(island), gap, outer, ring(spot, False), box(0.5, 0.5, 70, 70), dish])
+    pieces = sl.Split()(curves.with_columns(was=curves.points[:, 0]), BLANK)
+    assert pieces.source.tolist() == [0, 2, 2, 2, 2, 3, 4, 5]
+    assert pieces.parent[:5].tolist() == [7] * 5
+    assert polygons(pieces)[pieces.hole_of[5]].contains(spot)
+    is_old = ~np.isnan(pieces.was)
+    np.testing.assert_array_equal(pieces.was[is_old], pieces.points[is_old, 0])
+    assert set(map(tuple, pieces.points[is_old])) == set(map(tuple, curves.points))
+
+
+@given(st.integers(0, 2**32))
+def test_spots_do_not_break_up_their_objects(seed):
+    places = np.random.default_rng(seed).uniform((24, 42), (38, 58), (5, 2))
+    spots = shapely.get_parts(discs(*[(x, y, 1.2) for x, y in places]))
+    pieces = split(ring(PAIR), *[ring(spot, False) for spot in spots])
+    assert pieces.area[pieces.depth == 0] == pytest.approx([PAIR.area / 2] * 2)
+    assert np.count_nonzero(pieces.hole_of >= 0) == len(spots)
+
+
+def test_no_piece_is_cut_out_of_the_middle_of_a_perforated_plate():
+    plate = shapely.box(2, 2, 300, 90) - shapely.box(250, 0, 256, 5)
+    lines = rings(plate - discs(*[(x, y, 5) for x, y in lattice(4)]))
+    assert_same(split(*lines), from_lines(lines))
+
+
+@pytest.mark.parametrize("flaw", ["is no-data", "crosses the outer curve", "is outside"])
+def test_a_hole_is_no_gap_if_it(flaw):
+    outer, gap = rings(discs(*[(x, y, 10) for x, y in lattice(2)]))
+    shift = {"crosses the outer curve": (0, 14), "is outside": (50, 0)}.get(flaw, 0)
+    pieces = split(outer, gap + shift, parent=[-1, 0], truncated=[False, flaw == "is no-data"])
+    assert pieces.source.tolist() == [0, 1]
+
+
 @pytest.mark.parametrize("top", [0, -0.5, 20])
 def test_the_border_and_no_data_are_not_background(top):
     image = np.where(np.arange(100)[:, None] < top, np.nan, BLANK)
@@ -215,7 +281,9 @@ def test_touching_discs_are_counted_from_an_image():
     y, x = np.indices((80, 120))
     apart = np.array([np.hypot(x - a, y - b) for a, b in [(30, 40), (52, 36), (73, 45)]])
     truth = np.where(apart.min(axis=0) < 13, apart.argmin(axis=0) + 1, 0)
-    image = np.clip(13.5 - apart.min(axis=0), 0, 1) * 100 + np.random.default_rng(0).normal(size=x.shape)
+    image = np.clip(13.5 - apart.min(axis=0), 0, 1) * 100 + np.random.default_rng(0).normal(
+        size=x.shape
+    )
     assert counts(sl.outlines(image).to_labels(), truth) == (0, 1, 3)
     assert pooled_f1([counts((sl.Outlines() >> sl.Split())(image).to_labels(), truth)]) == 1
 

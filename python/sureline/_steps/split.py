@@ -18,14 +18,15 @@ class Split(Step):
     """Cuts closed curves straight across their necks, to part objects that touch.
 
     The pieces share their curve's `source` and other columns, and the points on a cut have blanks.
-    Holes and inner objects go to the piece that holds them, and no cut crosses one. Open curves,
-    holes, and curves that touch or cross themselves are left as they are.
+    A gap that three or more objects enclose is shared out among their outlines. Other holes and
+    inner objects go to the piece that holds them, and no cut crosses one. Open curves, and those
+    that touch or cross themselves, are left as they are.
     """
 
     def apply(self, curves: Curves, image: Image) -> Curves:
         parent, truncated = map(np.ascontiguousarray, (curves.parent, curves.truncated))
         found = _core.split(curves, parent, truncated, image)
-        if len(found["origins"]) == len(curves):
+        if np.array_equal(found["origins"], np.arange(len(curves))):
             return curves
         columns = {name: found[name] for name in _MADE_ANEW}
         for name, column in curves._columns().items():

@@ -11,7 +11,7 @@
 use spade::{DelaunayTriangulation, HierarchyHintGenerator, Point2, Triangulation};
 
 use super::mesh::{Chord, Mesh, coarse_to_fine, position};
-use super::ring::Ring;
+use super::rings::Rings;
 use crate::geometry::predicates::side;
 use crate::geometry::{Point, between, distance, squared_distance};
 use crate::runtime::union_find::UnionFind;
@@ -30,6 +30,20 @@ const BUD_RATIO: f64 = 0.16;
 /// of at most 1, so its greatest value is missed by a sixteenth of the chord at worst.
 const PARTS: u32 = 8;
 
+/// The basin of each triangle, and how many there are.
+pub struct Basins {
+    pub of: Vec<u32>,
+    pub count: usize,
+}
+
+impl Basins {
+    /// The basins on the two sides of a chord, if they differ.
+    pub fn parted_by(&self, chord: &Chord) -> Option<[u32; 2]> {
+        let [a, b] = chord.triangles.map(|triangle| self.of[triangle as usize]);
+        (a != b).then_some([a, b])
+    }
+}
+
 /// The distance to the background, in pixels.
 pub struct DistanceRelief<'a> {
     mesh: &'a Mesh,
@@ -40,11 +54,11 @@ pub struct DistanceRelief<'a> {
 }
 
 impl<'a> DistanceRelief<'a> {
-    pub fn new(ring: &Ring, mesh: &'a Mesh, cancel: &Cancel) -> Result<Self> {
-        let background = Background::of(ring);
+    pub fn new(rings: &Rings, mesh: &'a Mesh, cancel: &Cancel) -> Result<Self> {
+        let background = Background::of(rings);
         let neck = |chord: &Chord| {
             cancel.check()?;
-            let [a, b] = chord.ends.map(|end| ring.vertices[end]);
+            let [a, b] = chord.ends.map(|end| rings.vertices[end]);
             let half = distance(a.at, b.at) / 2.0;
             if !a.is_on_border && !b.is_on_border {
                 return Ok(half);
@@ -55,7 +69,7 @@ impl<'a> DistanceRelief<'a> {
                 .fold(half, f64::max))
         };
         let necks = mesh.chords.iter().map(neck).collect::<Result<Vec<f64>>>()?;
-        let peak = |corners: &[usize; 3]| acute_circumradius(corners.map(|c| ring.vertices[c].at));
+        let peak = |corners: &[usize; 3]| acute_circumradius(corners.map(|c| rings.vertices[c].at));
         let mut peaks: Vec<f64> = mesh.triangles.iter().map(peak).collect();
         for (chord, &neck) in mesh.chords.iter().zip(&necks) {
             for triangle in chord.triangles.map(|triangle| triangle as usize) {
@@ -63,7 +77,7 @@ impl<'a> DistanceRelief<'a> {
             }
         }
         // The distance to the vertices exceeds that to the curve by up to half their spacing.
-        let least_depth = LEAST_DEPTH.max(ring.spacing / 2.0);
+        let least_depth = LEAST_DEPTH.max(rings.spacing / 2.0);
         Ok(Self {
             mesh,
             peaks,
@@ -72,8 +86,8 @@ impl<'a> DistanceRelief<'a> {
         })
     }
 
-    /// The basin of each triangle, and how many there are. A barred chord is never cut.
-    pub fn basins(&self, is_barred: impl Fn(usize) -> bool) -> (Vec<u32>, usize) {
+    /// A barred chord is never cut.
+    pub fn basins(&self, is_barred: impl Fn(usize) -> bool) -> Basins {
         let neck = |chord| {
             if is_barred(chord) {
                 f64::INFINITY
@@ -97,7 +111,8 @@ impl<'a> DistanceRelief<'a> {
                 peaks[a.min(b) as usize] = higher;
             }
         }
-        basins.into_labels()
+        let (of, count) = basins.into_labels();
+        Basins { of, count }
     }
 }
 
@@ -116,10 +131,10 @@ fn acute_circumradius([a, b, c]: [Point; 3]) -> f64 {
 struct Background(DelaunayTriangulation<Point2<f64>, (), (), (), HierarchyHintGenerator<f64>>);
 
 impl Background {
-    fn of(ring: &Ring) -> Self {
-        let facing: Vec<_> = ring.vertices.iter().filter(|v| !v.is_on_border).collect();
+    fn of(rings: &Rings) -> Self {
+        let facing: Vec<_> = rings.vertices.iter().filter(|v| !v.is_on_border).collect();
         let mut background = Self::default();
-        if facing.len() < ring.vertices.len() {
+        if facing.len() < rings.vertices.len() {
             for vertex in coarse_to_fine(facing.len()) {
                 let inserted = background.0.insert(position(facing[vertex].at));
                 inserted.expect("the mesh took the same points");

@@ -6,33 +6,27 @@
 //! curve, not on pixels. So n points cost O(n log n) whatever the area, the pieces keep the curve's
 //! own points, and they tile it exactly.
 //!
-//! A region is judged by its outer curve, so a dark spot in a nucleus makes no neck. No cut meets a
-//! closed curve inside it: the narrowest that passes clear is taken, if that is still a neck.
+//! `clump.rs` decides which holes are background. No cut meets any other closed curve inside the
+//! region: the narrowest that passes clear is taken, if that is still a neck.
 
 mod basins;
+mod clump;
 mod concavity;
 mod mesh;
-mod ring;
+mod rings;
 mod trace;
 
 use rayon::prelude::*;
 
-use self::basins::{DistanceRelief, LEAST_DEPTH};
-use self::concavity::concavity;
-use self::mesh::Mesh;
-use self::ring::Ring;
-use self::trace::{Lobe, lobes};
+use self::clump::{Clump, Division};
 use crate::curves::regions::Regions;
 use crate::curves::{Curves, Polylines};
-use crate::geometry::Point;
 use crate::image::Raster;
 use crate::runtime::groups::Groups;
 use crate::{Cancel, Result, ensure};
 
-/// A curve with a greater coordinate is left alone: `f64` would not hold it to an eighth of a pixel.
-const FARTHEST: f64 = 1e15;
-
-/// All the curves in their order, with each that was split replaced by its pieces.
+/// All the curves in their order, with each that was split replaced by its pieces, and
+/// without the gaps between those.
 #[derive(Default)]
 pub struct Parted {
     /// With their `parent`.
@@ -42,12 +36,6 @@ pub struct Parted {
     pub origins: Vec<i64>,
     /// For each point, the one that it was, or -1 on a cut.
     pub indices: Vec<i64>,
-}
-
-/// One curve's pieces, and the piece that holds each of its children.
-struct Division {
-    lobes: Vec<Lobe>,
-    holders: Vec<u32>,
 }
 
 /// Open curves, holes, and curves that touch or cross themselves are left as they are.
@@ -69,69 +57,38 @@ pub fn split(
     });
     let divided = (0..curves.len()).into_par_iter().map(|curve| {
         cancel.check()?;
-        let points = curves.curve(curve);
-        let is_region = regions.has_inside(curve) && regions.hole_of[curve] < 0;
-        if !is_region || !is_in_range(points) || concavity(points) <= LEAST_DEPTH {
-            return Ok(None);
-        }
-        let ring = Ring::new(points, &raster, truncated[curve]);
-        divide(
-            &ring,
-            regions.areas[curve] > 0.0,
-            curves,
-            children.of(curve),
-            cancel,
-        )
+        let clump = Clump {
+            regions: &regions,
+            truncated,
+            raster,
+            outer: curve,
+            children: children.of(curve),
+        };
+        clump.divide(cancel)
     });
     let divisions = divided.collect::<Result<Vec<_>>>()?;
-    let mut parted = gathered(curves, truncated, &divisions);
-    parted.curves.parent = Some(parents(&parted.origins, &children, &divisions));
+    let mut is_kept = vec![true; curves.len()];
+    for (curve, division) in divisions.iter().enumerate() {
+        let holders = division.iter().flat_map(|division| &division.holders);
+        for (&child, holder) in children.of(curve).iter().zip(holders) {
+            is_kept[child as usize] = holder.is_some();
+        }
+    }
+    let mut parted = gathered(curves, truncated, &divisions, &is_kept);
+    let parents = parents(&parted.origins, &regions.depth, &children, &divisions);
+    parted.curves.parent = Some(parents);
     Ok(parted)
 }
 
-fn is_in_range(points: &[Point]) -> bool {
-    points
-        .as_flattened()
-        .iter()
-        .all(|coordinate| coordinate.abs() <= FARTHEST)
-}
-
-fn divide(
-    ring: &Ring,
-    is_positive: bool,
+fn gathered(
     curves: Polylines,
-    children: &[u32],
-    cancel: &Cancel,
-) -> Result<Option<Division>> {
-    let Some(mesh) = Mesh::new(ring, is_positive, cancel)? else {
-        return Ok(None);
-    };
-    let relief = DistanceRelief::new(ring, &mesh, cancel)?;
-    let (mut basin_of, mut basins) = relief.basins(|_| false);
-    let points_of = |&child: &u32| Some(curves.curve(child as usize)).filter(|p| is_in_range(p));
-    if basins > 1 && !children.is_empty() {
-        let closed = children
-            .iter()
-            .filter(|&&child| curves.is_closed(child as usize));
-        let is_met = mesh.chords_meeting(closed.filter_map(points_of), cancel)?;
-        (basin_of, basins) = relief.basins(|chord| is_met[chord]);
-    }
-    // A child that lies outside its parent, as a user's may, stays under the first piece.
-    let holder = |child: &u32| {
-        let triangle =
-            points_of(child).and_then(|all| all.iter().find_map(|&p| mesh.triangle_at(p)));
-        triangle.map_or(0, |triangle| basin_of[triangle as usize])
-    };
-    Ok((basins > 1).then(|| Division {
-        lobes: lobes(ring, &mesh, &basin_of, basins),
-        holders: children.iter().map(holder).collect(),
-    }))
-}
-
-fn gathered(curves: Polylines, truncated: &[bool], divisions: &[Option<Division>]) -> Parted {
+    truncated: &[bool],
+    divisions: &[Option<Division>],
+    is_kept: &[bool],
+) -> Parted {
     let mut all = Parted::default();
     all.curves.offsets.push(0);
-    for (curve, division) in divisions.iter().enumerate() {
+    for (curve, division) in divisions.iter().enumerate().filter(|each| is_kept[each.0]) {
         let span = curves.span(curve);
         let end_curve = |all: &mut Parted, is_truncated: bool| {
             all.curves.offsets.push(all.indices.len() as i64);
@@ -150,8 +107,7 @@ fn gathered(curves: Polylines, truncated: &[bool], divisions: &[Option<Division>
         for lobe in lobes {
             for &(at, point) in &lobe.points {
                 all.curves.points.push(at);
-                all.indices
-                    .push(point.map_or(-1, |point| (span.start + point) as i64));
+                all.indices.push(point.map_or(-1, |point| point as i64));
             }
             end_curve(
                 &mut all,
@@ -162,15 +118,29 @@ fn gathered(curves: Polylines, truncated: &[bool], divisions: &[Option<Division>
     all
 }
 
-/// The parent of each new curve: the piece of its origin's parent that holds its origin.
-fn parents(origins: &[i64], children: &Groups, divisions: &[Option<Division>]) -> Vec<i64> {
-    let (mut holder_of, mut first) = (vec![-1; divisions.len()], 0);
-    for (curve, division) in divisions.iter().enumerate() {
+/// The parent of each new curve: the piece of its origin's parent that holds its origin. What lay
+/// in a gap that is gone has the parent of the pieces round it.
+fn parents(
+    origins: &[i64],
+    depth: &[i64],
+    children: &Groups,
+    divisions: &[Option<Division>],
+) -> Vec<i64> {
+    let mut first_piece = vec![None; divisions.len()];
+    for (piece, &origin) in (0..).zip(origins) {
+        first_piece[origin as usize].get_or_insert(piece);
+    }
+    let mut inwards: Vec<usize> = (0..divisions.len()).collect();
+    inwards.sort_by_key(|&curve| depth[curve]);
+    let mut holder_of = vec![-1; divisions.len()];
+    for curve in inwards {
         for (k, &child) in children.of(curve).iter().enumerate() {
-            let piece = division.as_ref().map_or(0, |division| division.holders[k]);
-            holder_of[child as usize] = first + i64::from(piece);
+            let piece = divisions[curve].as_ref().map_or(Some(0), |d| d.holders[k]);
+            holder_of[child as usize] = match (first_piece[curve], piece) {
+                (Some(first), Some(piece)) => first + i64::from(piece),
+                _ => holder_of[curve],
+            };
         }
-        first += division.as_ref().map_or(1, |d| d.lobes.len() as i64);
     }
     origins
         .iter()
