@@ -28,12 +28,14 @@ from sureline._detectors.outlines import Outlines, SteepLines, outlines
 from sureline._detectors.pyramid import Pyramid
 from sureline._detectors.union import any_of
 from sureline._io.image import Image
+from sureline._steps.certify import Certify
 from sureline._steps.clean_up import CleanUp
 from sureline._steps.close import Close
 from sureline._steps.distinct import Distinct
 from sureline._steps.refine import Refine
 from sureline._steps.salient import Salient
 from sureline._steps.simplify import Simplify
+from sureline._steps.split import Split
 from sureline._steps.step import Step
 
 if TYPE_CHECKING:
@@ -51,6 +53,7 @@ __version__ = _core.VERSION
 
 __all__ = [
     "Calibrated",
+    "Certify",
     "CleanUp",
     "Close",
     "Contours",
@@ -74,6 +77,7 @@ __all__ = [
     "Salient",
     "Simplify",
     "SteepLines",
+    "Split",
     "Step",
     "any_of",
     "calibrate",

@@ -21,7 +21,9 @@ pub fn winners(plane: &Plane, mut lines: Vec<Line>, cancel: &Cancel) -> Result<V
     let hold = [knob("HOLD", 1.05), knob("HOLDS", 0.97), knob("SAME", 0.8)];
     let (bend, apart, copy) = (knob("BEND", 0.0), knob("APART", 0.3), knob("COPY", 0.6));
     let mut order: Vec<usize> = (0..lines.len()).collect();
-    order.sort_by(|&a, &b| (lines[a].is_hole.cmp(&lines[b].is_hole)).then(lines[a].area.total_cmp(&lines[b].area)));
+    order.sort_by(|&a, &b| {
+        (lines[a].is_hole.cmp(&lines[b].is_hole)).then(lines[a].area.total_cmp(&lines[b].area))
+    });
     // For each pair of pixels, one more than the number of the last winner to pass between them.
     let mut owners = vec![
         0u32;
@@ -73,7 +75,11 @@ pub fn winners(plane: &Plane, mut lines: Vec<Line>, cancel: &Cancel) -> Result<V
         met.retain(|&other| {
             let count = std::mem::take(&mut shared[other]);
             let is_rival = count as f32 >= RIVAL * sizes[other] as f32;
-            along_others += if lines[new].is_hole && !lines[other].is_hole { count } else { 0 };
+            along_others += if lines[new].is_hole && !lines[other].is_hole {
+                count
+            } else {
+                0
+            };
             is_rival
         });
         let mean = lines[new].flux / lines[new].length;

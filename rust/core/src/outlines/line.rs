@@ -56,8 +56,9 @@ pub struct Line {
     /// In radians, each way alike.
     pub turning: f32,
     pub area: f64,
-/// Whether its inside is on the side of the level that the frame is.
-pub is_hole: bool, }
+    /// Whether its inside is on the side of the level that the frame is.
+    pub is_hole: bool,
+}
 
 pub struct Outline {
     /// The last is the first again.

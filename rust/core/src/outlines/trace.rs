@@ -136,7 +136,8 @@ impl Tracer<'_> {
             length: sums.length,
             flux: sums.flux,
             turning: sums.turning,
-            area: sums.area.abs(), is_hole: (sums.area > 0.0) == is_dark,
+            area: sums.area.abs(),
+            is_hole: (sums.area > 0.0) == is_dark,
         })
     }
 

@@ -1,6 +1,7 @@
 //! Steps: each takes the curves of any detector, and cuts, moves or drops them.
 
 mod above_noise;
+mod certify;
 mod clean_up;
 mod close;
 mod distinct;
@@ -8,8 +9,11 @@ mod distinct;
 mod refine;
 mod salient;
 mod simplify;
+mod split;
 
 pub use self::above_noise::{above_noise, mean_responses};
+pub use self::above_noise::{above_noise, noise_log10_nfa};
+pub use self::certify::certify;
 pub use self::clean_up::CleanUp;
 pub use self::close::close_along_boundary;
 pub use self::distinct::distinct;
@@ -17,3 +21,4 @@ pub use self::distinct::distinct;
 pub use self::refine::{Refined, refine};
 pub use self::salient::{salience_terms, salient};
 pub use self::simplify::simplify;
+pub use self::split::{Parted, split};

@@ -60,7 +60,8 @@ pub struct SalienceModel<'a> {
     noise: Vec<View<'a>>,
     /// 1 in a grey picture, and 0 in a colourful one.
     greyness: f32,
-    pub weights: [f32; TERMS], k: [f32; 5],
+    pub weights: [f32; TERMS],
+    k: [f32; 5],
 }
 
 /// Buffers that one curve after another can use.
@@ -98,7 +99,15 @@ impl<'a> SalienceModel<'a> {
                 .into_iter()
                 .chain(image.noise(2, cancel)?)
                 .collect(),
-            weights: std::array::from_fn(|k| crate::outlines::knob(&format!("W{k}"), WEIGHTS[k])), k: [("CLEAR", CLEAR), ("C0", 1.2), ("C1", 2.0), ("SIDES", 0.0), ("MEAN", 0.0)].map(|(n, v)| crate::outlines::knob(n, v)),
+            weights: std::array::from_fn(|k| crate::outlines::knob(&format!("W{k}"), WEIGHTS[k])),
+            k: [
+                ("CLEAR", CLEAR),
+                ("C0", 1.2),
+                ("C1", 2.0),
+                ("SIDES", 0.0),
+                ("MEAN", 0.0),
+            ]
+            .map(|(n, v)| crate::outlines::knob(n, v)),
             greyness: (1.0 - pairs.colourfulness() / COLOURFUL).max(0.0),
             pairs,
             pixels,
@@ -123,8 +132,12 @@ impl<'a> SalienceModel<'a> {
         let mut salience = Vec::with_capacity(count);
         let ln_length = (length as f32 / LONG).ln();
         let [of_step, of_sides] = vectorised!(score_all(self, joints, ln_length, &mut salience));
-        let mean = salience.iter().sum::<f32>() / count as f32; salience.iter_mut().for_each(|s| *s += self.k[4] * (mean - *s)); let of_sides = of_sides - self.k[3];
-let clarity = match closed {
+        let mean = salience.iter().sum::<f32>() / count as f32;
+        salience
+            .iter_mut()
+            .for_each(|s| *s += self.k[4] * (mean - *s));
+        let of_sides = of_sides - self.k[3];
+        let clarity = match closed {
             true => (of_step + self.k[1]).max(of_sides + self.k[2]) + ln_length.max(0.0),
             false => of_step.max(of_sides),
         };
