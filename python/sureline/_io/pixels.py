@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sureline._arrays import Array, Bools
 from sureline._checks import image_size, whole_number
 from sureline._io.files import read_image
+from sureline._io.fill_values import without_fill_values
 
 ChannelAxis: TypeAlias = int | Literal["auto"] | None
 
@@ -42,6 +43,7 @@ def checked_pixels(
     if (hidden := getattr(array, "mask", None)) is not None and np.any(hidden):
         shown = ~_channels_last(hidden, channel_axis)
         present = shown if present is None else present & shown
+    present = without_fill_values(pixels, present)
     with_data = None if present is None or present.all() else np.all(present, axis=2)
     valid = valid_pixels(pixels.shape[:2], mask, with_data)
     if pixels.shape[2] == 4 if has_alpha is None else has_alpha:

@@ -12,7 +12,6 @@ mod simplify;
 mod split;
 
 pub use self::above_noise::{above_noise, mean_responses};
-pub use self::above_noise::{above_noise, noise_log10_nfa};
 pub use self::certify::certify;
 pub use self::clean_up::CleanUp;
 pub use self::close::close_along_boundary;
