@@ -16,7 +16,7 @@ class Pyramid(Wrapper):
 
     Halving keeps white noise white and makes it weaker, so coarse scales find large, faint shapes.
     Each scale gets an equal share of the detector's `eps`. An edge may be found at several: follow
-    with `Distinct` or `Objects`.
+    with `Distinct` .
     """
 
     scales: int = 4

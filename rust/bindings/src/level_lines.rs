@@ -81,7 +81,7 @@ fn meaningful_boundaries<'py>(
         "all" => Selection::All,
         "maximal" => Selection::Maximal,
         "local" => Selection::Local,
-        "regions" => Selection::Regions,
+
         _ => {
             return Err(PyValueError::new_err(format!(
                 "no selection is called {select:?}"

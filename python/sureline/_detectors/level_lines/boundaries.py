@@ -23,7 +23,7 @@ from sureline._detectors.level_lines.lines import checked_levels, level_choice, 
 from sureline._detectors.noise_model import NoiseModel, is_independent
 from sureline._io.image import Image
 
-Selection: TypeAlias = Literal["all", "maximal", "local", "regions"]
+Selection: TypeAlias = Literal["all", "maximal", "local"]
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,7 @@ class MeaningfulBoundaries(Detector):
 
     `select` is `"all"` for every such line, `"maximal"` for the best of each bundle of parallel
     ones, or `"local"` to judge contrast within the regions that the lines themselves mark out,
-    which drops texture. `"regions"` takes the steepest line of each bundle, if it is steeper all
-    along than half the image; it tells apart concentric edges of one polarity, and finds shapes
-    that touch at a corner.
+    which drops texture. 
 
     `levels` and `max_levels` are as in `level_lines`. Colour is read as luminance.
     """

@@ -5,17 +5,14 @@ use super::draw::{Verdict, draw};
 use super::levels::LevelChoice;
 use super::line::Side;
 use super::local::{Classes, LEAST_CHARGE, Search};
-use super::maximal::{Chosen, Judge, Merit};
+use super::maximal::{Chosen, Judge};
 use super::sections;
 use super::topography::Topography;
 use super::trace::Tracer;
 use crate::curves::Curves;
 use crate::image::Image;
-use crate::image::cell_gradient::Norm;
-use crate::{Cancel, Result, ensure};
 
-/// The share of the cells, steepest first, that [`Selection::Regions`] keeps to.
-const STEEPEST: f64 = 0.5;
+use crate::{Cancel, Result, ensure};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Selection {
@@ -25,10 +22,6 @@ pub enum Selection {
     Maximal,
     /// The best against the contrast of the region that each lies in (section 4).
     Local,
-    /// The steepest of each section, among the lines above the median gradient all along. Sections
-    /// also end where their lines part, so that an object is found inside another of its polarity;
-    /// and the gradient is read over the whole of each cell, so that objects may touch at a corner.
-    Regions,
 }
 
 #[derive(Debug, Clone)]
@@ -42,11 +35,8 @@ pub struct MeaningfulBoundaries {
 impl MeaningfulBoundaries {
     pub fn detect(&self, image: Image, cancel: &Cancel) -> Result<Curves> {
         ensure!(self.eps > 0.0, "eps must be positive, not {}", self.eps);
-        let norm = match self.selection {
-            Selection::Regions => Norm::OverCell,
-            _ => Norm::AtCentre,
-        };
-        let topography = Topography::new(image, &self.levels, norm)?;
+
+        let topography = Topography::new(image, &self.levels)?;
         let tracer = Tracer::new(&topography, cancel);
         let scorer = Scorer::new(image, &topography, &self.criterion)?;
         let (candidates, chosen) = match self.selection {
@@ -62,20 +52,13 @@ impl MeaningfulBoundaries {
     }
 
     fn select_globally(&self, tracer: &Tracer, scorer: &Scorer) -> Result<Chosen> {
-        let (tail_law, merit) = match self.selection {
-            Selection::Regions => (
-                scorer.whole_image().among_steepest(STEEPEST),
-                Merit::Steepness,
-            ),
-            _ => (scorer.whole_image(), Merit::Evidence),
-        };
+        let tail_law = scorer.whole_image();
         let (candidates, threshold) = scorer.candidates(tracer, &tail_law, self.eps)?;
         let judge = Judge {
             tracer,
             scorer,
             tail_law: &tail_law,
             threshold,
-            merit,
         };
         match self.selection {
             Selection::All => judge.all(candidates),

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::criteria::{Candidates, Scorer, Threshold, WholeImage};
 use super::draw::Verdict;
-use super::line::{Line, Side};
+use super::line::Side;
 use super::nesting;
 use super::sections::{self, Sections};
 use super::trace::Tracer;
@@ -17,21 +17,11 @@ use crate::Result;
 /// Some candidates, and the verdict on each of those that are chosen.
 pub type Chosen = (Candidates, Vec<(u32, Verdict)>);
 
-/// What makes one meaningful line better than another, and how far a section goes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Merit {
-    Evidence,
-    /// The least gradient. Evidence grows with length, so on a quiet ground it favours the skirt of
-    /// a small blurred object over its edge. Sections also end where their lines part.
-    Steepness,
-}
-
 pub struct Judge<'a> {
     pub tracer: &'a Tracer<'a>,
     pub scorer: &'a Scorer<'a>,
     pub tail_law: &'a WholeImage,
     pub threshold: Threshold,
-    pub merit: Merit,
 }
 
 impl Judge<'_> {
@@ -48,20 +38,18 @@ impl Judge<'_> {
 
     /// The best line of each section.
     pub fn maximal(&self, candidates: Candidates) -> Result<Chosen> {
-        let are_apart = |a: &Line, b: &Line| self.merit == Merit::Steepness && are_apart(a, b);
         let topography = self.tracer.topography;
         let width = topography.grey.width;
         let lines = &candidates.table.lines;
         let chains = Sections::new(&candidates.table, |a, b| {
-            sections::are_parallel(&lines[a], &lines[b], width) && !are_apart(&lines[a], &lines[b])
+            sections::are_parallel(&lines[a], &lines[b], width)
         });
         let leaders = self.leaders(candidates, &chains)?;
 
         let lines = &leaders.table.lines;
         let insides = nesting::insides(self.tracer, lines)?;
         let sections = Sections::new(&leaders.table, |a, b| {
-            (insides[a] == insides[b] || sections::run_side_by_side(&lines[a], &lines[b], width))
-                && !are_apart(&lines[a], &lines[b])
+            insides[a] == insides[b] || sections::run_side_by_side(&lines[a], &lines[b], width)
         });
         let merits = self.merits(&leaders);
         let best = |section| {
@@ -94,11 +82,7 @@ impl Judge<'_> {
             let to_beat = self.merit_of(&candidates, favourite);
             let is_rival = |&&line: &&u32| line != favourite && bounds[line as usize] >= to_beat;
             rivals.extend(chain.iter().filter(is_rival));
-            let floor = match self.merit {
-                Merit::Evidence => to_beat.max(self.threshold.floor()),
-                Merit::Steepness => self.threshold.floor(),
-            };
-            floors.resize(rivals.len(), floor);
+            floors.resize(rivals.len(), to_beat.max(self.threshold.floor()));
         }
         self.read(&mut candidates, &rivals, |number| floors[number])?;
 
@@ -120,11 +104,9 @@ impl Judge<'_> {
     /// −∞ if the line is not meaningful. An upper bound until the line is settled.
     fn merit_of(&self, candidates: &Candidates, line: u32) -> f64 {
         let evidence = self.evidence(candidates, line);
-        match (self.threshold.passed(evidence), self.merit) {
-            (None, _) => f64::NEG_INFINITY,
-            (_, Merit::Evidence) => evidence,
-            (_, Merit::Steepness) => candidates.table.lines[line as usize].weakest.into(),
-        }
+        self.threshold
+            .passed(evidence)
+            .map_or(f64::NEG_INFINITY, |_| evidence)
     }
 
     fn verdict(&self, candidates: &Candidates, line: u32, inside: Side) -> Verdict {
@@ -151,9 +133,4 @@ impl Judge<'_> {
         candidates.update(lines, &rows);
         Ok(())
     }
-}
-
-/// Moving a closed line outward by two pixels adds 16 crossings. Noise adds a share.
-fn are_apart(line: &Line, other: &Line) -> bool {
-    line.crossings.abs_diff(other.crossings) > 16.max(line.crossings.min(other.crossings) / 5)
 }

@@ -33,12 +33,12 @@ use self::topography::Topography;
 use self::trace::Tracer;
 use crate::curves::Curves;
 use crate::image::Image;
-use crate::image::cell_gradient::Norm;
+
 use crate::{Cancel, Result};
 
 /// Every level line, with its level and its parent.
 pub fn level_lines(image: Image, levels: &LevelChoice, cancel: &Cancel) -> Result<Curves> {
-    let topography = Topography::new(image, levels, Norm::AtCentre)?;
+    let topography = Topography::new(image, levels)?;
     if 2 * (image.raster.pixels() * topography.levels.stored.len()) as u64 > draw::MAX_POINTS {
         draw::check_points(topography.crossings())?;
     }

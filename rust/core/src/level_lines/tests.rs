@@ -95,7 +95,7 @@ fn proposition_1_fewer_than_eps_random_curves_are_meaningful_on_average() {
 
 #[test]
 fn lines_and_boundaries_keep_their_invariants() -> crate::Result<()> {
-    use Selection::{All, Local, Maximal, Regions};
+    use Selection::{All, Local, Maximal};
     let cancel = &Cancel::default();
     for seed in 0..400 {
         let rng = &mut Rng::with_seed(seed);
@@ -109,7 +109,7 @@ fn lines_and_boundaries_keep_their_invariants() -> crate::Result<()> {
             |image| {
                 let grey = image.grey(0)?;
                 check_lines(grey, &level_lines(image, &LevelChoice::default(), cancel)?)?;
-                for selection in [All, Maximal, Local, Regions] {
+                for selection in [All, Maximal, Local] {
                     let detector = MeaningfulBoundaries {
                         criterion: Criterion::Contrast {
                             scales: rng.usize(1..4),

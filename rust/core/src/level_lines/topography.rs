@@ -48,11 +48,13 @@ pub struct Topography<'a> {
 }
 
 impl<'a> Topography<'a> {
-    pub fn new(image: Image<'a>, levels: &LevelChoice, norm: Norm) -> Result<Self> {
+    pub fn new(image: Image<'a>, levels: &LevelChoice) -> Result<Self> {
         let (grey, histogram) = (image.grey(0)?, image.histogram()?);
         let levels = Levels::new(grey, histogram, levels)?;
-        let ([ranks, saddle_ranks], gradient) =
-            rayon::join(|| ranks(grey, &levels), || image.cell_gradient(0, norm));
+        let ([ranks, saddle_ranks], gradient) = rayon::join(
+            || ranks(grey, &levels),
+            || image.cell_gradient(0, Norm::AtCentre),
+        );
         Ok(Self {
             grey,
             histogram,

@@ -4,8 +4,9 @@
 //! slope, and whichever side gathers more of ∮(slope − τ) ds stays, with τ half the new line's mean
 //! slope. So a whole outline beats its fragments, and an edge beats its skirt. A slope ends where the
 //! image levels off, so nested edges never meet, and nor do the two sides of a ring.
+//!
+//! Holes go last, so that the gaps between packed objects do not take those objects' edges.
 
-use super::knob;
 use super::line::{Crossing, Line, moves};
 use crate::image::Plane;
 use crate::{Cancel, Result};
@@ -15,94 +16,56 @@ pub const WALK: usize = 6;
 const SLOPING: f32 = 1.0 / 3.0;
 /// A line is a rival if this share of its crossings lie on the new line's slope.
 const RIVAL: f32 = 1.0 / 3.0;
+/// The most of a new line that may run along lines that it cannot replace.
+const MOST_SHARED: f32 = 0.6;
+/// The larger line's advantage.
+const HOLD: f32 = 1.05;
+/// What a radian of turning costs, in pixels at the mean slope. Else a line gains by being ragged.
+const RAGGED: f32 = 0.4;
 
 pub fn winners(plane: &Plane, mut lines: Vec<Line>, cancel: &Cancel) -> Result<Vec<Line>> {
+    if lines.len() < 2 {
+        return Ok(lines);
+    }
     let (values, moves) = (&plane.values[..], moves(plane));
-    let hold = [knob("HOLD", 1.05), knob("HOLDS", 0.97), knob("SAME", 0.8)];
-    let (bend, apart, copy) = (knob("BEND", 0.0), knob("APART", 0.3), knob("COPY", 0.6));
-    let mut order: Vec<usize> = (0..lines.len()).collect();
-    order.sort_by(|&a, &b| {
-        (lines[a].is_hole.cmp(&lines[b].is_hole)).then(lines[a].area.total_cmp(&lines[b].area))
-    });
+    lines.sort_by(|a, b| a.is_hole.cmp(&b.is_hole).then(a.area.total_cmp(&b.area)));
     // For each pair of pixels, one more than the number of the last winner to pass between them.
-    let mut owners = vec![
-        0u32;
-        if lines.is_empty() {
-            0
-        } else {
-            2 * values.len()
-        }
-    ];
-    let (mut lives, mut shared, mut sizes) = (
-        vec![false; lines.len()],
-        vec![0u32; lines.len()],
-        vec![0u32; lines.len()],
-    );
-    let mut met = Vec::new();
-    for new in order {
+    let mut owners = vec![0u32; 2 * values.len()];
+    let (mut lives, mut met) = (vec![false; lines.len()], Vec::new());
+    let [mut shared, mut sizes] = [(); 2].map(|()| vec![0.0f32; lines.len()]);
+    for (new, line) in lines.iter().enumerate() {
         cancel.check()?;
         let inner = || {
-            lines[new]
-                .crossings
+            line.crossings
                 .iter()
                 .filter(|crossing| !crossing.fall(values, &moves).is_nan())
         };
         for &crossing in inner() {
-            sizes[new] += 1;
-            let (least, down) = (
-                SLOPING * crossing.fall(values, &moves),
-                moves[crossing.direction],
-            );
-            for (step, skipped) in [(down, 0), (down.wrapping_neg(), 1)] {
-                for count in skipped..WALK {
-                    let at = Crossing {
-                        bright: crossing.bright.wrapping_add(step.wrapping_mul(count)),
-                        ..crossing
-                    };
-                    let fall = at.fall(values, &moves);
-                    let owner = (owners[at.pair(&moves)] as usize).checked_sub(1);
-                    if let Some(other) = owner.filter(|&other| fall > 0.0 && lives[other]) {
-                        met.extend((shared[other] == 0).then_some(other));
-                        shared[other] += 1;
-                    }
-                    if fall.is_nan() || fall <= least {
-                        break;
-                    }
+            sizes[new] += 1.0;
+            on_slope(crossing, values, &moves, |pair| {
+                if let Some(other) = (owners[pair] as usize).checked_sub(1)
+                    && lives[other]
+                {
+                    met.extend((shared[other] == 0.0).then_some(other));
+                    shared[other] += 1.0;
                 }
-            }
+            });
         }
-        let mut along_others = 0;
+        let mut taken = 0.0;
         met.retain(|&other| {
             let count = std::mem::take(&mut shared[other]);
-            let is_rival = count as f32 >= RIVAL * sizes[other] as f32;
-            along_others += if lines[new].is_hole && !lines[other].is_hole {
-                count
-            } else {
-                0
-            };
+            let is_rival =
+                count >= RIVAL * sizes[other] && lines[other].is_bright == line.is_bright;
+            taken += if is_rival { 0.0 } else { count / sizes[new] };
             is_rival
         });
-        let mean = lines[new].flux / lines[new].length;
+        let mean = line.flux / line.length;
         let gathered = |line: &Line| {
-            line.flux.min(2.0 * mean * line.length)
-                - mean * (0.5 * line.length + bend * line.turning).min(0.9 * line.length)
+            let price = (0.5 * line.length + RAGGED * line.turning).min(0.9 * line.length);
+            line.flux.min(2.0 * mean * line.length) - mean * price
         };
         let theirs: f32 = met.iter().map(|&other| gathered(&lines[other])).sum();
-        let lengths: f32 = met.iter().map(|&other| lines[other].length).sum();
-        let offset: f32 = met
-            .iter()
-            .map(|&other| lines[other].length * (lines[other].level - lines[new].level))
-            .sum();
-        let kind = if met.len() < 2 {
-            0
-        } else if offset.abs() < apart * mean * lengths {
-            2
-        } else {
-            1
-        };
-        if hold[kind] * gathered(&lines[new]) >= theirs
-            && along_others as f32 <= copy * sizes[new] as f32
-        {
+        if taken <= MOST_SHARED && HOLD * (1.0 - taken) * gathered(line) >= theirs {
             met.iter().for_each(|&other| lives[other] = false);
             lives[new] = true;
             inner().for_each(|crossing| owners[crossing.pair(&moves)] = new as u32 + 1);
@@ -112,4 +75,23 @@ pub fn winners(plane: &Plane, mut lines: Vec<Line>, cancel: &Cancel) -> Result<V
     let mut lives = lives.into_iter();
     lines.retain(|_| lives.next() == Some(true));
     Ok(lines)
+}
+
+/// Visits the pairs of pixels up and down the slope from a crossing, and the first beyond each end.
+#[inline(always)]
+fn on_slope(crossing: Crossing, values: &[f32], moves: &[usize; 4], mut visit: impl FnMut(usize)) {
+    let least = SLOPING * crossing.fall(values, moves);
+    for counts in [[0, 1], [-1, -1]]
+        .map(|[first, way]| (0..WALK as isize + first).map(move |k| first + way * k))
+    {
+        for at in counts.map(|count| crossing.shifted(count, moves)) {
+            let fall = at.fall(values, moves);
+            if fall > 0.0 {
+                visit(at.pair(moves));
+            }
+            if fall.is_nan() || fall <= least {
+                break;
+            }
+        }
+    }
 }

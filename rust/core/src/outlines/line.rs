@@ -37,6 +37,16 @@ impl Crossing {
         2 * self.bright.min(self.dark(moves)) + self.direction % 2
     }
 
+    /// The pair of pixels so many further down the same row or column.
+    #[inline(always)]
+    pub fn shifted(self, count: isize, moves: &[usize; 4]) -> Self {
+        let step = moves[self.direction % 4].wrapping_mul(count as usize);
+        Self {
+            bright: self.bright.wrapping_add(step),
+            ..self
+        }
+    }
+
     /// NaN if either pixel has no data.
     #[inline(always)]
     pub fn fall(self, values: &[f32], moves: &[usize; 4]) -> f32 {
@@ -56,6 +66,7 @@ pub struct Line {
     /// In radians, each way alike.
     pub turning: f32,
     pub area: f64,
+    pub is_bright: bool,
     /// Whether its inside is on the side of the level that the frame is.
     pub is_hole: bool,
 }

@@ -7,7 +7,6 @@
 
 use rayon::prelude::*;
 
-use super::knob;
 use crate::image::Plane;
 use crate::image::noise::responses::Responses;
 use crate::image::noise::{Null, View};
@@ -15,13 +14,24 @@ use crate::image::spikes::SpikeHeights;
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
+/// The gradient's norm is greater in noise than its part across a line, so it counts this much.
+const OF_NORM: f32 = 0.85;
+/// In deviations: the most that a cell counts for, and the least that starts a line.
+const MOST_Z: f32 = 25.0;
+const SEED_Z: f32 = 4.0;
+/// The longest correlation length that is believed, in pixels. Crowded soft objects lengthen it.
+const LONGEST: f32 = 5.0;
+/// The deviations that a slope as great as the spikes' height counts for, and how many times weaker
+/// spikes are at each octave.
+const PER_SPIKE: f32 = 2.5;
+const SPIKE_DECAY: f32 = 2.5;
 /// A slope hides those below `SHADOW`·`DECAY`ᵈ of it, d cells away by city blocks.
 const SHADOW: f32 = 0.75;
 const DECAY: f32 = 2.0 / 3.0;
 /// The shifts that add up to every d as far as the greatest.
 const SHIFTS: [usize; 3] = [1, 2, 4];
 const HALO: usize = 7;
-/// Merits are stored in parts of a nat.
+/// Merits are stored in parts of a nat, which leaves room for that of [`MOST_Z`].
 const PARTS: f32 = 16.0;
 /// The rows that one thread takes at a time: a multiple of the noise's tile.
 const BAND: usize = 64;
@@ -63,7 +73,8 @@ struct Judge<'a> {
     spikes: &'a SpikeHeights,
     null: Null,
     has_fringes: bool,
-    k: [f32; 8],
+    /// What a slope as great as the spikes' height counts for, in deviations.
+    per_spike: f32,
 }
 
 impl Cells {
@@ -76,23 +87,14 @@ impl Cells {
         has_fringes: bool,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let k = [
-            knob("ZS", 1.0),
-            knob("CAP", 14.0),
-            knob("SPK", 1.7) * knob("SPD", 2.5).powi(plane.bin.ilog2() as i32),
-            knob("SEED_Z", 3.0),
-            knob("BAR", 0.0),
-            knob("OWN", 1.0),
-            knob("SHADOW", SHADOW),
-            knob("LMAX", 12.0),
-        ];
+        let per_spike = PER_SPIKE * SPIKE_DECAY.powi(plane.bin.ilog2() as i32);
         let judge = Judge {
             plane,
             view,
             spikes,
             null,
             has_fringes,
-            k,
+            per_spike,
         };
         let (mut merits, mut flags) = (vec![0; plane.values.len()], vec![0; plane.values.len()]);
         let (rows, band) = (
@@ -164,7 +166,7 @@ impl Judge<'_> {
                     self.spikes
                         .at([(x + along) * plane.bin, (first_row + 4) * plane.bin])
                 });
-                let per_spike = self.k[2] / first_lanes(simd, 8).pick(spikes[0], spikes[1]);
+                let per_spike = self.per_spike / first_lanes(simd, 8).pick(spikes[0], spikes[1]);
                 let count = LANES.min(plane.width - x);
                 for y in first_row..bottom.min(first_row + 8) {
                     let (first, place) = (plane.index(x, y), (y + HALO - top) * wide + x);
@@ -173,14 +175,14 @@ impl Judge<'_> {
                     let step = responses.energies()[0].sqrt() + 1e-20;
                     let [gx, gy] = responses.gradient;
                     let mut scores = levels.scores(&responses, [gx / step, gy / step]);
-                    scores.step *= (slope * self.k[5] / step).at_most(1.0);
-                    scores.bar *= self.k[4];
-                    scores.density = scores.density.at_least(responses.is_known / self.k[7]);
+                    scores.step *= (slope / step).at_most(1.0);
+                    scores.bar = zeros(simd);
+                    scores.density = scores.density.at_least(responses.is_known / LONGEST);
                     let z = (slope * per_spike)
-                        .at_most(scores.z() * self.k[0])
-                        .at_most(self.k[1]);
-                    let is_shown = slope.reaches(load(simd, &steepest[place..]) * self.k[6]);
-                    let can_seed = is_shown * z.reaches(self.k[3]);
+                        .at_most(scores.z() * OF_NORM)
+                        .at_most(MOST_Z);
+                    let is_shown = slope.reaches(load(simd, &steepest[place..]) * SHADOW);
+                    let can_seed = is_shown * z.reaches(SEED_Z);
                     let mut bits = (1.0 - is_shown) * f32::from(HIDDEN);
                     for (bit, apart) in SEEDS.into_iter().zip([1, stride]) {
                         bits += can_seed

@@ -4,7 +4,7 @@
 //!
 //! 1. `merit`: what a pixel of line earns in each cell, against the noise there.
 //! 2. `claims`: an edge that an outline already follows earns nothing more.
-//! 3. `trace`: the level line through each steepest pair of pixels, for as long as it earns.
+//! 3. `seeds` and `trace`: the level line through each steepest pair of pixels, for as long as it earns.
 //! 4. `contest`: of the lines on one slope, those that follow it best.
 //!
 //! A line's evidence is all that it earns, and NFA = pixels·exp(−evidence). Nothing needs the image's
@@ -15,11 +15,13 @@ mod contest;
 mod frame;
 mod line;
 mod merit;
+mod seeds;
 mod trace;
 
 use self::frame::ground;
 use self::line::Outline;
 use self::merit::Cells;
+use self::trace::Tracer;
 use crate::curves::Curves;
 use crate::curves::nesting::enclosing;
 use crate::image::Image;
@@ -46,10 +48,7 @@ pub fn outlines(
 ) -> Result<(Curves, Vec<bool>)> {
     ensure!(eps > 0.0, "eps must be positive, not {eps}");
     let spikes: Vec<SpikeHeights> = image.planes(1)?.iter().map(SpikeHeights::of).collect();
-    let (image, ln_pixels) = (
-        image.despiked()?,
-        (image.raster.pixels() as f64).ln() + knob("NEED", 0.0) as f64,
-    );
+    let (image, ln_pixels) = (image.despiked()?, (image.raster.pixels() as f64).ln());
     let (palette, least) = (image.palette()?, (ln_pixels - eps.ln()).max(0.0) as f32);
     let mut found: Vec<Outline> = Vec::new();
     for bin in BINS {
@@ -59,6 +58,10 @@ pub fn outlines(
                 _ => Some(image.planes(bin / 2)?[index].halved_smoothly(view.plane)),
             };
             let plane = smooth.as_ref().unwrap_or(view.plane);
+            ensure!(
+                plane.values.len() < 1 << 31,
+                "the image is too large for outlines; crop it"
+            );
             let mut cells = Cells::new(
                 plane,
                 view,
@@ -68,8 +71,14 @@ pub fn outlines(
                 cancel,
             )?;
             claims::claim(&mut cells, plane, index, &found);
-            let lines = trace::closed_lines(plane, &cells, ground(plane), least, cancel)?;
-            let winners = contest::winners(plane, lines, cancel)?;
+            let ground = ground(plane);
+            let tracer = || Tracer::new(plane, &cells, ground, least);
+            let mut winners = contest::winners(plane, seeds::lines(tracer(), cancel)?, cancel)?;
+            for inset in seeds::FURTHER_INSETS {
+                if seeds::part_at_corners(tracer(), &mut winners, inset, cancel)? {
+                    winners = contest::winners(plane, winners, cancel)?;
+                }
+            }
             let planes = image.planes(bin)?;
             let new: Vec<Outline> = winners
                 .iter()

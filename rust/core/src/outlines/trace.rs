@@ -1,69 +1,34 @@
-//! Following level lines from their seeds, by marching squares.
+//! Following one level line by marching squares, and adding up what it earns.
 //!
 //! A line gives up once it has lost too much since its best, so that in noise it goes a few steps. Only
 //! so many lines may pass between two pixels, which keeps the work in proportion to the pixels.
 
-use super::knob;
 use super::line::{Crossing, DIRECTIONS, Line, moves};
-use super::merit::{Cells, HIDDEN, SEEDS, slope};
+use super::merit::{Cells, HIDDEN, slope};
 use crate::image::Plane;
-use crate::{Cancel, Result};
 
 const MOST_VISITS: u8 = 16;
+/// In nats: the price of a radian of turning, and the most that a line may lose.
+const TURN_PRICE: f32 = 0.7;
+const MOST_LOSS: f32 = 6.0;
+/// A long line is likelier to have a weak stretch, so it may lose this much more for each pixel so far.
+const LOSS_PER_PIXEL: f32 = 0.03;
 /// The most of a line's length that may be claimed, and that may be claimed or hidden.
 const MOST_CLAIMED: f32 = 0.5;
 const MOST_BORROWED: f32 = 2.0 / 3.0;
 
-/// The closed lines that have more than the `least` evidence. `ground` is the frame's value.
-pub fn closed_lines(
-    plane: &Plane,
-    cells: &Cells,
+pub struct Tracer<'a> {
+    pub plane: &'a Plane,
+    pub cells: &'a Cells,
+    pub moves: [usize; 4],
+    /// The frame's value.
     ground: f32,
+    /// The evidence that a line must exceed.
     least: f32,
-    cancel: &Cancel,
-) -> Result<Vec<Line>> {
-    let k = [
-        knob("TURN", 1.0),
-        knob("DROP", 6.0),
-        knob("DROPS", 0.0),
-        knob("BIAS", 0.2),
-    ];
-    let mut tracer = Tracer {
-        plane,
-        cells,
-        moves: moves(plane),
-        visits: vec![0; 2 * plane.values.len()],
-        path: Vec::new(),
-        k,
-    };
-    let mut lines = Vec::new();
-    for (run, flags) in cells.flags.chunks(64).enumerate() {
-        if flags.iter().fold(0, |all, flags| all | flags) < SEEDS[0] {
-            continue;
-        }
-        cancel.check()?;
-        for (cell, &flags) in (64 * run..).zip(flags) {
-            for axis in (0..2).filter(|&axis| flags & SEEDS[axis] != 0) {
-                let line = tracer.seed(cell, axis, ground);
-                lines.extend(line.filter(|line| line.evidence > least).map(|line| Line {
-                    crossings: tracer.path.clone(),
-                    ..line
-                }));
-            }
-        }
-    }
-    Ok(lines)
-}
-
-struct Tracer<'a> {
-    plane: &'a Plane,
-    cells: &'a Cells,
-    moves: [usize; 4],
     /// For each pair of pixels.
     visits: Vec<u8>,
     /// The crossings of the last line.
     path: Vec<Crossing>,
-    k: [f32; 4],
 }
 
 /// A line did not close. If it met the border or no-data, it may with those on its other side.
@@ -85,43 +50,31 @@ struct Sums {
     area: f64,
 }
 
-impl Tracer<'_> {
-    /// The line through the steepest point between two pixels. Its crossings are left in `path`.
-    fn seed(&mut self, cell: usize, axis: usize, ground: f32) -> Option<Line> {
-        let (values, next) = (&self.plane.values, cell + self.moves[axis]);
-        let start = match values[cell] > values[next] {
-            true => Crossing {
-                bright: cell,
-                direction: axis,
-            },
-            false => Crossing {
-                bright: next,
-                direction: axis + 2,
-            },
-        };
-        if self.visits[2 * cell + axis] > 0 || self.cells.flags[cell] >> start.direction & 1 == 1 {
-            return None;
+impl<'a> Tracer<'a> {
+    pub fn new(plane: &'a Plane, cells: &'a Cells, ground: f32, least: f32) -> Self {
+        Self {
+            plane,
+            cells,
+            moves: moves(plane),
+            ground,
+            least,
+            visits: vec![0; 2 * plane.values.len()],
+            path: Vec::new(),
         }
-        // The peak of the parabola through the falls before, at and after the seed.
-        let step = self.moves[start.direction];
-        let fall_from = |bright: usize| {
-            Crossing { bright, ..start }
-                .fall(values, &self.moves)
-                .max(0.0)
-        };
-        let [before, fall, after] = [
-            start.bright.wrapping_sub(step),
-            start.bright,
-            start.bright.wrapping_add(step),
-        ]
-        .map(fall_from);
-        let share = 0.5 + 0.5 * (after - before) / (2.0 * fall - before - after).max(0.1 * fall);
-        let (high, low) = (values[start.bright], values[start.dark(&self.moves)]);
-        let level = high - share * fall;
-        // The pixels are parted a little towards the object, so that objects do not join at a corner.
-        let is_dark = level < ground;
-        let parting = (share + if is_dark { self.k[3] } else { -self.k[3] }).clamp(0.02, 0.98);
-        let parting = (high - parting * fall).min(high.next_down()).max(low);
+    }
+
+    pub fn has_passed(&self, crossing: Crossing) -> bool {
+        self.visits[crossing.pair(&self.moves)] > 0
+    }
+
+    /// 1 if the objects that this level outlines are bright, and −1 if they are dark.
+    pub fn towards_object(&self, level: f32) -> f32 {
+        if level < self.ground { -1.0 } else { 1.0 }
+    }
+
+    /// The line through `start` that parts the pixels at `parting`, if it closes and passes the test.
+    pub fn line(&mut self, start: Crossing, parting: f32, level: f32) -> Option<Line> {
+        let is_dark = self.towards_object(level) < 0.0;
         let closed = match self.follow(start, parting, is_dark) {
             Err(GaveUp { met_cut: true }) => self.follow(start, parting, !is_dark),
             first => first,
@@ -129,24 +82,20 @@ impl Tracer<'_> {
         let sums = closed.ok()?;
         let is_own = sums.claimed <= MOST_CLAIMED * sums.length
             && sums.borrowed <= MOST_BORROWED * sums.length;
-        is_own.then_some(Line {
-            crossings: Vec::new(),
+        (is_own && sums.evidence > self.least).then(|| Line {
+            crossings: self.path.clone(),
             level,
             evidence: sums.evidence,
             length: sums.length,
             flux: sums.flux,
             turning: sums.turning,
             area: sums.area.abs(),
+            is_bright: sums.area > 0.0,
             is_hole: (sums.area > 0.0) == is_dark,
         })
     }
 
-    fn follow(
-        &mut self,
-        start: Crossing,
-        level: f32,
-        cut_is_bright: bool,
-    ) -> std::result::Result<Sums, GaveUp> {
+    fn follow(&mut self, start: Crossing, level: f32, cut_is_bright: bool) -> Result<Sums, GaveUp> {
         let (values, moves, stride) = (&self.plane.values[..], self.moves, self.plane.stride());
         let is_bright = |value: f32| {
             if value.is_nan() {
@@ -219,7 +168,7 @@ impl Tracer<'_> {
                 let unit = [dx / step, dy / step];
                 let [x, y] = tangent.replace(unit).unwrap_or(unit);
                 let turn = ((unit[0] - x).powi(2) + (unit[1] - y).powi(2)).sqrt();
-                let mut gain = step * self.cells.merit(cell) - self.k[0] * turn;
+                let mut gain = step * self.cells.merit(cell) - TURN_PRICE * turn;
                 let flags = self.cells.flags[cell];
                 if flags & (HIDDEN | 1 << here.direction) != 0 {
                     gain = gain.min(0.0);
@@ -230,7 +179,7 @@ impl Tracer<'_> {
                 sums.turning += turn;
                 sums.evidence += gain;
                 sums.best = sums.best.max(sums.evidence);
-                if sums.evidence < sums.best - self.k[1] - self.k[2] * sums.best.sqrt() {
+                if sums.evidence < sums.best - MOST_LOSS - LOSS_PER_PIXEL * sums.length {
                     return Err(GaveUp {
                         met_cut: sums.along_cut > 0,
                     });

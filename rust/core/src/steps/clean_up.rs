@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use crate::curves::Polylines;
 use crate::curves::pieces::{Pieces, flip_short_runs};
 use crate::geometry::{Point, between};
-use crate::image::cell_gradient::{ABSENT, Norm, cells_in, doubled_square};
+use crate::image::cell_gradient::{ABSENT, cells_in, doubled_square};
 use crate::image::{Grey, Image};
 use crate::level_lines::levels::LevelChoice;
 use crate::level_lines::topography::Topography;
@@ -44,7 +44,7 @@ impl<'a> CleanUp<'a> {
             line_counts.len() > 1 && eps > 0.0,
             "clean-up needs a law of lengths and a positive eps"
         );
-        let topography = Topography::new(image, &LevelChoice::default(), Norm::AtCentre)?;
+        let topography = Topography::new(image, &LevelChoice::default())?;
         let grey = topography.grey;
         let mu = min_gradient.map_or(topography.histogram.robust_range() / 255.0, |mu| {
             mu / grey.unit

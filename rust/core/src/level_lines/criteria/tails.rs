@@ -10,14 +10,7 @@ pub trait TailLaw: Sync {
 /// The law over the whole image: by scale, by whether the rule is the published one, by key.
 pub struct WholeImage(pub(super) Vec<[Vec<f64>; 2]>);
 
-impl WholeImage {
-    /// Takes no account of a gradient that more than this share of the cells reach.
-    pub fn among_steepest(mut self, share: f64) -> Self {
-        let (least, neg_log_tails) = (-share.log10(), self.0.iter_mut().flatten().flatten());
-        neg_log_tails.filter(|s| **s < least).for_each(|s| *s = 0.0);
-        self
-    }
-}
+impl WholeImage {}
 
 impl TailLaw for WholeImage {
     #[inline]
