@@ -11,7 +11,7 @@ use super::search::{Tilers, WitnessSearch};
 use super::witness::{CHAIN_KINDS, ChainKind, Move, SPOT_TILES, Witness};
 use crate::Cancel;
 use crate::curves::Curves;
-use crate::geometry::Point;
+use crate::geometry::{Point, distance};
 use crate::image::{Raster, Samples};
 
 /// Every chain of up to `longest` moves, from every corner of a plane and from those just beyond.
@@ -238,14 +238,19 @@ fn slow_log_evidence(witness: Witness, cell: impl Fn(Site) -> Option<i64>) -> f6
     sum
 }
 
-/// Scribbles cross themselves, so the scan's tiles lose cells that a witness on its own has.
+/// Each curve circles a bright disc twice, so runs are long, their tiles overlap, and the scan's
+/// tiles lose cells that a witness on its own has. The widest leaves the image.
 #[test]
 fn every_certificate_is_its_witness_scored_alone_by_the_definition() {
     let (mut rng, cancel) = (fastrand::Rng::with_seed(1), &Cancel::default());
     let mut seen = HashSet::new();
-    for (samples, spacing, span) in [(1, 1, 70.0), (3, 1, 50.0), (2, 2, 70.0), (3, 1, 9.0)] {
+    for (samples, spacing, radius) in [(1, 1, 23.0), (3, 1, 9.0), (2, 2, 17.0), (3, 1, 3.0)] {
         let (height, width) = (45, 51);
-        let pixels: Vec<u8> = (0..height * width * samples).map(|_| rng.u8(..4)).collect();
+        let is_bright =
+            |p: usize| distance([p % width, p / width].map(|c| c as f64), [24.0; 2]) < radius;
+        let pixels: Vec<u8> = (0..height * width * samples)
+            .map(|k| rng.u8(..4) + 2 * u8::from(is_bright(k / samples)))
+            .collect();
         let valid: Vec<bool> = (0..height * width).map(|_| rng.u8(..) > 5).collect();
         let raster =
             Raster::new([height, width, samples], Samples::U8(&pixels), Some(&valid)).unwrap();
@@ -257,8 +262,9 @@ fn every_certificate_is_its_witness_scored_alone_by_the_definition() {
             log_eps,
             cancel,
         };
-        let curve: Vec<Point> = (0..14)
-            .map(|_| [0; 2].map(|_| 24.0 + span * (rng.f64() - 0.5)))
+        let curve: Vec<Point> = (0..26)
+            .map(|k| (f64::from(k) / 2.0).sin_cos().into())
+            .map(|unit: Point| unit.map(|c| 23.0 + radius * c + 2.0 * rng.f64()))
             .collect();
         let found = search.first(&curve, &mut Tilers::default(), |plane, witness, shown| {
             let (bin, step) = match witness {
