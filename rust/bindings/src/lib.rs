@@ -9,6 +9,7 @@ mod level_lines;
 
 mod arrays;
 mod certify;
+mod outlines;
 mod regions;
 mod split;
 mod steps;
@@ -33,6 +34,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
 
     image::register(module)?;
     level_lines::register(module)?;
+    outlines::register(module)?;
     certify::register(module)?;
     split::register(module)?;
     steps::register(module)?;

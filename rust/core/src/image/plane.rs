@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::pyramid::bin_rows;
+use crate::geometry::Point;
 use crate::runtime::simd::*;
 
 /// The fewest pixels worth handing to a thread.
@@ -58,6 +59,30 @@ impl Plane {
         )
     }
 
+    /// The halved plane, filtered by [1, 3, 3, 1] ⊗ [1, 3, 3, 1] where that has data and else as `binned`.
+    pub fn halved_smoothly(&self, binned: &Self) -> Self {
+        Self::from_rows(
+            [binned.height, binned.width],
+            binned.bin,
+            |y, sums: &mut Vec<f32>, row| {
+                let start = |row: usize| self.index(0, 2 * y + row) - self.stride() - 1;
+                let [a, b, c, d] =
+                    [0, 1, 2, 3].map(|row| &self.values[start(row)..][..self.width + 2]);
+                sums.clear();
+                sums.extend((0..a.len()).map(|x| (a[x] + d[x]) + 3.0 * (b[x] + c[x])));
+                let pairs = sums.as_chunks::<2>().0;
+                for ((to, &mean), ([a, b], [c, d])) in row
+                    .iter_mut()
+                    .zip(binned.row(y))
+                    .zip(pairs.iter().zip(&pairs[1..]))
+                {
+                    let smooth = ((a + d) + 3.0 * (b + c)) / 64.0;
+                    *to = if smooth.is_nan() { mean } else { smooth };
+                }
+            },
+        )
+    }
+
     #[inline]
     pub fn stride(&self) -> usize {
         self.width + 2 * Self::MARGIN
@@ -67,6 +92,22 @@ impl Plane {
     #[inline]
     pub fn index(&self, x: usize, y: usize) -> usize {
         (y + Self::MARGIN) * self.stride() + x + Self::MARGIN
+    }
+
+    /// The inverse of [`Self::index`]. It may lie in the frame.
+    #[inline]
+    pub fn pixel(&self, index: usize) -> [isize; 2] {
+        [index % self.stride(), index / self.stride()]
+            .map(|place| place as isize - Self::MARGIN as isize)
+    }
+
+    /// The top left pixel of the cell that holds a point of the image, or of the nearest cell.
+    #[inline(always)]
+    pub fn cell(&self, point: Point) -> [u32; 2] {
+        let scale = (self.bin as f64).recip();
+        let along =
+            |place: f64, side: usize| (((place + 0.5) * scale - 0.5) as u32).min(side as u32 - 2);
+        [along(point[0], self.width), along(point[1], self.height)]
     }
 
     #[inline]
