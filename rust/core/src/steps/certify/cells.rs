@@ -104,43 +104,55 @@ impl<'a> CellPlane<'a> {
         })
     }
 
-    /// Compiled for each way to read a pixel, as this loop is most of the time.
-    #[inline(never)]
+    #[inline(always)]
     fn gather(
+        self,
+        cells: impl Iterator<Item = Site>,
+        take: impl FnMut(usize) -> bool,
+        values: &mut [f64],
+        value: impl Fn(usize) -> f64,
+    ) -> usize {
+        match self.bin {
+            1 => self.gather_blocks::<1>(cells, take, values, value),
+            2 => self.gather_blocks::<2>(cells, take, values, value),
+            4 => self.gather_blocks::<4>(cells, take, values, value),
+            _ => unreachable!("no kind of witness has another bin"),
+        }
+    }
+
+    /// Compiled for each bin and each way to read a pixel, as this loop is most of the time.
+    #[inline(never)]
+    fn gather_blocks<const BIN: usize>(
         self,
         cells: impl Iterator<Item = Site>,
         mut take: impl FnMut(usize) -> bool,
         values: &mut [f64],
         value: impl Fn(usize) -> f64,
     ) -> usize {
-        let Self {
-            raster,
-            whole: [width, height],
-            spacing,
-            bin,
-            ..
-        } = self;
-        let (down, mut count) = (raster.width * spacing, 0);
+        let ([width, height], spacing) = (self.whole, self.spacing);
+        let (down, mut count) = (self.raster.width * spacing, 0);
         for cell in cells {
             // A negative coordinate wraps round, and is outside too.
             let [x, y] = [cell[0] as usize, cell[1] as usize];
-            if x >= width || y >= height || !take(y * width + x) {
+            if x >= width || y >= height {
                 continue;
             }
-            let corner = (y * down + x * spacing) * bin;
-            let (mut sum, mut is_present) = (0.0, true);
-            if bin == 1 {
-                (sum, is_present) = (value(corner), raster.has_data(corner));
-            } else {
-                for row in 0..bin {
-                    for pixel in (0..bin).map(|column| corner + row * down + column * spacing) {
-                        sum += value(pixel);
-                        is_present &= raster.has_data(pixel);
-                    }
-                }
+            let is_free = take(y * width + x);
+            // One pixel is cheaper to read than a branch is to mispredict.
+            if BIN > 1 && !is_free {
+                continue;
             }
-            values[count] = sum;
-            count += usize::from(is_present);
+            let corner = (y * down + x * spacing) * BIN;
+            let pixel = |row: usize, column: usize| corner + row * down + column * spacing;
+            let row_sum = |row| {
+                (0..BIN)
+                    .map(|column| value(pixel(row, column)))
+                    .sum::<f64>()
+            };
+            let is_present = (self.raster.valid)
+                .is_none_or(|valid| (0..BIN * BIN).all(|k| valid[pixel(k / BIN, k % BIN)]));
+            values[count] = (0..BIN).map(row_sum).sum();
+            count += usize::from(is_free & is_present);
         }
         count
     }

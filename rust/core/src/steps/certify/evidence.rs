@@ -86,8 +86,8 @@ impl Tiler {
     /// Takes the cells of a tile that are present and still free, and compares them.
     pub fn lay(&mut self, plane: &CellPlane, at: Site, tile: &TileShape) -> TileRanks {
         let [bright, dark] = &mut self.values;
-        let k = plane.read(at, &tile.0[0], |cell| self.taken.take(cell), bright);
-        let m = plane.read(at, &tile.0[1], |cell| self.taken.take(cell), dark);
+        let k = self.taken.read(plane, at, &tile.0[0], bright);
+        let m = self.taken.read(plane, at, &tile.0[1], dark);
         // NaN is neither brighter nor darker than anything.
         dark[m..m + GROUP].fill(f64::NAN);
         let lead = vectorised!(lead(&bright[..k], dark[..m + GROUP - 1].as_chunks().0));
@@ -115,26 +115,34 @@ fn lead<S: Simd>(_: S, bright: &[f64], dark: &[[f64; GROUP]]) -> i64 {
 #[derive(Default)]
 struct TakenCells {
     words: Vec<u64>,
-    /// Those that are not 0.
-    used: Vec<usize>,
+    /// The first `used` of these are the words that are not 0.
+    log: Vec<usize>,
+    used: usize,
 }
 
 impl TakenCells {
     fn reset(&mut self, cells: usize) {
-        self.used.drain(..).for_each(|word| self.words[word] = 0);
+        for &word in &self.log[..std::mem::take(&mut self.used)] {
+            self.words[word] = 0;
+        }
         if self.words.len() * 64 < cells {
             self.words = vec![0; cells.div_ceil(64)];
         }
     }
 
-    /// Whether the cell was free.
-    #[inline(always)]
-    fn take(&mut self, cell: usize) -> bool {
-        let (before, bit) = (self.words[cell / 64], 1 << (cell % 64));
-        if before == 0 {
-            self.used.push(cell / 64);
-        }
-        self.words[cell / 64] = before | bit;
-        before & bit == 0
+    /// [`CellPlane::read`], of the cells that are still free. It takes them.
+    fn read(&mut self, plane: &CellPlane, at: Site, offsets: &[Site], values: &mut [f64]) -> usize {
+        let room = self.log.len().max(self.used + offsets.len());
+        self.log.resize(room, 0);
+        let (words, log, used) = (&mut self.words[..], &mut self.log[..], &mut self.used);
+        let take = move |cell: usize| {
+            let (before, bit) = (words[cell / 64], 1 << (cell % 64));
+            // Whether a word is new cannot be predicted, so it is logged without a branch.
+            log[*used] = cell / 64;
+            *used += usize::from(before == 0);
+            words[cell / 64] = before | bit;
+            before & bit == 0
+        };
+        plane.read(at, offsets, take, values)
     }
 }
