@@ -55,7 +55,7 @@ def photographs(folder: Path | None) -> None:
 
 
 def other_detectors() -> None:
-    """A curve that fails is searched to its end in every way, so the cost follows what is dropped."""
+    """A curve that fails is searched to its end, so the cost follows what is dropped."""
     detectors = {"`outlines`": sl.Outlines(), "`MeaningfulBoundaries()`": sl.MeaningfulBoundaries()}
     names = ["camera", "coins", "chelsea", "page", "rocket"]
     header("Length kept / time added, %", *names)

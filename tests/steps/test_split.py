@@ -246,7 +246,7 @@ def test_the_border_and_no_data_are_not_background(top):
     image = np.where(np.arange(100)[:, None] < top, np.nan, BLANK)
     halves = ring(discs((40, top, 7), (48, top, 7)) & shapely.box(0, top, 99, 99))
     assert split(halves, image=image, truncated=[True]).truncated.tolist() == [True, True]
-    # Where the flat side faces background, both peaks are half as high, and the neck is too shallow.
+    # Where the flat side faces background, the peaks are half as high, and the neck too shallow.
     assert len(split(halves + 30, image=image, truncated=[True])) == 1
 
 
@@ -292,7 +292,8 @@ def test_it_is_the_same_on_any_number_of_threads():
     script = (
         "import skimage.data, sureline as sl, zlib; image = skimage.data.coins();"
         "lines = sl.level_lines(image, [70.5, 150.5]); pieces = sl.Split()(lines, image);"
-        "assert len(pieces) > len(lines); print(zlib.crc32(pieces.points), zlib.crc32(pieces.parent))"
+        "assert len(pieces) > len(lines);"
+        "print(zlib.crc32(pieces.points), zlib.crc32(pieces.parent))"
     )
     runs = [os.environ | {"RAYON_NUM_THREADS": count} for count in "15"]
     assert len({subprocess.check_output([sys.executable, "-c", script], env=e) for e in runs}) == 1

@@ -24,8 +24,8 @@ class Split(Step):
     """
 
     def apply(self, curves: Curves, image: Image) -> Curves:
-        parent, truncated = map(np.ascontiguousarray, (curves.parent, curves.truncated))
-        found = _core.split(curves, parent, truncated, image)
+        parent = np.ascontiguousarray(curves.parent)
+        found = _core.split(curves, parent, np.ascontiguousarray(curves.truncated), image)
         if np.array_equal(found["origins"], np.arange(len(curves))):
             return curves
         columns = {name: found[name] for name in _MADE_ANEW}

@@ -275,7 +275,11 @@ fn every_certificate_is_its_witness_scored_alone_by_the_definition() {
             let cell = |site| slow_cell(&raster, plane.channel.number, [spacing as i64, bin], site);
             let expected = log_eps + witness.log_weight(plane) + slow_log_evidence(witness, cell);
             let excess = shown.log_allowance - expected;
-            assert!(excess.abs() < 1e-9, "E is {} times too large", excess.exp());
+            assert!(
+                excess.abs() < 1e-9,
+                "E is off by a factor of {}",
+                excess.exp()
+            );
             false
         });
         assert!(found.unwrap().is_none());
