@@ -21,7 +21,7 @@ fuzz_target!(|input: ([u8; 4], Picture)| {
         Selection::All,
         Selection::Maximal,
         Selection::Local,
-        Selection::Regions,
+        
     ];
     let detector = MeaningfulBoundaries {
         criterion: match criterion % 8 {

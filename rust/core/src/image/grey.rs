@@ -91,7 +91,7 @@ impl Grey {
         let [low, high] = values.range();
         let scale = values.lattice.unwrap_or_else(|| Lattice {
             origin: 0.0,
-            step: binary_unit(&source.sample()),
+            step: binary_unit(&source.sample(), [low, high]),
             tolerance: 0.0,
         });
         let store = |value: f64| match values.lattice {

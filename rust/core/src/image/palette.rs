@@ -98,7 +98,7 @@ impl Encoding {
         sample.extend(sample.is_empty().then_some(low));
         let unit = values
             .lattice
-            .map_or_else(|| binary_unit(&sample), |lattice| lattice.step);
+            .map_or_else(|| binary_unit(&sample, [low, high]), |lattice| lattice.step);
         let steps = values.lattice.map(|lattice| lattice.index(high));
 
         let is_few = |values: &[f64]| sorted_set(values.to_vec()).len() <= FEW_VALUES;

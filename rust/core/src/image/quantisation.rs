@@ -50,8 +50,7 @@ impl Quantisation {
             .filter(|&step| !is_drawing || (4.0 * step <= low && high < GREYS.end));
         let block_step = block_step.unwrap_or(0.0);
         let is_meant = steps <= 1.0
-            || (has_jumps && (has_regions || steps <= FEW_STEPS))
-            || (has_regions && !GREYS.contains(&low));
+            || (!GREYS.contains(&low) && (has_regions || (has_jumps && steps <= FEW_STEPS)));
         Self {
             is_drawing,
             is_rounded: !(is_drawing && is_meant) || block_step > 0.0,

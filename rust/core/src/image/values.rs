@@ -139,12 +139,15 @@ impl Values {
     }
 }
 
-/// A power of two near the size of most of these values. Dividing by it rounds nothing.
-pub fn binary_unit(sample: &[f64]) -> f64 {
+/// A power of two near the size of most values of an image. Dividing by it rounds nothing.
+pub fn binary_unit(sample: &[f64], range: [f64; 2]) -> f64 {
     let distinct = sorted_set(sample.to_vec());
-    let last = distinct.len().saturating_sub(1);
-    let quartile = |k: usize| distinct.get(k * last / 4).map_or(1.0, |value| value.abs());
-    2f64.powi(quartile(1).max(quartile(3)).clamp(1e-300, 1e300).log2() as i32)
+    // A sample of a flat ground says nothing of the objects on it.
+    let [low, high] = match distinct.len() {
+        ..8 => range,
+        count => [1, 3].map(|quartile| distinct[quartile * (count - 1) / 4]),
+    };
+    2f64.powi(low.abs().max(high.abs()).clamp(1e-300, 1e300).log2() as i32)
 }
 
 pub fn sorted_set(mut values: Vec<f64>) -> Vec<f64> {

@@ -7,7 +7,8 @@
 //! 3. `seeds` and `trace`: the level line through each steepest pair of pixels, for as long as it earns.
 //! 4. `contest`: of the lines on one slope, those that follow it best.
 //!
-//! A line's evidence is all that it earns, and NFA = pixels·exp(−evidence). Nothing needs the image's
+//! A line's evidence is all that it earns, and NFA = tests·exp(−evidence), with a test for each
+//! pair of neighbouring pixels and each octave. Nothing needs the image's
 //! tree of lines or a list of levels. Of far pixels, only the usual value along the `frame` is read.
 
 mod claims;
@@ -33,10 +34,6 @@ const BINS: [usize; 5] = [1, 2, 4, 8, 16];
 /// In square pixels. A smaller loop goes round two or three pixels, which spikes can make.
 const LEAST_AREA: f64 = 3.0;
 
-pub fn knob(name: &str, usual: f32) -> f32 {
-    std::env::var(name).map_or(usual, |text| text.parse().unwrap())
-}
-
 /// The outlines whose NFA is below `eps`, and whether the border or no-data cuts each. Those that it
 /// cuts are left out unless `close` is set.
 pub fn outlines(
@@ -48,8 +45,9 @@ pub fn outlines(
 ) -> Result<(Curves, Vec<bool>)> {
     ensure!(eps > 0.0, "eps must be positive, not {eps}");
     let spikes: Vec<SpikeHeights> = image.planes(1)?.iter().map(SpikeHeights::of).collect();
-    let (image, ln_pixels) = (image.despiked()?, (image.raster.pixels() as f64).ln());
-    let (palette, least) = (image.palette()?, (ln_pixels - eps.ln()).max(0.0) as f32);
+    let ln_tests = (2.0 * BINS.len() as f64 * image.raster.pixels() as f64).ln();
+    let image = image.despiked()?;
+    let (palette, least) = (image.palette()?, (ln_tests - eps.ln()).max(0.0) as f32);
     let mut found: Vec<Outline> = Vec::new();
     for bin in BINS {
         for (index, view) in image.noise(bin, cancel)?.iter().enumerate() {
@@ -91,7 +89,7 @@ pub fn outlines(
     found.retain(|outline| outline.area > LEAST_AREA && (close || !outline.is_cut));
     found.iter_mut().for_each(Outline::orient);
     let nfa =
-        |outline: &Outline| (ln_pixels - f64::from(outline.evidence)) / std::f64::consts::LN_10;
+        |outline: &Outline| (ln_tests - f64::from(outline.evidence)) / std::f64::consts::LN_10;
     let mut curves = Curves {
         log10_nfa: Some(found.iter().map(nfa).collect()),
         level: Some(found.iter().map(|outline| outline.level).collect()),

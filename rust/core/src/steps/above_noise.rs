@@ -2,7 +2,7 @@
 //!
 //! At each scale the curve is cut into chords, and each gains or loses by how its response to a step
 //! or to a bar compares with the noise's. The evidence is the sum over the best stretch at the best
-//! scale, and NFA = pixels·exp(−evidence).
+//! scale, and NFA = scales·pixels·exp(−evidence).
 
 use rayon::prelude::*;
 
@@ -49,8 +49,8 @@ fn noise_log10_nfa(
     image: Image,
     cancel: &Cancel,
 ) -> Result<Vec<f64>> {
-    let ln_pixels = (image.raster.pixels() as f64).ln();
-    let enough = |curve: usize| ln_pixels + ENOUGH.min(-own[curve] * std::f64::consts::LN_10);
+    let ln_tests = (BINS.len() as f64 * image.raster.pixels() as f64).ln();
+    let enough = |curve: usize| ln_tests + ENOUGH.min(-own[curve] * std::f64::consts::LN_10);
     let side = image.raster.height.min(image.raster.width);
     if curves.is_empty() || side < LEAST_SIDES[0] {
         return Ok(vec![f64::NEG_INFINITY; curves.len()]);
@@ -81,7 +81,7 @@ fn noise_log10_nfa(
     }
     Ok(evidences
         .iter()
-        .map(|evidence| (ln_pixels - evidence) / std::f64::consts::LN_10)
+        .map(|evidence| (ln_tests - evidence) / std::f64::consts::LN_10)
         .collect())
 }
 

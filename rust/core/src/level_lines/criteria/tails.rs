@@ -10,8 +10,6 @@ pub trait TailLaw: Sync {
 /// The law over the whole image: by scale, by whether the rule is the published one, by key.
 pub struct WholeImage(pub(super) Vec<[Vec<f64>; 2]>);
 
-impl WholeImage {}
-
 impl TailLaw for WholeImage {
     #[inline]
     fn of(&self, scale: usize, published: bool, key: u16) -> f64 {

@@ -80,7 +80,7 @@ pub fn along<S: Simd>(
 
         let fits = step.fits * if blur < MOST_BLUR { 1.0 } else { 0.0 };
         let noise = (2.0 * transects.noise).max(ROUNDING * mean(step.contrast, fits));
-        let variance = step.variance.min(noise * noise).max(1e-12);
+        let variance = step.variance.min(noise * noise).max(1e-12) + transects.unseen.powi(2);
         // Stations that are closer than the rows share them.
         let share = (rows.step * guide.spacing.block(start)).at_most(1.0);
         let error = (variance / (step.information * share)).sqrt();

@@ -152,7 +152,7 @@ fn refine_piece<S: Simd>(
         cancel,
     )?;
     teeth::restore(&guide, &measured, &mut edge.track);
-    let row_error = measured.error.clone();
+
     let corners = corners::find(&guide, measured, &edge, &trust);
     place::unshrink(&guide, &mut edge);
     trust::review(&guide, &edge, &mut trust);
@@ -163,6 +163,6 @@ fn refine_piece<S: Simd>(
     corners
         .iter()
         .for_each(|corner| corner.sharpen(pixels, &guide, &edge.track, piece));
-    piece.describe(pixels, &guide, &edge, &row_error, &trust, transects.slope);
+    piece.describe(&guide, &edge, &trust, transects.slope * pixels.palette.unit);
     Ok(())
 }

@@ -1,17 +1,20 @@
-//! The noise beside an edge, and the error of position that its correlation leaves.
+//! The noise beside an edge.
 //!
 //! The fit takes its error from its residuals, as if they were independent. Smooth noise leaves small
-//! residuals and still moves the edge: it acts like the white noise that has its power at the edge's
-//! own scale, which the noise of the halved image shows.
+//! residuals and still moves the edge, as much as the white noise would that it was blurred from.
+//!
+//! A gradient filter of variance s² on white noise blurred by b gives the share s²/(s² + b²) of what it
+//! gives with no blur. Halving the image makes s² four times greater. So if the noise seems r times
+//! stronger there, the white noise was 3r/(4 − r) times what it seems to be among single pixels.
 
 use crate::geometry::Point;
 use crate::image::noise::View;
 use crate::image::{Axis, Image, Palette};
 use crate::{Cancel, Result};
 
-/// The variance of the offset fitted to one row, for unit blur and contrast, in white noise of unit
-/// variance: 1/∫φ² = 2√π.
-const ROW_VARIANCE: f32 = 3.545;
+/// The r that white noise beside an edge may show by chance, and the greatest that is believed.
+const CHANCE: f32 = 1.1;
+const MOST_RATIO: f32 = 3.0;
 
 pub struct Noise<'a> {
     fine: Vec<View<'a>>,
@@ -30,9 +33,8 @@ impl<'a> Noise<'a> {
 
     /// The deviation of a channel near a point, in the palette's unit.
     pub fn deviation(&self, point: Point) -> f32 {
-        let pixel = point.map(|place| place as usize);
         let of_plane = |plane: usize| match self.fine.get(plane) {
-            Some(view) => view.map.at(pixel).shown_deviation(),
+            Some(view) => shown(view, point),
             None => self.palette.axes[plane].deviation,
         };
         let parts = self.palette.mixing.iter().flatten();
@@ -42,19 +44,25 @@ impl<'a> Noise<'a> {
         (variance / self.palette.mixing.len() as f32).sqrt()
     }
 
-    /// For an edge of this blur and of unit contrast, whose offsets are a mean over so many rows.
-    pub fn position_error(&self, point: Point, blur: f32, rows: f32) -> f32 {
-        let Some(fine) = self.fine.first() else {
-            return 0.0;
+    /// The deviation of what correlation hides from the residuals near a point, in that unit.
+    pub fn unseen(&self, point: Point) -> f32 {
+        let variance = |((fine, halved), axis): ((&View, &View), &Axis)| {
+            let seeming = shown(fine, point);
+            let ratio = (2.0 * shown(halved, point) / seeming / CHANCE).clamp(1.0, MOST_RATIO);
+            (axis.brightness * seeming).powi(2) * ((3.0 * ratio / (4.0 - ratio)).powi(2) - 1.0)
         };
-        let pixel = point.map(|place| place as usize);
-        let part = |(view, axis): (&View, &Axis)| {
-            (2.0 * axis.brightness * view.map.at(pixel.map(|place| place / 2)).shown_deviation())
-                .powi(2)
-        };
-        let variance: f32 = self.halved.iter().zip(&self.palette.axes).map(part).sum();
-        // Rows within one correlation length move together, so a mean of fewer gains nothing.
-        let rows = rows.max(fine.map.at(pixel).per_length.recip());
-        (variance * ROW_VARIANCE * blur / rows).sqrt()
+        self.fine
+            .iter()
+            .zip(&self.halved)
+            .zip(&self.palette.axes)
+            .map(variance)
+            .sum::<f32>()
+            .sqrt()
     }
+}
+
+fn shown(view: &View, point: Point) -> f32 {
+    view.map
+        .at(view.plane.cell(point).map(|place| place as usize))
+        .shown_deviation()
 }

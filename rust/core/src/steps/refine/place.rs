@@ -119,30 +119,20 @@ impl Piece<'_> {
         }
     }
 
-    /// Gives each trusted point the estimates of its station. `row_error` is from before smoothing,
-    /// and `slope` is the unit of the contrast.
+    /// Gives each trusted point the estimates of its station. `unit` is that of the contrast.
     pub fn describe<S: Simd>(
         &mut self,
-        pixels: &Pixels,
         guide: &Guide<S>,
         edge: &Edge<S>,
-        row_error: &Series<S>,
         trust: &Series<S>,
-        slope: f64,
+        unit: f64,
     ) {
-        let unit = slope * pixels.palette.unit;
         let [contrast, blur, error] = &mut self.estimates;
         for (point, &place) in guide.places.iter().enumerate() {
             let (station, _) = nearest(guide, place);
             let known = if trust[station] > 0.5 { 1.0 } else { f32::NAN };
             let spread = edge.track.error[station] * edge.misfit[station].max(1.0).sqrt();
-            let rows = (row_error[station] / edge.track.error[station]).powi(2);
-            let correlated =
-                pixels
-                    .noise
-                    .position_error(self.points[point], edge.blur[station], rows);
-            error[point] =
-                f64::from(spread.max(correlated / (edge.contrast[station] * slope as f32)) * known);
+            error[point] = f64::from(spread * known);
             // The tip of a corner is placed by its sides, though no step may fit there.
             let known = if edge.blur[station] > 0.1 {
                 known

@@ -19,6 +19,8 @@ pub struct Transects {
     pub slope: f64,
     /// The deviation of the noise beside the curve, in that unit.
     pub noise: f32,
+    /// That of the noise which moves the edge and does not show in the residuals.
+    pub unseen: f32,
     /// Whether the grey jumps from one side to the other, as in a binary image.
     pub is_hard: bool,
     /// How far along its normals the curve must go to be where the grey is steepest.
@@ -45,13 +47,23 @@ impl Transects {
                 chosen.clone().map(|k| Transect::at(points, k, uphill)),
             );
         }
-        let deviations = chosen.map(|point| pixels.noise.deviation(points[point]).into());
+        let median = |read: &dyn Fn(Point) -> f32| {
+            quantile(
+                &mut chosen
+                    .clone()
+                    .map(|k| read(points[k]).into())
+                    .collect::<Vec<f64>>(),
+                0.5,
+            )
+            .max(0.0)
+        };
         let slope = Some(slopes.typical).filter(|slope| slope.is_normal())?;
-        let noise = quantile(&mut deviations.collect::<Vec<f64>>(), 0.5)
-            * crate::outlines::knob("RN", 1.1) as f64;
+        let noise = median(&|point| pixels.noise.deviation(point));
+        let unseen = median(&|point| pixels.noise.unseen(point));
         Some(Self {
             slope,
             noise: (noise / slope).min(1e3) as f32,
+            unseen: (unseen / slope).min(1e3) as f32,
             is_hard: slopes.is_hard && uphill == 0.0,
             uphill: uphill as f32,
             softness: if slopes.is_hard {

@@ -3,10 +3,12 @@
 //! 1. [`surround`]: the colour and texture of the image around any point, at two distances.
 //! 2. [`pairs`]: how usual it is for two colours to meet.
 //! 3. [`score`]: from those on the two sides of a point, its salience and its clarity.
-//! 4. Here: the cuts that keep the most salience.
+//! 4. Here: the level that salience must reach, which [`probes`] may lower, and the cuts that keep
+//!    most of what exceeds it.
 
 mod pairs;
 mod pixels;
+mod probes;
 mod score;
 mod surround;
 
@@ -21,9 +23,14 @@ use crate::runtime::parallel::PerThread;
 
 use crate::{Cancel, Result};
 
+/// The salience above which a stretch is worth keeping. It gives the best F on BSDS500's training images.
+const LEVEL: f32 = 0.6;
+/// In a picture where little reaches that, such as a page or a crowd of cells, the level is this far
+/// below its most salient edges.
+const BELOW_THE_BEST: f32 = 3.6;
 /// What a cut must gain, in pixels times salience.
 const CUT: f32 = 8.0;
-/// The salience of a piece, for each pixel of its length and each unit of its points' salience.
+/// The salience of a piece, for each pixel of its length and each unit by which that exceeds the level.
 const PER_PIXEL: f64 = 0.25;
 
 /// The pieces of some curves whose salience exceeds `threshold`, highest first, and that of each.
@@ -49,12 +56,14 @@ pub fn salient(
         });
     let profiles: Vec<Profile> = profiles.collect::<Result<_>>()?;
 
+    let level = LEVEL.min(model.best() - BELOW_THE_BEST);
+
     // For each point, what the segment that starts there gains.
     let mut gains = vec![0.0; curves.points().len()];
     let parts = split_at_offsets(&mut gains, curves.offsets()).into_par_iter();
     let parts = parts.zip(&profiles);
     parts.enumerate().for_each(|(curve, (gains, profile))| {
-        spread_gains(profile, curves.curve(curve), gains);
+        spread_gains(profile, level, curves.curve(curve), gains);
     });
 
     let pieces = Pieces::of(curves, |curve, is_kept: &mut Vec<bool>, pieces| {
@@ -103,11 +112,11 @@ pub fn salience_terms(curves: Polylines, image: Image, cancel: &Cancel) -> Resul
     Ok(rows)
 }
 
-/// Integrates a profile's salience over each segment. The last point gets the first one's gain.
-fn spread_gains(profile: &Profile, points: &[Point], gains: &mut [f32]) {
+/// Integrates a profile's excess over each segment. The last point gets the first one's gain.
+fn spread_gains(profile: &Profile, level: f32, points: &[Point], gains: &mut [f32]) {
     let is_clear = profile.clarity > 0.0;
     let least = if is_clear { profile.clarity } else { f32::MIN };
-    let mut samples = profile.salience.iter().map(|own| own.max(least));
+    let mut samples = profile.salience.iter().map(|own| (own - level).max(least));
     let (mut excess, mut left) = (0.0, 0.0);
     for (gain, segment) in gains.iter_mut().zip(points.windows(2)) {
         let mut length = distance(segment[0], segment[1]) as f32;

@@ -4,17 +4,19 @@
 //! abrupt that is, with the difference of the two sides' colours and textures. It falls when the
 //! same two colours meet all over the image, and when both sides are full of edges that run the same
 //! way, as in grass or fur. Long curves gain, and so do those far above the noise. The weights are
-//! fitted on BSDS500's training images, so that a stretch is worth keeping where its salience is positive.
+//! fitted on BSDS500's training images.
 //!
 //! *Clarity* is for drawings, print and specimens, where a faint or crowded edge is still meant. It
 //! compares the edge with the noise beside it, whatever else the picture holds.
 
 use super::pairs::{Colour, Pairs};
 use super::pixels::WeightedPlanes;
+use super::probes::probes;
 use super::surround::{COUNT, ENERGY, GRAIN, PLANES, SQUARES, Surround, VALUES};
 use crate::geometry::{Point, arc_lengths, between, resample};
 use crate::image::Image;
 use crate::image::noise::View;
+use crate::runtime::quantile::quantile;
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
@@ -24,10 +26,12 @@ const STEP: f64 = 3.0;
 const ACROSS: [f64; 4] = [0.7, 2.0, 5.0, 14.0];
 
 pub const TERMS: usize = 11;
-/// In the order of [`Readings::terms`]. `tools/fit_salience.py` prints them.
+/// In the order of the terms in [`Readings::score`]. `tools/fit_salience.py` prints them.
 pub const WEIGHTS: [f32; TERMS] = [
     1.45, 0.34, 0.85, 1.17, 1.75, -0.54, -1.32, 0.32, 0.58, 2.32, -3.82,
 ];
+/// The share of the probes that are less salient than "the most salient".
+const BEST: f64 = 0.8;
 /// A picture lacks colour until its colourfulness reaches this.
 const COLOURFUL: f32 = 0.45;
 
@@ -61,7 +65,6 @@ pub struct SalienceModel<'a> {
     /// 1 in a grey picture, and 0 in a colourful one.
     greyness: f32,
     pub weights: [f32; TERMS],
-    k: [f32; 5],
 }
 
 /// Buffers that one curve after another can use.
@@ -99,20 +102,18 @@ impl<'a> SalienceModel<'a> {
                 .into_iter()
                 .chain(image.noise(2, cancel)?)
                 .collect(),
-            weights: std::array::from_fn(|k| crate::outlines::knob(&format!("W{k}"), WEIGHTS[k])),
-            k: [
-                ("CLEAR", CLEAR),
-                ("C0", 1.2),
-                ("C1", 2.0),
-                ("SIDES", 0.0),
-                ("MEAN", 0.0),
-            ]
-            .map(|(n, v)| crate::outlines::knob(n, v)),
+            weights: WEIGHTS,
             greyness: (1.0 - pairs.colourfulness() / COLOURFUL).max(0.0),
             pairs,
             pixels,
             surround,
         })
+    }
+
+    /// The salience of the picture's most salient edges, whichever curves it is asked about.
+    pub fn best(&self) -> f32 {
+        let probes = probes(&self.pixels, &self.surround);
+        quantile(&mut vectorised!(score_probes(self, &probes)), BEST) as f32
     }
 
     pub fn profile(&self, points: &[Point], closed: bool, scratch: &mut ProfileScratch) -> Profile {
@@ -132,19 +133,14 @@ impl<'a> SalienceModel<'a> {
         let mut salience = Vec::with_capacity(count);
         let ln_length = (length as f32 / LONG).ln();
         let [of_step, of_sides] = vectorised!(score_all(self, joints, ln_length, &mut salience));
-        let mean = salience.iter().sum::<f32>() / count as f32;
-        salience
-            .iter_mut()
-            .for_each(|s| *s += self.k[4] * (mean - *s));
-        let of_sides = of_sides - self.k[3];
         let clarity = match closed {
-            true => (of_step + self.k[1]).max(of_sides + self.k[2]) + ln_length.max(0.0),
+            true => (of_step + CLOSED[0]).max(of_sides + CLOSED[1]) + ln_length.max(0.0),
             false => of_step.max(of_sides),
         };
         Profile {
             salience,
             step: (length / count as f64) as f32,
-            clarity: clarity - self.k[0],
+            clarity: clarity - CLEAR,
         }
     }
 }
@@ -159,23 +155,13 @@ fn score_all<S: Simd>(
     salience: &mut Vec<f32>,
 ) -> [f32; 2] {
     let (count, mut sums) = (joints.len().saturating_sub(1), [0.0; 2]);
-    let mut samples = Readings {
-        middles: [[0.0; 2]; LANES],
-        normal: [zeros(simd); 2],
-        squares: [zeros(simd); 2],
-        affinity: zeros(simd),
-        sides: [[zeros(simd); LANES]; 4],
-    };
+    let mut samples = Readings::new(simd);
     for first in (0..count).step_by(LANES) {
         let lanes = LANES.min(count - first);
         for lane in 0..lanes {
             samples.read(lane, joints, first + lane, model);
         }
-        let (terms, others) = samples.terms(model, ln_length);
-        let mut scores = zeros(simd);
-        for (&term, &weight) in terms.iter().zip(&model.weights) {
-            scores += term * weight;
-        }
+        let (scores, others) = samples.score(model, ln_length);
         salience.extend(&scores.at_least(-10.0).at_most(100.0).as_array()[..lanes]);
         let is_read = first_lanes(simd, lanes);
         for (sum, other) in sums.iter_mut().zip(others) {
@@ -183,6 +169,19 @@ fn score_all<S: Simd>(
         }
     }
     sums.map(|sum| sum / count as f32)
+}
+
+#[simd]
+fn score_probes<S: Simd>(simd: S, model: &SalienceModel, probes: &[[Point; 2]]) -> Vec<f64> {
+    let (mut samples, mut salience) = (Readings::new(simd), Vec::new());
+    for block in probes.chunks(LANES) {
+        for (lane, probe) in block.iter().enumerate() {
+            samples.read(lane, probe, 0, model);
+        }
+        let scores = samples.score(model, 0.0).0.at_least(-10.0).to_array();
+        salience.extend(scores[..block.len()].iter().map(|&score| f64::from(score)));
+    }
+    salience
 }
 
 /// What is around sixteen points of a curve.
@@ -197,6 +196,17 @@ struct Readings<S: Simd> {
 }
 
 impl<S: Simd> Readings<S> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        Self {
+            middles: [[0.0; 2]; LANES],
+            normal: [zeros(simd); 2],
+            squares: [zeros(simd); 2],
+            affinity: zeros(simd),
+            sides: [[zeros(simd); LANES]; 4],
+        }
+    }
+
     #[inline(always)]
     fn read(&mut self, lane: usize, joints: &[Point], index: usize, model: &SalienceModel) {
         let (simd, surround, last) = (self.affinity.simd, &model.surround, joints.len() - 1);
@@ -256,9 +266,9 @@ impl<S: Simd> Readings<S> {
         }
     }
 
-    /// The terms of salience; and the clarity of the step and of the sides.
+    /// The salience; and the clarity of the step and of the sides.
     #[inline(always)]
-    fn terms(&self, model: &SalienceModel, ln_length: f32) -> ([Lanes<S>; TERMS], [Lanes<S>; 2]) {
+    fn score(&self, model: &SalienceModel, ln_length: f32) -> (Lanes<S>, [Lanes<S>; 2]) {
         let (simd, [nx, ny]) = (self.affinity.simd, self.normal);
         let turn = [nx * nx - ny * ny, nx * ny * 2.0];
         let (unit, step, planes) = (
@@ -306,9 +316,13 @@ impl<S: Simd> Readings<S> {
             splat(simd, model.greyness),
             splat(simd, 1.0),
         ];
+        let mut salience = zeros(simd);
+        for (&term, &weight) in terms.iter().zip(&model.weights) {
+            salience += term * weight;
+        }
         let floor = 0.5 * step * step;
         let apart = separation(&near, floor, planes).at_least(separation(&far, floor, planes));
-        (terms, [(z + 1.0).ln(), (apart + 0.3).ln() - SIDES])
+        (salience, [(z + 1.0).ln(), (apart + 0.3).ln() - SIDES])
     }
 }
 

@@ -18,7 +18,7 @@ pub const SQUARES: usize = VALUES + PLANES;
 pub const PLANES: usize = 6;
 
 /// The side of a near cell in pixels. A far cell is twice as wide, and is blurred.
-const CELL: usize = 4;
+pub const CELL: usize = 4;
 /// The unit of contrast is this share of the deviation in the survey's busiest spreads. On a
 /// photograph that is about one grey level in 255.
 const UNIT: f64 = 1.0 / 87.0;
