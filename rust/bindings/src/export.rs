@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use sureline_core::export::pen::Pen;
 use sureline_core::export::picture::{self, PictureShape};
 use sureline_core::export::text::Column;
-use sureline_core::export::{Chunks, csv, geojson, labels, svg, wkb};
+use sureline_core::export::{Chunks, csv, filled_svg, geojson, labels, svg, wkb};
 
 use crate::arrays::row_major;
 use crate::curves::Geometry;
@@ -42,6 +42,13 @@ fn borrowed<'a>(array: &'a PyReadonlyArray3<'_, u8>) -> PyResult<(PictureShape, 
 #[pyfunction]
 fn svg_paths(curves: &Bound<'_, PyAny>) -> PyResult<Chunks> {
     with_regions(curves, svg::paths)
+}
+
+#[pyfunction]
+fn filled_svg_paths(curves: &Bound<'_, PyAny>, tolerance: f64) -> PyResult<Chunks> {
+    with_regions(curves, |regions, cancel| {
+        filled_svg::paths(regions, tolerance, cancel)
+    })
 }
 
 #[pyfunction]
@@ -111,6 +118,7 @@ fn overlay_png(
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(svg_paths, module)?)?;
+    module.add_function(wrap_pyfunction!(filled_svg_paths, module)?)?;
     module.add_function(wrap_pyfunction!(geojson_features, module)?)?;
 
     module.add_function(wrap_pyfunction!(wkb_geometries, module)?)?;

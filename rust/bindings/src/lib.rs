@@ -23,6 +23,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("MAX_PIXELS", sureline_core::image::MAX_PIXELS)?;
+    module.add_function(wrap_pyfunction!(arrays::checksum, module)?)?;
+    threads::register(module)?;
     curves::register(module)?;
     export::register(module)?;
 

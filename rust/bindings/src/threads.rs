@@ -1,15 +1,41 @@
 //! Running the core on threads that survive `fork()`, with the GIL released and Ctrl-C honoured.
 
+use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
-use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use sureline_core::{Cancel, Error};
 
 const SIGNAL_POLL: Duration = Duration::from_millis(50);
+
+pyo3::create_exception!(sureline._core, InternalError, PyRuntimeError);
+
+thread_local! {
+    /// Only the main thread hears Ctrl-C, so it tells the others by setting an event.
+    static STOP: RefCell<Option<Py<PyAny>>> = const { RefCell::new(None) };
+}
+
+/// From now on, this thread's calls stop once the `threading.Event` is set. Returns the one before.
+#[pyfunction]
+fn watch(event: Option<Py<PyAny>>) -> Option<Py<PyAny>> {
+    STOP.replace(event)
+}
+
+/// Raises if a signal's handler does, or if this thread has been told to stop.
+#[pyfunction]
+fn check_interrupts(py: Python<'_>) -> PyResult<()> {
+    py.check_signals()?;
+    match STOP.with_borrow(|event| event.as_ref().map(|event| event.bind(py).clone())) {
+        Some(event) if event.call_method0("is_set")?.is_truthy()? => {
+            Err(to_python_error(Error::Cancelled))
+        }
+        _ => Ok(()),
+    }
+}
 
 /// This process's pool. A forked child inherits a pool without its threads, so it makes its own.
 /// Holding the GIL keeps another Python thread from forking while the lock is taken.
@@ -30,6 +56,7 @@ fn pool(_gil: Python<'_>) -> PyResult<&'static ThreadPool> {
 pub fn to_python_error(error: Error) -> PyErr {
     match error {
         Error::Invalid(message) => PyValueError::new_err(message),
+        Error::OutOfMemory(_) => PyMemoryError::new_err(error.to_string()),
         Error::Cancelled => PyKeyboardInterrupt::new_err(()),
     }
 }
@@ -39,6 +66,7 @@ pub fn run<T: Send>(
     py: Python<'_>,
     job: impl FnOnce(&Cancel) -> sureline_core::Result<T> + Send,
 ) -> PyResult<T> {
+    check_interrupts(py)?;
     let pool = pool(py)?;
     let cancel = &Cancel::default();
     let outcome = py.detach(|| {
@@ -52,11 +80,17 @@ pub fn run<T: Send>(
                 if let Ok(outcome) = receiver.recv_timeout(SIGNAL_POLL) {
                     return PyResult::Ok(outcome);
                 }
-                Python::attach(|py| py.check_signals()).inspect_err(|_| cancel.request())?;
+                Python::attach(check_interrupts).inspect_err(|_| cancel.request())?;
             }
         })
     })?;
     // A PanicException would escape `except Exception` and take a whole batch down.
-    let result = outcome.map_err(|_| PyRuntimeError::new_err("internal error in sureline"))?;
+    let result = outcome.map_err(|_| InternalError::new_err("internal error in sureline"))?;
     result.map_err(to_python_error)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("InternalError", module.py().get_type::<InternalError>())?;
+    module.add_function(wrap_pyfunction!(watch, module)?)?;
+    module.add_function(wrap_pyfunction!(check_interrupts, module)?)
 }

@@ -5,6 +5,8 @@ pub enum Error {
     /// The input is malformed or past a stated limit. The message names the cause and the mend.
     #[error("{0}")]
     Invalid(String),
+    #[error("there is not enough memory for {0}")]
+    OutOfMemory(String),
     #[error("the call was cancelled")]
     Cancelled,
 }

@@ -19,6 +19,8 @@ pub struct Regions<'a> {
     pub hole_of: Vec<i64>,
     /// The outer curve of the innermost region just inside each curve, or -1.
     pub cover: Vec<i64>,
+    /// The outer curve of the innermost region around each curve that is not a hole, or -1.
+    pub beneath: Vec<i64>,
     holes: Vec<Vec<usize>>,
 }
 
@@ -37,7 +39,7 @@ impl<'a> Regions<'a> {
         for curve in inwards {
             let around = usize::try_from(parent[curve]).map_or(-1, |parent| cover[parent]);
             if !curves.is_closed(curve) || !areas[curve].is_normal() {
-                (areas[curve], cover[curve]) = (0.0, around);
+                (areas[curve], beneath[curve], cover[curve]) = (0.0, around, around);
             } else if around >= 0 && (areas[around as usize] > 0.0) != (areas[curve] > 0.0) {
                 (hole_of[curve], cover[curve]) = (around, beneath[around as usize]);
                 holes[around as usize].push(curve);
@@ -51,6 +53,7 @@ impl<'a> Regions<'a> {
             depth,
             hole_of,
             cover,
+            beneath,
             holes,
         })
     }

@@ -3,6 +3,7 @@
 use crate::curves::regions::Regions;
 use crate::geometry::fill::paint;
 use crate::image::check_shape;
+use crate::runtime::memory::try_filled;
 use crate::{Cancel, Result};
 
 /// For each pixel, one more than the index of the outer curve of its innermost region, or 0.
@@ -13,7 +14,7 @@ pub fn labels(regions: &Regions, [height, width]: [usize; 2], cancel: &Cancel) -
     outwards.sort_by_key(|&curve| (regions.areas[curve].abs().to_bits(), -regions.depth[curve]));
     let layer = |curve| (regions.curves.curve(curve), regions.cover[curve] as i32 + 1);
     let layers: Vec<_> = outwards.into_iter().map(layer).collect();
-    let mut image = vec![0; height * width];
+    let mut image = try_filled(0, height * width, "labels")?;
     paint(&layers, &mut image, width, cancel)?;
     Ok(image)
 }

@@ -1,7 +1,9 @@
 //! Writing curves in other programs' formats. Each module owns its format's pixel convention.
 
 pub mod csv;
+pub mod filled_svg;
 pub mod geojson;
+pub mod intensity;
 pub mod labels;
 pub mod pen;
 pub mod picture;

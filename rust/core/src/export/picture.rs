@@ -18,7 +18,6 @@ pub fn to_png([height, width, channels]: PictureShape, samples: &[u8]) -> Result
     });
     encoder.set_compression(png::Compression::Fastest);
     let encode = || {
-        encoder.add_text_chunk("Software".into(), "sureline".into())?;
         let mut writer = encoder.write_header()?;
         writer.write_image_data(samples)?;
         writer.finish()

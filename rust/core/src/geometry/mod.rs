@@ -1,9 +1,11 @@
 //! Plane geometry on points and polylines.
 
+pub mod bezier;
 mod bounds;
 pub mod box_pairs;
 pub mod fill;
 pub mod fits;
+pub mod hull;
 pub mod index;
 pub mod moments;
 mod point;

@@ -54,8 +54,7 @@ impl MeaningfulBoundaries {
             _ => self.select_globally(&tracer, &scorer)?,
         };
         let (lines, mut verdicts): (Vec<u32>, Vec<Verdict>) = chosen.into_iter().unzip();
-        let table = candidates.table.only(&lines);
-        drop(candidates);
+        let table = { candidates }.table.only(&lines);
         sections::confirm_moves(&tracer, &table, &mut verdicts)?;
         let insides: Vec<Side> = verdicts.iter().map(|verdict| verdict.inside).collect();
         draw(&tracer, &table, &insides, Some(&verdicts))

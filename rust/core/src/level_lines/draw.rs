@@ -7,6 +7,7 @@ use super::line_table::LineTable;
 use super::nesting;
 use super::trace::Tracer;
 use crate::curves::{Curves, split_at_offsets};
+use crate::runtime::memory::try_filled;
 use crate::{Result, ensure};
 
 /// 16 GB of coordinates.
@@ -52,7 +53,7 @@ pub fn draw(
     let total = offsets[lines.len()];
     check_points(total as u64)?;
 
-    let mut points = crate::runtime::parallel::filled([0.0; 2], total as usize);
+    let mut points = try_filled([0.0; 2], total as usize, "points of level lines")?;
     let batches = Tracer::batches(&lines);
     let batch_offsets: Vec<i64> = batches
         .iter()

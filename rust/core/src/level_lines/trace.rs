@@ -101,14 +101,17 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// Splits lines into batches for [`Self::with_steps`].
+    /// Splits lines into batches for [`Self::with_steps`]. Long lines go several to a batch too,
+    /// since one alone would wait on memory at each step.
     pub fn batches(lines: &[Line]) -> Vec<Range<usize>> {
         let total: usize = lines.iter().map(Line::vertices).sum();
         let size = BATCH.min(total / 4 + STRANDS * STRAND_LENGTH);
+        let most = total / 16;
         let (mut batches, mut start, mut vertices) = (Vec::new(), 0, 0);
         for (index, line) in lines.iter().enumerate() {
             vertices += line.vertices();
-            if vertices >= size || index + 1 == lines.len() {
+            let has_strands = index + 1 - start >= STRANDS || vertices >= most;
+            if (vertices >= size && has_strands) || index + 1 == lines.len() {
                 batches.push(start..index + 1);
                 (start, vertices) = (index + 1, 0);
             }

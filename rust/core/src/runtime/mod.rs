@@ -3,6 +3,7 @@
 pub mod cancel;
 pub mod groups;
 pub mod lazy;
+pub mod memory;
 pub mod parallel;
 pub mod quantile;
 pub mod simd;

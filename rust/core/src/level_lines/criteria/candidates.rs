@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::level_lines::line_table::LineTable;
+use crate::level_lines::line_table::{LineTable, keep_only};
 
 /// What a term finds on a line, or else an upper bound on that. For contrast, the evidence is
 /// `weight` times −log₁₀ H of the gradient `key`; for the other terms it is `weight` itself.
@@ -36,18 +36,11 @@ impl Candidates {
         }
     }
 
-    pub fn only(&self, lines: &[u32]) -> Self {
-        let rows = || {
-            let mut readings = Vec::with_capacity(lines.len() * self.terms);
-            readings.extend(lines.iter().flat_map(|&line| self.row(line)));
-            readings
-        };
-        let (table, readings) = rayon::join(|| self.table.only(lines), rows);
-        Self {
-            table,
-            readings,
-            terms: self.terms,
-        }
+    pub fn only(mut self, lines: &[u32]) -> Self {
+        // One after the other, so that the second can reuse the memory that the first frees.
+        self.table = self.table.only(lines);
+        keep_only(&mut self.readings, self.terms, lines);
+        self
     }
 
     pub(super) fn rows(&self) -> impl IndexedParallelIterator<Item = &[Reading]> {

@@ -61,6 +61,7 @@ impl Scorer<'_> {
         let evidences = self.evidences(&all, tail_law);
         let is_hopeful = |line: &u32| evidences[*line as usize] >= threshold.floor();
         let hopeful: Vec<u32> = all.indices().filter(is_hopeful).collect();
+        drop(evidences);
         Ok((all.only(&hopeful), threshold))
     }
 

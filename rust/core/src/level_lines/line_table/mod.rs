@@ -75,7 +75,7 @@ impl LineTable {
     }
 
     /// The line table of the lines with these distinct indices. The others' faces merge.
-    pub fn only(&self, kept: &[u32]) -> Self {
+    pub fn only(mut self, kept: &[u32]) -> Self {
         let mut is_kept = vec![false; self.lines.len()];
         kept.iter()
             .for_each(|&index| is_kept[index as usize] = true);
@@ -83,8 +83,8 @@ impl LineTable {
         for (line, _) in self.lines.iter().zip(is_kept).filter(|(_, kept)| !kept) {
             faces.union(line.faces[0], line.faces[1]);
         }
-        let lines = self.lines_at(kept);
-        Self::with_faces(self.total, lines, self.across_gaps.clone(), faces)
+        keep_only(&mut self.lines, 1, kept);
+        Self::with_faces(self.total, self.lines, self.across_gaps, faces)
     }
 
     pub fn lines_at(&self, indices: &[u32]) -> Vec<Line> {
@@ -110,6 +110,19 @@ impl LineTable {
             face_count,
             across_gaps,
         }
+    }
+}
+
+/// Keeps these distinct rows, of `width` items each. If they are in order, nothing is allocated.
+pub fn keep_only<T: Copy + Send + Sync>(items: &mut Vec<T>, width: usize, rows: &[u32]) {
+    let source = |place: usize| rows[place / width] as usize * width + place % width;
+    let places = 0..rows.len() * width;
+    if rows.is_sorted() {
+        places.for_each(|place| items[place] = items[source(place)]);
+        items.truncate(rows.len() * width);
+    } else {
+        let places = places.into_par_iter().with_min_len(1 << 13);
+        *items = places.map(|place| items[source(place)]).collect();
     }
 }
 
