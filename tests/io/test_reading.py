@@ -1,18 +1,23 @@
 """Image files are read at full depth, as displayed."""
 
+import zlib
+
 import imagecodecs
 import numpy as np
 import pytest
 import rasterio
+import sureline as sl
 import tifffile
 from affine import Affine
 from PIL import Image, ImageOps
 from support.curves import allowed
+from support.files import png
 from sureline._io.image import as_image
 
 DEEP = np.random.default_rng(0).integers(0, 2**16, (18, 25, 4), dtype=np.uint16)
 BYTES = (DEEP >> 8).astype(np.uint8)
 LOGO = np.pad(np.full((6, 9), 255, np.uint8), 5)
+IMAGEJ_STACK = {"imagej": True, "metadata": {"axes": "ZYX"}}
 
 
 def read(path):
@@ -132,7 +137,7 @@ def test_a_rasters_no_data_value_or_mask_is_honoured(no_data, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [{"photometric": "minisblack"}, {"imagej": True}, {"imagej": True, "truncate": True}]
+    "options", [{"photometric": "minisblack"}, IMAGEJ_STACK, IMAGEJ_STACK | {"truncate": True}]
 )
 def test_a_tiff_of_several_pages_is_never_blended(options, tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.moveaxis(DEEP[..., :3], 2, 0), **options)
@@ -188,3 +193,84 @@ def test_a_file_too_large_is_refused_before_it_is_decoded(tmp_path):
             tiff.pages[0].tags[side].overwrite(60_000)
     with pytest.raises(ValueError, match="too large"):
         read(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("suffix", ["png", "gif"])
+def test_an_animation_is_a_stack(suffix, tmp_path):
+    first, second = (Image.fromarray(BYTES[..., frame]) for frame in range(2))
+    first.save(tmp_path / f"a.{suffix}", save_all=True, append_images=[second])
+    frames = [frame.pixels[..., 0] for frame in sl.read_stack(tmp_path / f"a.{suffix}")]
+    np.testing.assert_array_equal(frames, [first, second])
+
+
+@pytest.mark.parametrize("planarconfig", ["contig", "separate"])
+def test_an_rgb_tiff_keeps_its_further_bands(planarconfig, tmp_path):
+    bands = np.dstack([DEEP, DEEP[..., 0] // 2])
+    stored = bands if planarconfig == "contig" else np.moveaxis(bands, 2, 0)
+    layout = {"planarconfig": planarconfig, "extrasamples": ["unspecified"] * 2}
+    tifffile.imwrite(tmp_path / "a.tif", stored, photometric="rgb", **layout)
+    assert_reads_as(tmp_path / "a.tif", bands)
+
+
+def test_alpha_that_is_not_declared_is_still_alpha(tmp_path):
+    logo, path = np.dstack([np.zeros_like(LOGO)] * 3 + [LOGO]), tmp_path / "a.tif"
+    tifffile.imwrite(path, logo, photometric="rgb", metadata=None)
+    with tifffile.TiffFile(path, mode="r+") as tiff:  # as OpenCV writes it
+        tiff.filehandle.seek(tiff.pages[0].tags["ExtraSamples"].offset)
+        tiff.filehandle.write((65000).to_bytes(2, "little"))
+    np.testing.assert_array_equal(read(path).mean(axis=2), 255 - LOGO)
+    np.testing.assert_array_equal(as_image(path, channel_axis=-1).pixels, logo)
+
+
+def test_planes_of_luma_and_chroma_become_rgb(tmp_path):
+    colours = Image.fromarray(BYTES[:2, :3, :3]).resize((48, 32), Image.Resampling.NEAREST)
+    planes = np.moveaxis(np.asarray(colours.convert("YCbCr")), 2, 0)
+    layout = {"planarconfig": "separate", "compression": "jpeg", "subsampling": (1, 1)}
+    tifffile.imwrite(tmp_path / "a.tif", planes, photometric="ycbcr", **layout)
+    np.testing.assert_allclose(read(tmp_path / "a.tif"), np.asarray(colours, float), atol=4)
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        lambda pixels: b"P6 25 18 65535\n" + pixels.astype(">u2").tobytes(),
+        lambda pixels: b"P3\n# text\n25 18\n65535\n" + " ".join(map(str, pixels.flat)).encode(),
+        lambda pixels: imagecodecs.jpeg2k_encode(pixels, reversible=True, codecformat="jp2"),
+        lambda pixels: imagecodecs.jpeg2k_encode(pixels, reversible=True, codecformat="j2k"),
+    ],
+)
+def test_ppm_and_jpeg_2000_keep_every_bit(encode, tmp_path):
+    (path := tmp_path / "a").write_bytes(encode(DEEP[..., :3].copy()))
+    assert_reads_as(path, DEEP[..., :3])
+    path.write_bytes(path.read_bytes()[:-300])
+    with pytest.raises(ValueError, match="cannot read"):
+        read(path)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "bmp", "gif", "webp", "png"])
+def test_pillows_limit_on_size_is_not_ours(suffix, tmp_path, monkeypatch):
+    Image.fromarray(BYTES[..., :3]).save(tmp_path / f"a.{suffix}")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
+    assert read(tmp_path / f"a.{suffix}").shape == (18, 25, 3)
+
+
+@pytest.mark.parametrize(
+    "chunk",
+    [
+        (b"zTXt", b"note\0\0" + zlib.compress(b"a" * 2_000_000)),
+        (b"eXIf", b"no such thing"),
+        (b"eXIf", b"II*\0\xff\xff\0\0"),
+    ],
+    ids=["text", "no exif", "cut exif"],
+)
+def test_a_pngs_notes_do_not_matter(chunk, tmp_path):
+    header = b"IHDR", bytes([0, 0, 0, 1] * 2 + [8, 0, 0, 0, 0])
+    (tmp_path / "a.png").write_bytes(png([header, chunk]))
+    assert read(tmp_path / "a.png") == 7
+
+
+@pytest.mark.parametrize(("mode", "suffix"), [("P", "png"), ("LA", "png"), ("CMYK", "jpg")])
+def test_a_pillow_image_is_read_as_its_file_is(mode, suffix, tmp_path):
+    Image.fromarray(BYTES).convert(mode).save(path := tmp_path / f"a.{suffix}")
+    with Image.open(path) as image:
+        assert_reads_as(path, read(image))

@@ -1,6 +1,8 @@
 """Writing a file so that it is either whole or absent."""
 
 import os
+import re
+import sys
 from binascii import crc32
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +15,11 @@ PathLike: TypeAlias = str | os.PathLike[str]
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once the block has ended without an error."""
+    if (descriptor := _descriptor_named(path)) is not None:
+        sys.stdout.flush()
+        with open(descriptor, "wb", closefd=False) as stream:  # as the shell opened it
+            yield stream
+        return
     if os.path.exists(path) and not os.path.isfile(path):
         with open(path, "wb") as stream:  # a pipe or a device must not be replaced
             yield stream
@@ -20,14 +27,25 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {os.fspath(path)}: its folder does not exist")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(f"cannot write {os.fspath(path)}: it is read-only")
     draft = target.with_name(f"{_draft_stem(target)}.{os.urandom(8).hex()}.part")
     try:
         with draft.open("xb") as file:
+            with suppress(OSError):  # there may be no file yet, or no modes on this disk
+                draft.chmod(target.stat().st_mode & 0o777)
             yield file
         draft.replace(target)
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
+
+
+def _descriptor_named(path: PathLike) -> int | None:
+    name = os.path.abspath(path)
+    if match := re.fullmatch(r"/(?:dev|proc/self)/fd/(\d+)", name):
+        return int(match[1])
+    return {"/dev/stdout": 1, "/dev/stderr": 2}.get(name)
 
 
 def write(path: PathLike, chunks: Iterable[bytes]) -> None:

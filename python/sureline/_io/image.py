@@ -3,16 +3,30 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sureline import _core
-from sureline._arrays import Array, Bools, read_only
-from sureline._io.pixels import ChannelAxis, checked_pixels, valid_pixels
+from sureline._arrays import Array, Bools, Floats, read_only
+from sureline._checks import whole_number
+from sureline._io.files import opened
+from sureline._io.formats.decoded import Facts, Planes
+from sureline._io.pixels import ChannelAxis, as_decoded, checked_pixels, valid_pixels
+
+
+class Address(NamedTuple):
+    """All that it takes to read some pixels again."""
+
+    path: Path
+    plane: int | None = None
+    """None for the only one."""
+    channel_axis: ChannelAxis = "auto"
+    channel: int | None = None
 
 
 class Image:
@@ -27,9 +41,13 @@ class Image:
     pixels: Array
     """Read-only `(H, W, channels)` without alpha, as uint8, uint16, float32 or float64."""
     valid: Bools | None
-    """Read-only `(H, W)`, False where there is no data; None when every pixel has some."""
-    path: Path | None
-    """The file that the pixels were read from."""
+    """Read-only `(H, W)`, False where a channel has no data; None when every pixel has."""
+    position: Mapping[str, int]
+    """Its place in a stack: `t`, `z` and `series` if the file names them, or else `page`."""
+    _address: Address | None
+    _facts: Facts
+    _present: Bools | None
+    """Where each channel has data, if the channels differ in that."""
 
     def __init__(
         self,
@@ -38,32 +56,104 @@ class Image:
         mask: ArrayLike | None = None,
         channel_axis: ChannelAxis = "auto",
     ) -> None:
+        state = _made(source, mask, channel_axis, copy=True).__getstate__()
         if isinstance(source, Image):  # which may have borrowed its pixels
-            valid = valid_pixels(source.shape, mask, source.valid)
-            self._fill(source.pixels.copy(), valid, source.path)
-        else:
-            self._fill(*checked_pixels(source, mask, channel_axis, copy=True))
+            state["pixels"] = source.pixels.copy()
+        self._fill(**state)
 
     @classmethod
-    def _borrowing(cls, pixels: Array, valid: Bools | None, path: Path | None = None) -> Self:
+    def _borrowing(cls, pixels: Array, valid: Bools | None, **others: Any) -> Self:
         """Wrap arrays that the core can read, unchecked and uncopied."""
         image = cls.__new__(cls)
-        image._fill(pixels, valid, path)
+        image._fill(pixels, valid, **others)
         return image
 
-    def _fill(self, pixels: Array, valid: Bools | None, path: Path | None) -> None:
+    def _fill(
+        self,
+        pixels: Array,
+        valid: Bools | None,
+        position: Mapping[str, int] | None = None,
+        _address: Address | None = None,
+        _facts: Facts | None = None,
+        _present: Bools | None = None,
+    ) -> None:
         """Every image is made here."""
-        valid = None if valid is None else read_only(valid)
-        vars(self).update(pixels=read_only(pixels), valid=valid, path=path)
+        vars(self).update(
+            pixels=read_only(pixels),
+            valid=None if valid is None else read_only(valid),
+            position=dict(position or {}),
+            _address=_address,
+            _facts=_facts or Facts(),
+            _present=_present,
+        )
+
+    def _but(self, **changes: Any) -> Self:
+        """Another image, which shares nothing that was computed from this one."""
+        return self._borrowing(**self.__getstate__() | changes)
 
     @cached_property
     def _prepared(self) -> _core.Prepared:
         """Where the core keeps the planes, pyramids and gradients that it makes of these pixels."""
         return _core.Prepared()
 
+    @cached_property
+    def _checksum(self) -> int:
+        """Of the pixels as they were when first asked for."""
+        return checksum(self.pixels)
+
     def _detached(self) -> Self:
         """The same pixels without anything computed from them, for a result to keep."""
-        return self._borrowing(self.pixels, self.valid, self.path)
+        image = self._but()
+        vars(image)["_checksum"] = self._checksum
+        return image
+
+    @property
+    def path(self) -> Path | None:
+        """The file that the pixels were read from."""
+        return None if self._address is None else self._address.path
+
+    @property
+    def affine(self) -> Floats | None:
+        """The 3×3 map from pixel centres to physical or map coordinates, if the file gives one."""
+        return None if self._facts.affine is None else read_only(self._facts.affine)
+
+    @property
+    def unit(self) -> str | None:
+        """The unit of those coordinates, such as `"µm"`, `"m"` or `"degree"`."""
+        return self._facts.unit
+
+    @property
+    def crs(self) -> str | None:
+        """A map's coordinate system, as `"EPSG:32633"`, or as WKT if it has no such name."""
+        return self._facts.crs
+
+    @property
+    def channel_names(self) -> tuple[str, ...]:
+        """A distinct name for each channel: the file's, or else its index as text."""
+        count, given = self.pixels.shape[2], self._facts.channel_names
+        given = given if len(given) == count else ("",) * count
+        names = [name or str(index) for index, name in enumerate(given)]
+        if len(set(names)) < count:
+            return tuple(f"{name}_{index}" for index, name in enumerate(names))
+        return tuple(names)
+
+    def channel(self, key: int | str) -> Self:
+        """One channel, by its index or its name, with its own no-data and this image's units."""
+        names = self.channel_names
+        if isinstance(key, str) and key not in names:
+            raise ValueError(f"there is no channel {key!r}, only {', '.join(map(repr, names))}")
+        index = names.index(key) if isinstance(key, str) else key
+        index = whole_number("channel", index, -len(names), len(names) - 1) % len(names)
+        if len(names) == 1:
+            return self
+        own = None if self._present is None else self._present[..., index]
+        return self._but(
+            pixels=np.ascontiguousarray(self.pixels[..., index : index + 1]),
+            valid=self.valid if own is None else valid_pixels(self.shape, own, None),
+            _address=self._address and self._address._replace(channel=index),
+            _facts=self._facts._replace(channel_names=(names[index],)),
+            _present=None,
+        )
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -87,19 +177,24 @@ class Image:
     def __delattr__(self, name: str) -> None:
         raise AttributeError(f"Image is immutable: cannot delete {name}")
 
-    def __getstate__(self) -> tuple[Array, Bools | None, Path | None]:
-        return self.pixels, self.valid, self.path
+    def __getstate__(self) -> dict[str, Any]:
+        names = "pixels", "valid", "position", "_address", "_facts", "_present"
+        return {name: getattr(self, name) for name in names}
 
-    def __setstate__(self, state: tuple[Array, Bools | None, Path | None]) -> None:
-        pixels, valid, path = state
+    def __setstate__(self, state: dict[str, Any]) -> None:
         # A buffer that came over a network may start at any address.
-        self._fill(np.require(pixels, requirements=["C_CONTIGUOUS", "ALIGNED"]), valid, path)
+        pixels = np.require(state["pixels"], requirements=["C_CONTIGUOUS", "ALIGNED"])
+        self._fill(**state | {"pixels": pixels})
 
     def __repr__(self) -> str:
         return f"<Image: {' x '.join(map(str, self.pixels.shape))}, {self.pixels.dtype}>"
 
 
 ImageLike: TypeAlias = ArrayLike | str | os.PathLike[str] | Image
+
+
+def checksum(pixels: Array) -> int:
+    return _core.checksum(pixels.reshape(-1).view(np.uint8))
 
 
 def as_image(
@@ -109,9 +204,45 @@ def as_image(
 
     An `Image` with no further mask is returned itself, so that all stages share it.
     """
+    return _made(source, mask, channel_axis, copy=False)
+
+
+def _made(source: object, mask: ArrayLike | None, channel_axis: ChannelAxis, copy: bool) -> Image:
+    if isinstance(source, str | os.PathLike):
+        source = read_at(Address(Path(source).absolute(), None, channel_axis))
     if not isinstance(source, Image):
-        return Image._borrowing(*checked_pixels(source, mask, channel_axis, copy=False))
+        pixels, valid, present = checked_pixels(as_decoded(source, channel_axis), mask, copy=copy)
+        return Image._borrowing(pixels, valid, _present=present)
     if mask is None:
         return source
-    valid = valid_pixels(source.shape, mask, source.valid)
-    return Image._borrowing(source.pixels, valid, source.path)
+    valid, present = valid_pixels(source.shape, mask, source.valid), source._present
+    present = None if present is None else present & (np.atleast_3d(mask) != 0)
+    return source._but(valid=valid, _present=present)
+
+
+def read_at(address: Address) -> Image:
+    with opened(address.path) as planes:
+        return plane_of(planes, address)
+
+
+def plane_of(planes: Planes, address: Address) -> Image:
+    """An image from the file that `address` names, which is open."""
+    count, index = len(planes.positions), address.plane or 0
+    if address.plane is None and count > 1:
+        raise ValueError(
+            f"cannot read {address.path}: it has {count} {planes.noun}; "
+            "read_stack gives them one by one, for example to detect_many"
+        )
+    if index >= count:
+        raise ValueError(f"{address.path} has changed: it no longer has a plane {index}")
+    decoded = as_decoded(planes.decode(index), address.channel_axis)
+    pixels, valid, present = checked_pixels(decoded, None, copy=False)
+    image = Image._borrowing(
+        pixels,
+        valid,
+        position=planes.positions[index],
+        _address=address._replace(channel=None),
+        _facts=decoded.facts,
+        _present=present,
+    )
+    return image if address.channel is None else image.channel(address.channel)

@@ -1,15 +1,16 @@
 """Turning what users pass in into checked pixels that the core can borrow."""
 
-import os
-from pathlib import Path
-from typing import Literal, TypeAlias
+import sys
+from functools import reduce
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sureline._arrays import Array, Bools
 from sureline._checks import image_size, whole_number
-from sureline._io.files import read_image
+from sureline._io.formats.decoded import Decoded
+from sureline._io.formats.pictures import from_pillow
 
 ChannelAxis: TypeAlias = int | Literal["auto"] | None
 
@@ -17,38 +18,52 @@ _CORE_DTYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)
 _LARGEST_EXACT_INTEGER = 2**53
 
 
-def checked_pixels(
-    source: object, mask: ArrayLike | None, channel_axis: ChannelAxis, *, copy: bool
-) -> tuple[Array, Bools | None, Path | None]:
-    """The pixels of an array or a file, where they are valid, and the file that holds them.
+class Pixels(NamedTuple):
+    values: Array
+    valid: Bools | None
+    present: Bools | None
+    """Where each channel has data, if the channels differ in that."""
 
-    The source is never changed. Without `copy`, the pixels share its memory if they can.
-    """
-    path = Path(source).absolute() if isinstance(source, str | os.PathLike) else None
-    copy = copy and path is None
-    array, has_alpha = (np.asanyarray(source), None) if path is None else read_image(path)
-    if has_alpha is not None:  # the file says where its channels are
-        channel_axis = -1 if array.ndim == 3 else None
-    elif channel_axis != "auto":  # reading the file again would not give these pixels
-        path = None
+
+def as_decoded(source: object, channel_axis: ChannelAxis) -> Decoded:
+    """An array, a Pillow image or a file's pixels, with the channels last and alpha settled."""
+    pillow = sys.modules.get("PIL.Image")
+    if pillow is not None and isinstance(source, pillow.Image):
+        source = from_pillow(source)
+    decoded = source if isinstance(source, Decoded) else Decoded(np.asanyarray(source), None)
+    array, has_alpha, facts = decoded
     if array.dtype.kind not in "buif":
         found = f"an array of {array.dtype}" if array.ndim else type(source).__name__
         raise TypeError(f"an image must be a path or an array of real numbers, not {found}")
+    array = array if np.ma.isMaskedArray(array) else np.asarray(array)
+    # A file says where its channels are.
+    array = _channels_last(array, channel_axis) if has_alpha is None else np.atleast_3d(array)
+    image_size(array.shape)
+    has_alpha = array.shape[2] == 4 if has_alpha is None else has_alpha
+    return Decoded(array, has_alpha and channel_axis in ("auto", None), facts)
 
-    pixels = _channels_last(np.asarray(array), channel_axis)
-    image_size(pixels.shape)
-    pixels = _in_core_dtype(pixels)
-    present = np.isfinite(pixels) if pixels.dtype.kind == "f" else None
-    if (hidden := getattr(array, "mask", None)) is not None and np.any(hidden):
-        shown = ~_channels_last(hidden, channel_axis)
-        present = shown if present is None else present & shown
-    with_data = None if present is None or present.all() else np.all(present, axis=2)
-    valid = valid_pixels(pixels.shape[:2], mask, with_data)
-    if pixels.shape[2] == 4 if has_alpha is None else has_alpha:
-        pixels = _without_alpha(pixels, valid)
+
+def checked_pixels(decoded: Decoded, mask: ArrayLike | None, *, copy: bool) -> Pixels:
+    """The result of `as_decoded`, never changed. Without `copy`, its memory is shared if it can."""
+    array = decoded.pixels
+    pixels = _in_core_dtype(np.asarray(array))
     if copy and np.may_share_memory(pixels, array):
         pixels = pixels.copy()
-    return pixels, valid, path
+    present = np.isfinite(pixels) if pixels.dtype.kind == "f" else None
+    if (hidden := getattr(array, "mask", None)) is not None and np.any(hidden):
+        present = ~hidden if present is None else present & ~hidden
+    with_data = None
+    if present is not None and not present.all():
+        # NumPy is slow to reduce along a short last axis.
+        with_data = np.ascontiguousarray(reduce(np.logical_and, np.moveaxis(present, 2, 0)))
+    valid = valid_pixels(pixels.shape[:2], mask, with_data)
+    if decoded.has_alpha:
+        return Pixels(_without_alpha(pixels, valid), valid, None)
+    if present is None or with_data is None or pixels.shape[2] == 1:
+        return Pixels(pixels, valid, None)
+    if np.count_nonzero(present) == np.count_nonzero(with_data) * pixels.shape[2]:
+        return Pixels(pixels, valid, None)
+    return Pixels(pixels, valid, present if mask is None else present & (np.atleast_3d(mask) != 0))
 
 
 def _channels_last(array: Array, channel_axis: ChannelAxis) -> Array:
@@ -78,7 +93,22 @@ def _in_core_dtype(pixels: Array) -> Array:
         dtype = np.min_scalar_type(high) if low >= 0 else dtype
     if dtype not in _CORE_DTYPES:
         dtype = next((d for d in _CORE_DTYPES if np.can_cast(dtype, d)), _CORE_DTYPES[-1])
+    if pixels.shape[2] > 1 and pixels.strides[2] > pixels.strides[0] > 0:
+        # Planes are interleaved several times faster one by one.
+        interleaved = np.empty(pixels.shape, dtype)
+        for channel in range(pixels.shape[2]):
+            interleaved[..., channel] = pixels[..., channel]
+        return interleaved
     return np.require(pixels, dtype, ["C_CONTIGUOUS", "ALIGNED"])
+
+
+def checked_mask(shape: tuple[int, ...], mask: ArrayLike) -> Array:
+    mask = np.asarray(mask)
+    if mask.dtype.kind not in "bui":
+        raise TypeError(f"mask must be boolean, True where pixels are valid, not {mask.dtype}")
+    if mask.shape != shape:
+        raise ValueError(f"mask must have the image's shape {shape}, not {mask.shape}")
+    return mask
 
 
 def valid_pixels(
@@ -86,11 +116,7 @@ def valid_pixels(
 ) -> Bools | None:
     if mask is None:
         return with_data
-    mask = np.asarray(mask)
-    if mask.dtype.kind not in "bui":
-        raise TypeError(f"mask must be boolean, True where pixels are valid, not {mask.dtype}")
-    if mask.shape != shape:
-        raise ValueError(f"mask must have the image's shape {shape}, not {mask.shape}")
+    mask = checked_mask(shape, mask)
     valid = np.ascontiguousarray(mask != 0 if with_data is None else (mask != 0) & with_data)
     return None if valid.all() else valid
 
