@@ -16,40 +16,12 @@ import roifile
 import sureline as sl
 import tifffile
 from PIL import Image
+from support.command import files_in, refusal, run, save
 from support.curves import disc
 from sureline._cli.formats import FORMATS
 from sureline._cli.main import main
 from sureline._detectors.presets import DETECTORS
 from sureline._io.atomic import replacing
-
-
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def save(*names, x=70):
-    for name in names:
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(disc(x)).save(name)
-
-
-def files_in(folder):
-    paths = (path for path in Path(folder).rglob("*") if path.is_file())
-    return sorted(path.relative_to(folder).as_posix() for path in paths)
-
-
-def run(line):
-    return main(line.split())
-
-
-def refusal(line, capsys):
-    """The message of a command that must stop before it changes anything."""
-    before = {name: Path(name).read_bytes() for name in files_in(".")}
-    with pytest.raises(SystemExit, match="2"):
-        run(line)
-    assert {name: Path(name).read_bytes() for name in files_in(".")} == before
-    return capsys.readouterr().err
 
 
 @pytest.mark.parametrize("name", DETECTORS)
@@ -148,12 +120,13 @@ def test_resuming_does_only_what_is_missing_or_stale(capsys):
     save("in/done.png", "in/missing.png", "in/stale.png")
     run("in -o out -q")
     os.remove("out/missing.svg")
-    os.utime("out/stale.svg", (0, 0))
+    stale = Path("out/stale.svg").read_bytes()
+    save("in/stale.png", x=30)
     done = os.stat("out/done.svg")
     assert run("in -o out --resume") == 0
     assert capsys.readouterr().out.endswith("2 images, 1 already done\n")
     assert os.stat("out/done.svg").st_mtime_ns == done.st_mtime_ns
-    assert os.stat("out/stale.svg").st_mtime > 0
+    assert Path("out/stale.svg").read_bytes() != stale
     assert os.path.exists("out/missing.svg")
 
 

@@ -1,50 +1,52 @@
 """The kinds of file that the command writes."""
 
+import io
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from sureline._curves.curves import Curves
-from sureline._curves.export import csv, geo, npz, png, svg
-from sureline._io.atomic import replacing
-
-_SIGNED_BYTES = 512
-_LABELS_SOFTWARE = "sureline labels"
-_EMPTY_ZIP = b"PK\x05\x06"
+from sureline._cli.recipe import Result
+from sureline._curves.export import csv, geo, imagej, npz, png, svg
+from sureline._curves.export.backdrop import file_name
 
 
 class Format(NamedTuple):
     suffix: str
-    write: Callable[[Curves, Path], object]
-    signatures: tuple[bytes, ...]
-    """What stands near the start of every such file that sureline writes."""
-
-    def wrote(self, path: Path) -> bool:
-        with path.open("rb") as file:
-            head = file.read(_SIGNED_BYTES)
-        return any(signature in head for signature in self.signatures)
+    encode: Callable[[Result], list[bytes]]
 
 
-def _write_points(curves: Curves, path: Path) -> None:
-    curves.to_csv(path, points=True)
+def _table(result: Result) -> list[bytes]:
+    curves, position = result.curves, result.image.position
+    return csv.encoded(
+        result.table(), {"unit": curves._unit, **position, "image": file_name(curves)}
+    )
 
 
-def _write_labels(curves: Curves, path: Path) -> None:
+def _points(result: Result) -> list[bytes]:
+    return csv.encoded(csv.point_columns(result.curves), {"unit": result.curves._unit})
+
+
+def _labels(result: Result) -> list[bytes]:
     from tifffile import imwrite
 
-    with replacing(path) as file:
-        imwrite(file, curves.to_labels(), software=_LABELS_SOFTWARE, metadata=None)
+    imwrite(file := io.BytesIO(), result.curves.to_labels(), metadata=None)
+    return [file.getvalue()]
+
+
+def _saved(result: Result) -> list[bytes]:
+    npz.dump(result.curves, file := io.BytesIO())
+    return [file.getvalue()]
 
 
 FORMATS = {
-    "svg": Format(".svg", Curves.to_svg, (svg.SIGNATURE,)),
-    "png": Format(".png", Curves.to_png, (png.SIGNATURE,)),
-    "geojson": Format(".geojson", Curves.to_geojson, (geo.SIGNATURE,)),
-    "csv": Format(".csv", Curves.to_csv, (csv.TABLE_SIGNATURE,)),
-    "points": Format(".points.csv", _write_points, (csv.POINTS_SIGNATURE,)),
-    "labels": Format(".tif", _write_labels, (_LABELS_SOFTWARE.encode(),)),
-    "imagej": Format(".zip", Curves.to_imagej, (b"curve-", _EMPTY_ZIP)),
-    "npz": Format(".npz", Curves.save, (npz.SIGNATURE,)),
+    "svg": Format(".svg", lambda result: svg.encoded(result.curves, fill=result.fill)),
+    "png": Format(".png", lambda result: png.encoded(result.curves)),
+    "geojson": Format(".geojson", lambda result: geo.encoded(result.curves)),
+    "csv": Format(".csv", _table),
+    "points": Format(".points.csv", _points),
+    "labels": Format(".tif", _labels),
+    "imagej": Format(".zip", lambda result: imagej.encoded(result.curves)),
+    "npz": Format(".npz", _saved),
 }
 
 

@@ -2,89 +2,113 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from sureline._cli.formats import FORMATS, Format, format_of
+from sureline._cli.inputs import UsageError, expanded, images_in
+from sureline._cli.record import Records, image_digest
+from sureline._io.files import opened
 
-_IMAGE_SUFFIXES = {
-    *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".npy"),
-    *(".bmp", ".gif", ".webp", ".avif", ".jp2", ".pbm", ".pgm", ".ppm"),
-}
+STANDARD_OUTPUT = Path("-")
+
+
+class Output(NamedTuple):
+    path: Path
+    format: Format
+    plane: int = 0
 
 
 class Job(NamedTuple):
     image: Path
-    outputs: dict[Path, Format]
+    name: str
+    """What a table calls the image."""
+    outputs: list[Output]
+    planes: int
+    """How many the outputs were planned for."""
 
 
-class UsageError(Exception):
-    """A command that cannot be carried out as given."""
+class Plan(NamedTuple):
+    jobs: list[Job]
+    table: Path | None
+    """Where one table of all the images goes."""
+    is_folder: bool
+    """Whether the outputs' names are of our choosing."""
+
+    def tables(self) -> list[Path]:
+        """The files of the table and of its counts."""
+        if self.table is None or self.table == STANDARD_OUTPUT:
+            return []
+        return [self.table, self.table.with_suffix(".counts.csv")]
 
 
-def plan(inputs: Sequence[Path], out: str, formats: Sequence[Format]) -> list[Job]:
+def plan(
+    inputs: Sequence[Path],
+    out: str,
+    formats: Sequence[Format],
+    table: Path | None,
+    records: Records,
+) -> Plan:
     """One job for each image. No two write the same file, and none writes an input."""
-    target = Path(out)
-    names = _images(inputs, target)
+    target, inputs = Path(out), expanded(inputs)
     is_single = len(inputs) == 1 and not inputs[0].is_dir()
-    is_folder = target.is_dir() or out.endswith(("/", os.sep))
-    if not is_folder and (format_of(target) or (is_single and target.suffix)):
-        jobs = [_single_job(list(names), target, formats)]
-    elif target.exists() and not target.is_dir():
+    is_file = out == "-" or (
+        not (target.is_dir() or out.endswith(("/", os.sep)))
+        and bool(format_of(target) or (is_single and target.suffix))
+    )
+    if not is_file and target.exists() and not target.is_dir():
         raise UsageError(f"{out} is a file, not a folder")
+    if table is not None and (is_file or format_of(table) != FORMATS["csv"]):
+        raise UsageError("--table takes a .csv file, and goes with a folder as the output")
+    found = images_in(inputs, target.parent if is_file else target, records)
+    uses = Counter(found.values())
+    names = {
+        image: (name if uses[name] == 1 else image).as_posix() for image, name in found.items()
+    }
+    if is_file:
+        planned = _into_file(names, is_single, target, formats)
     else:
-        chosen = formats or [FORMATS["svg"]]
-        jobs = [
-            Job(image, {target / (stem + format.suffix): format for format in chosen})
-            for image, stem in _distinct_stems(names).items()
-        ]
-    _check_clashes(jobs)
-    return jobs
+        chosen, jobs = list(dict.fromkeys(formats)) or [FORMATS["svg"]], []
+        for image, stem in _distinct_stems(found).items():
+            tags = _plane_tags(image)
+            outputs = [
+                Output(target / (stem + tag + format.suffix), format, plane)
+                for plane, tag in enumerate(tags)
+                for format in chosen
+            ]
+            jobs.append(Job(image, names[image], outputs, len(tags)))
+        planned = Plan(jobs, table, is_folder=True)
+    _check_clashes(planned)
+    return planned
 
 
-def _images(inputs: Sequence[Path], target: Path) -> dict[Path, Path]:
-    """Each image once, with its name within the folder that it was found through."""
-    found: dict[str, tuple[Path, Path]] = {}
-    for given in inputs:
-        root = given if given.is_dir() else given.parent
-        images = list(_images_under(given, target)) if given.is_dir() else [given]
-        if not images:
-            raise UsageError(f"there are no images in {given}")
-        for image in images:
-            found.setdefault(os.path.abspath(image), (image, image.relative_to(root)))
-    return dict(found.values())
-
-
-def _images_under(folder: Path, target: Path) -> Iterator[Path]:
-    def fail(error: OSError) -> None:
-        raise error
-
-    for parent, folders, files in os.walk(folder, onerror=fail):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        may_hold_results = Path(parent).resolve().is_relative_to(target.resolve())
-        for name in sorted(files):
-            path = Path(parent, name)
-            is_image = path.suffix.lower() in _IMAGE_SUFFIXES and not name.startswith(".")
-            if is_image and not (may_hold_results and _is_result(path)):
-                yield path
-
-
-def _is_result(path: Path) -> bool:
-    format = format_of(path)
-    return format is not None and path.is_file() and format.wrote(path)
-
-
-def _single_job(images: list[Path], target: Path, formats: Sequence[Format]) -> Job:
-    format = format_of(target)
+def _into_file(
+    names: dict[Path, str], is_single: bool, target: Path, formats: Sequence[Format]
+) -> Plan:
+    format = [*formats, FORMATS["svg"]][0] if target == STANDARD_OUTPUT else format_of(target)
     if format is None:
         suffixes = ", ".join(format.suffix for format in FORMATS.values())
         raise UsageError(f"{target} must end in one of {suffixes}, or in / if it is a folder")
-    if len(images) > 1:
-        raise UsageError(f"{len(images)} images cannot all go to {target}: give a folder")
     if any(other != format for other in formats):
         raise UsageError(f"{target} cannot hold the formats asked for: give a folder")
-    return Job(images[0], {target: format})
+    first = next(iter(names))
+    planes = len(_plane_tags(first))
+    if format == FORMATS["csv"] and (not is_single or planes > 1):
+        return Plan([Job(image, name, [], 0) for image, name in names.items()], target, False)
+    if len(names) > 1 or planes > 1:
+        many = f"{len(names)} images" if len(names) > 1 else f"the {planes} planes of {first}"
+        raise UsageError(f"{many} cannot all go to {target}: give a folder, or a .csv")
+    return Plan([Job(first, names[first], [Output(target, format)], 1)], None, False)
+
+
+def _plane_tags(image: Path) -> list[str]:
+    """What follows the stem in the names of each plane's outputs, such as `_t002_z010`."""
+    try:
+        with opened(image) as planes:
+            return ["".join(f"_{k}{v:03}" for k, v in each.items()) for each in planes.positions]
+    except (OSError, ValueError, MemoryError):
+        return [""]  # its job will fail and say why
 
 
 def _distinct_stems(names: dict[Path, Path]) -> dict[Path, str]:
@@ -104,15 +128,15 @@ def _distinct_stems(names: dict[Path, Path]) -> dict[Path, str]:
             stems[:] = stems[1:] or stems
 
 
-def _check_clashes(jobs: list[Job]) -> None:
-    inputs = {_identity(job.image) for job in jobs}
-    written: dict[Path, Path] = {}
-    for job in jobs:
-        for output in job.outputs:
-            if _identity(output) in inputs:
-                raise UsageError(f"{output} is an input, and would be overwritten")
-            if (other := written.setdefault(output, job.image)) != job.image:
-                raise UsageError(f"{other} and {job.image} would both be written to {output}")
+def _check_clashes(planned: Plan) -> None:
+    inputs = {_identity(job.image) for job in planned.jobs}
+    makers = [(output.path, str(job.image)) for job in planned.jobs for output in job.outputs]
+    written: dict[str, str] = {}
+    for path, maker in makers + [(path, "the table") for path in planned.tables()]:
+        if _identity(path) in inputs:
+            raise UsageError(f"{path} is an input, and would be overwritten")
+        if (other := written.setdefault(os.path.abspath(path), maker)) != maker:
+            raise UsageError(f"{other} and {maker} would both be written to {path}")
 
 
 def _identity(path: Path) -> object:
@@ -124,27 +148,20 @@ def _identity(path: Path) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
 
 
-def check_replaceable(jobs: list[Job]) -> None:
-    """Earlier results may be replaced, and nothing else."""
-    for job in jobs:
-        for output, format in job.outputs.items():
-            if output.is_file() and output.stat().st_size and not format.wrote(output):
-                raise UsageError(f"{output} was not written by sureline; --overwrite replaces it")
-
-
-def unfinished(jobs: list[Job]) -> list[Job]:
-    """The jobs cut down to their outputs that are missing, or older than the image."""
-
-    def is_done(image: Path, output: Path) -> bool:
-        return (
-            image.exists()
-            and output.is_file()
-            and output.stat().st_size > 0
-            and output.stat().st_mtime >= image.stat().st_mtime
+def check_replaceable(path: Path, records: Records, image: Path | None = None) -> None:
+    """Only our own result may be replaced, as we wrote it. With `image`, only one of that image."""
+    if path == STANDARD_OUTPUT or not path.is_file() or not path.stat().st_size:
+        return
+    if not (origins := records.origins(path)):
+        why = (
+            "has been edited or replaced" if records.names(path) else "was not written by sureline"
         )
-
-    left = (
-        Job(image, {path: format for path, format in outputs.items() if not is_done(image, path)})
-        for image, outputs in jobs
-    )
-    return [job for job in left if job.outputs]
+        raise UsageError(f"{path} {why}; move it, or --overwrite replaces it")
+    if image is None or any(origin.source == os.path.realpath(image) for origin in origins):
+        return
+    # The same image may have been moved.
+    if not image.is_file() or image_digest(image) not in {origin.content for origin in origins}:
+        raise UsageError(
+            f"{path} is the result of another image, {origins[-1].source}; "
+            "give another folder, or --overwrite replaces it"
+        )

@@ -1,0 +1,85 @@
+"""What the command does to each image: its options, as one value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sureline._arrays import Array, Bools
+from sureline._curves.curves import Curves
+from sureline._detectors.detector import Detector
+from sureline._io.image import Image
+from sureline._io.original import Original
+
+POLARITIES = {"bright": 1, "dark": -1}
+
+
+class Result(NamedTuple):
+    curves: Curves
+    image: Image
+    """With all its channels."""
+    rows: Bools
+    """The curves that were asked for. The others are only their holes."""
+    fill: bool
+
+    def table(self) -> dict[str, Array]:
+        columns = self.curves.table(intensity=self.image)
+        return {name: column[self.rows] for name, column in columns.items()}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    detector: Detector
+    channel: str | None
+    polarity: str | None
+    min_area: float | None
+    max_area: float | None
+    min_length: float | None
+    max_depth: int | None
+    pixel_size: tuple[float, str | None] | None
+    pixels: bool
+    fill: bool
+
+    def __call__(self, image: Image) -> Result:
+        seen = self._channel_of(image)
+        curves = self._placed(self.detector(seen), image)
+        curves = self._filtered(curves)._tied_to(seen)  # numbered afresh, as its labels are
+        # With the pixels at hand, the file is decoded only once.
+        curves = curves._reframed(_backdrop=Original.of(seen)._replace(image=seen._detached()))
+        return Result(curves, image, self._is_asked_for(curves), self.fill)
+
+    def _channel_of(self, image: Image) -> Image:
+        if (key := self.channel) is None:
+            return image
+        return image.channel(
+            int(key) if key.isdecimal() and key not in image.channel_names else key
+        )
+
+    def _placed(self, curves: Curves, image: Image) -> Curves:
+        if self.pixel_size is not None:
+            return curves.transform(self.pixel_size[0], unit=self.pixel_size[1])
+        return curves if self.pixels or image.affine is None else curves.transform(image)
+
+    def _filtered(self, curves: Curves) -> Curves:
+        """A hole that is too small or too deep is filled, but not one of the other polarity."""
+        keep = np.ones(len(curves), bool)
+        for values, least, most in [
+            (curves.area, self.min_area, self.max_area),
+            (curves.length, self.min_length, None),
+            (curves.depth, None, self.max_depth),
+        ]:
+            keep &= True if least is None else values >= least
+            keep &= True if most is None else values <= most
+        curves = curves if keep.all() else curves[keep]
+        if self.polarity is None:
+            return curves
+        asked = self._is_asked_for(curves)
+        is_hole = (curves.polarity != 0) & (curves.parent >= 0) & asked[curves.parent]
+        return curves[np.flatnonzero(asked | is_hole)]
+
+    def _is_asked_for(self, curves: Curves) -> Bools:
+        if self.polarity is None:
+            return np.ones(len(curves), bool)
+        return np.asarray(curves.polarity == POLARITIES[self.polarity])
