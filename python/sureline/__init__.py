@@ -28,6 +28,7 @@ from sureline._detectors.outlines import Outlines, outlines
 from sureline._detectors.pyramid import Pyramid
 from sureline._detectors.union import any_of
 from sureline._io.image import Image
+from sureline._io.stack import read, read_stack
 from sureline._steps.clean_up import CleanUp
 from sureline._steps.close import Close
 from sureline._steps.distinct import Distinct
@@ -83,6 +84,8 @@ __all__ = [
     "hausdorff_dimension",
     "level_lines",
     "outlines",
+    "read",
+    "read_stack",
     "reconstruct",
     "scenes",
     "testing",

@@ -4,7 +4,9 @@ import itertools
 import multiprocessing
 import os
 import pickle
+import signal
 import threading
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
@@ -145,3 +147,67 @@ def test_progress_counts_the_images(capsys):
 def test_bad_arguments_are_refused_at_once(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         sl.detect_many(**{"images": []} | arguments)
+
+
+def test_dask_takes_no_image_for_another(tmp_path):
+    both = np.maximum(disc(20), disc(70))
+    masked = [np.ma.MaskedArray(both, abs(np.indices(both.shape)[1] - x) > 20) for x in (20, 70)]
+    with Client(
+        n_workers=1,
+        processes=False,
+        local_directory=tmp_path,
+        dashboard_address="127.0.0.1:0",
+        host="127.0.0.1",
+    ) as client:
+
+        def batch(images):
+            return sl.detect_many(images, DETECTOR, executor=client.get_executor(), prefetch=9)
+
+        assert centres(batch(masked)) == [20, 70]
+        Image.fromarray(disc(30)).save(path := tmp_path / "a.png")
+        first = batch([path] * 3)
+        assert centres([next(first)]) == [30]
+        Image.fromarray(disc(60)).save(tmp_path / "b.png")
+        os.replace(tmp_path / "b.png", path)
+        second = batch([path] * 3)
+        assert centres([next(second)]) == [60]
+        first.close()
+        assert centres(second) == [60, 60]
+
+
+@pytest.mark.parametrize("shape", [(40, 50), (40, 50, 3), (40, 50, 4)])
+def test_one_picture_is_not_taken_for_its_rows(shape):
+    with pytest.raises(TypeError, match="one image, not several"):
+        sl.detect_many(np.zeros(shape))
+
+
+def test_an_array_of_images_is_a_batch():
+    assert centres(sl.detect_many(np.stack([disc(20), disc(60)]), DETECTOR)) == [20, 60]
+
+
+def test_a_dead_worker_gives_an_error_for_each_image_left():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        results = sl.detect_many([1] * 4, os._exit, executor=pool, errors="return", prefetch=1)
+        assert [(type(error), error.index) for error in results] == [
+            (sl.ImageError, index) for index in range(4)
+        ]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a signal")
+@pytest.mark.usefixtures("ctrl_c_works")
+def test_ctrl_c_stops_the_detections_under_way():
+    ended, main = threading.Event(), threading.get_ident()
+
+    def tireless(image):
+        try:
+            time.sleep(0.1)
+            signal.pthread_kill(main, signal.SIGINT)
+            for _ in range(100_000):
+                DETECTOR(image)
+        except KeyboardInterrupt:
+            ended.set()
+            raise
+
+    with pytest.raises(KeyboardInterrupt):
+        list(sl.detect_many([disc(20)], tireless))
+    assert ended.wait(30)

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Self
 
@@ -18,6 +17,7 @@ from sureline._arrays import Array, Bools, Floats, Ints, read_only
 from sureline._curves.affine import determinant, pixel_points
 from sureline._curves.columns import PER_CURVE, PER_POINT, completed, parents_among
 from sureline._io.image import Image
+from sureline._io.original import Original
 
 
 class CurveArrays:
@@ -48,8 +48,15 @@ class CurveArrays:
     """The height and width of the image that the curves were found in."""
     affine: Floats | None
     """The 3×3 map from that image's pixel centres to the points. None until `transform`."""
-    _backdrop: Image | Path | None
+    _unit: str | None
+    _crs: str | None
+    _backdrop: Original | None
     """What to draw the curves over. A file's pixels are not kept, and no pixels are pickled."""
+    _earlier: Mapping[str, Array]
+    """Each curve's `index` before it was selected, and the `points` before they were transformed.
+
+    Either is absent until then, and a detector or a step starts afresh.
+    """
     _custom: Mapping[str, bool]
     """The names of the user's own columns, and whether each has a value for each point."""
 
@@ -69,15 +76,21 @@ class CurveArrays:
         columns: Mapping[str, Array | None],
         shape: tuple[int, int] | None = None,
         affine: Floats | None = None,
-        _backdrop: Image | Path | None = None,
+        _unit: str | None = None,
+        _crs: str | None = None,
+        _backdrop: Original | None = None,
         _custom: Mapping[str, bool] | None = None,
+        _earlier: Mapping[str, Array] | None = None,
     ) -> None:
         vars(self).update(
             {name: read_only(array) for name, array in completed(columns).items()},
             shape=shape,
             affine=None if affine is None else read_only(affine),
+            _unit=_unit,
+            _crs=_crs,
             _backdrop=_backdrop,
             _custom=_custom or {},
+            _earlier=_earlier or {},
         )
         if columns.get("parent") is None and self.closed.any():
             vars(self)["parent"] = read_only(_core.enclosing(self))
@@ -97,31 +110,40 @@ class CurveArrays:
 
     def _frame(self) -> dict[str, Any]:
         """All that is not a column, and is passed on to curves made from these."""
-        return {name: getattr(self, name) for name in ("shape", "affine", "_backdrop", "_custom")}
+        names = "shape", "affine", "_unit", "_crs", "_backdrop", "_custom"
+        return {name: getattr(self, name) for name in names}
 
     def _with(self, /, **columns: Array | None) -> Self:
         """These curves with some arrays replaced, unchecked and uncopied."""
         return self._replaced(columns)
 
     def _replaced(self, columns: Mapping[str, Array | None], **frame: Any) -> Self:
-        return self._of({**self._columns(), **columns}, **self._frame() | frame)
+        earlier = {"_earlier": None if "points" in columns else self._earlier}
+        return self._of({**self._columns(), **columns}, **self._frame() | earlier | frame)
 
     def _reframed(self, **frame: Any) -> Self:
         return self._replaced({}, **frame)
 
     def _tied_to(self, image: Image) -> Self:
-        """These curves, with the image's shape and backdrop if they lack them."""
+        """These curves as a new result, with the image's shape and backdrop if they lack them."""
+        frame: dict[str, Any] = {}
         if self._backdrop is None and self.shape in (None, image.shape):
-            return self._reframed(**_frame_of(image))
-        return self
+            frame = _frame_of(image)
+        if "index" in self._earlier:
+            frame["_earlier"] = {k: v for k, v in self._earlier.items() if k != "index"}
+        return self._reframed(**frame) if frame else self
 
     def _in_pixels(self) -> Self:
         """These points before any `transform`."""
         if self.affine is None:
             return self
-        return self._replaced({"points": pixel_points(self.points, self.affine)}, affine=None)
+        if (points := self._earlier.get("points")) is None:  # saved by an earlier release
+            points = pixel_points(self.points, self.affine)
+        return self._replaced({"points": points}, affine=None, _unit=None, _crs=None)
 
-    def _pieces(self, origin: Ints, point_indices: Ints, offsets: Ints, closed: Bools) -> Self:
+    def _pieces(
+        self, origin: Ints, point_indices: Ints, offsets: Ints, closed: Bools, **frame: Any
+    ) -> Self:
         """Curves through some of these points, each with the attributes of its `origin`."""
         columns = {
             name: column.take(
@@ -135,7 +157,8 @@ class CurveArrays:
             point_indices[offsets[1:] - 1] == self.offsets[origin + 1] - 1
         )
         parent = parents_among(self.parent, origin, closed | is_whole)
-        return self._replaced(columns | {"offsets": offsets, "closed": closed, "parent": parent})
+        columns |= {"offsets": offsets, "closed": closed, "parent": parent}
+        return self._replaced(columns, **frame)
 
     def _check_drawn_on(self, image: Image) -> None:
         """Refuse curves whose points are not in this image's pixel coordinates."""
@@ -151,6 +174,17 @@ class CurveArrays:
     def columns(self) -> Mapping[str, Array]:
         """The columns that `with_columns` added, by name. Each is also an attribute."""
         return MappingProxyType({name: getattr(self, name) for name in self._custom})
+
+    # These two are not plain attributes, so that a user's column may have the same name.
+    @cached_property
+    def unit(self) -> str | None:
+        """The unit of the coordinates, if `transform` was told one."""
+        return self._unit
+
+    @cached_property
+    def crs(self) -> str | None:
+        """The coordinate system, if `transform` was given a map."""
+        return self._crs
 
     @cached_property
     def length(self) -> Floats:
@@ -197,8 +231,9 @@ class CurveArrays:
         raise AttributeError(f"Curves is immutable: cannot set {name}")
 
     def __getstate__(self) -> tuple[dict[str, Array], dict[str, Any]]:
-        path = self._backdrop if isinstance(self._backdrop, Path) else None
-        return self._columns(), self._frame() | {"_backdrop": path}
+        is_file = self._backdrop is not None and self._backdrop.address is not None
+        backdrop = self._backdrop._replace(image=None) if self._backdrop and is_file else None
+        return self._columns(), self._frame() | {"_backdrop": backdrop, "_earlier": self._earlier}
 
     def __setstate__(self, state: tuple[dict[str, Array], dict[str, Any]]) -> None:
         self._fill(state[0], **state[1])
@@ -210,4 +245,4 @@ class CurveArrays:
 
 
 def _frame_of(image: Image) -> dict[str, Any]:
-    return {"shape": image.shape, "_backdrop": image.path or image._detached()}
+    return {"shape": image.shape, "_backdrop": Original.of(image)}

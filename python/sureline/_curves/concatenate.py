@@ -1,7 +1,6 @@
 """Joining the columns of several results."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ import numpy as np
 from sureline._arrays import Array, offsets_of
 from sureline._curves.base import CurveArrays
 from sureline._curves.columns import PER_CURVE, PER_POINT, blank
-from sureline._io.image import Image
 
 
 def concatenated(parts: Sequence[CurveArrays]) -> tuple[dict[str, Array], dict[str, Any]]:
@@ -29,6 +27,8 @@ def concatenated(parts: Sequence[CurveArrays]) -> tuple[dict[str, Array], dict[s
     kinds = {}
     for name in dict.fromkeys(name for part in parts for name in part._custom):
         columns[name], kinds[name] = _custom_column(name, parts)
+    if frame["affine"] is not None:
+        frame["_earlier"] = {"points": np.concatenate([part._in_pixels().points for part in parts])}
     return columns, frame | {"_custom": kinds}
 
 
@@ -57,20 +57,15 @@ def _shared_frame(parts: Sequence[CurveArrays]) -> dict[str, Any]:
     shapes = sorted({part.shape for part in parts if part.shape is not None})
     if len(shapes) > 1:
         raise ValueError(f"cannot join curves from images of shapes {shapes[0]} and {shapes[1]}")
-    affines = [None if part.affine is None else part.affine.tolist() for part in parts]
-    if any(affine != affines[0] for affine in affines):
+    systems = [
+        (None if part.affine is None else part.affine.tolist(), part._unit, part._crs)
+        for part in parts
+    ]
+    if any(system != systems[0] for system in systems):
         raise ValueError("cannot join curves in different coordinates: transform them alike")
     backdrops = [part._backdrop for part in parts if part._backdrop is not None]
-    is_one_image = backdrops and all(_look_alike(backdrops[0], each) for each in backdrops[1:])
-    return {
+    is_one_image = len({backdrop.checksum for backdrop in backdrops}) == 1
+    return parts[0]._frame() | {
         "shape": shapes[0] if shapes else None,
-        "affine": parts[0].affine,
         "_backdrop": backdrops[0] if is_one_image else None,
     }
-
-
-def _look_alike(first: Image | Path, second: Image | Path) -> bool:
-    if not (isinstance(first, Image) and isinstance(second, Image)):
-        return first == second
-    is_same_memory = first.pixels.__array_interface__ == second.pixels.__array_interface__
-    return is_same_memory or np.array_equal(first.pixels, second.pixels, equal_nan=True)

@@ -12,18 +12,25 @@ from numpy.typing import ArrayLike
 
 from sureline._arrays import Array, concatenated_ranges, offsets_of
 from sureline._checks import image_shape
-from sureline._curves.affine import Origin, as_matrix, mapped_points, stretch_across
+from sureline._curves.affine import Origin, as_matrix, facing, mapped_points, stretch_across
 from sureline._curves.base import CurveArrays
 from sureline._curves.columns import PER_CURVE, PER_POINT, checked, checked_built_in, checked_custom
 from sureline._curves.concatenate import concatenated
 from sureline._curves.curve import Curve
-from sureline._curves.export import csv, geo, imagej, microscopy, npz, plot, png, svg
+from sureline._curves.export import csv, geo, imagej, napari, npz, plot, png, svg
+from sureline._curves.labels import to_labels, traced
 from sureline._curves.table import table
 from sureline._io.atomic import PathLike
+from sureline._io.image import Image
 
 _SCALARS = (*PER_CURVE, "length", "area", "signed_area", "polarity", "depth", "hole_of")
 _WIDTHS = {"blur", "position_error"}
 """The columns that are distances across the curve."""
+_YIELDING = {
+    *("unit", "crs", "from_labels", "original_label", "solidity"),
+    *("min_caliper_diameter", "max_caliper_diameter", "net_centroid_x", "net_centroid_y"),
+}
+"""Names that users' saved columns may already have. Such a column takes the place of ours."""
 
 
 class Curves(CurveArrays):
@@ -47,6 +54,17 @@ class Curves(CurveArrays):
     ) -> None:
         shape = None if shape is None else image_shape(shape)
         self._fill(checked(points, offsets, attributes), shape=shape)
+
+    @classmethod
+    def from_labels(cls, labels: ArrayLike) -> Self:
+        """The regions of a label image or a mask, in which 0 is the background.
+
+        Each connected part of a label gets an outline, midway between its pixels and the others,
+        and one for each hole. All have its value in the column `label`, so `to_labels()` gives the
+        image back.
+        """
+        columns, shape = traced(labels)
+        return cls._of(columns, shape=shape, _custom={"label": False})
 
     def with_columns(self, /, **arrays: ArrayLike) -> Self:
         """These curves with copies of more columns, or with new values for those they have.
@@ -98,20 +116,37 @@ class Curves(CurveArrays):
         columns, frame = concatenated(results or [cls([], [0])])
         return cls._of(columns, **frame)
 
-    def transform(self, affine: Any, *, origin: Origin | None = None) -> Self:
+    def transform(
+        self, affine: Any, *, origin: Origin | None = None, unit: str | None = None
+    ) -> Self:
         """These curves in physical or map coordinates, with their points in the same order.
 
-        `affine` is a pixel size, a pair of them for x and y, or a 2×3 or 3×3 matrix, which act on
-        the points as they are; or a raster's `Affine`, which starts at the corner of the first
-        pixel. `origin="centre"` or `"corner"` overrides that.
+        `affine` is an `Image` from `read`, whose `unit` and `crs` come along. Or it is a pixel
+        size, a pair of them for x and y, a 2×3 matrix or a 3×3 homography, which act on the points
+        as they are; or a raster's `Affine`, which starts at the corner of the first pixel.
+        `origin="centre"` or `"corner"` overrides that. `unit` names the new unit, for exports.
         """
-        matrix = as_matrix(affine, origin, in_pixels=self.affine is None)
+        crs = None
+        if unit is not None and not isinstance(unit, str):
+            raise TypeError(f"unit must be text, such as 'mm', not {unit!r}")
+        if isinstance(image := affine, Image):
+            if self.affine is not None:
+                raise ValueError("these curves are already transformed: an image acts on pixels")
+            self._check_shape(image)
+            if image.affine is None:
+                raise ValueError(
+                    f"{image.path or 'the image'} has no pixel size or geotransform: "
+                    "pass the size instead, as in transform(0.42)"
+                )
+            affine, unit, crs = image.affine, unit or image.unit, image.crs
+        matrix = facing(as_matrix(affine, origin, in_pixels=self.affine is None), self.points)
         overall = matrix if self.affine is None else matrix @ self.affine
         columns = {"points": mapped_points(self.points, matrix)}
         if widths := _WIDTHS & self._columns().keys():
             stretch = stretch_across(self.points, self.offsets, self.closed, matrix)
             columns |= {name: getattr(self, name) * stretch for name in widths}
-        return self._replaced(columns, affine=overall)
+        earlier = {**self._earlier, "points": self._in_pixels().points}
+        return self._replaced(columns, affine=overall, _unit=unit, _crs=crs, _earlier=earlier)
 
     table = table
     plot = plot.plot
@@ -120,9 +155,9 @@ class Curves(CurveArrays):
     to_csv = csv.to_csv
     to_geojson = geo.to_geojson
     to_shapely = geo.to_shapely
-    to_labels = microscopy.to_labels
+    to_labels = to_labels
     to_imagej = imagej.to_imagej
-    to_napari = microscopy.to_napari
+    to_napari = napari.to_napari
     save = npz.save
     _repr_html_ = png.to_html
 
@@ -153,7 +188,11 @@ class Curves(CurveArrays):
             raise IndexError("curves are chosen by an integer, a slice, or a 1-D mask or indices")
         counts = np.diff(self.offsets)[chosen]
         point_indices = concatenated_ranges(self.offsets[chosen], counts)
-        return self._pieces(chosen, point_indices, offsets_of(counts), self.closed[chosen])
+        earlier = {"index": self._earlier["index"][chosen] if "index" in self._earlier else chosen}
+        if "points" in self._earlier:
+            earlier["points"] = self._earlier["points"].take(point_indices, axis=0)
+        offsets, closed = offsets_of(counts), self.closed[chosen]
+        return self._pieces(chosen, point_indices, offsets, closed, _earlier=earlier)
 
     def _curve(self, index: int) -> Curve:
         span = slice(self.offsets.item(index), self.offsets.item(index + 1))
@@ -175,7 +214,8 @@ class Curves(CurveArrays):
 def _reserved_names() -> frozenset[str]:
     """The members of `Curves` and `Curve`, and the columns of the tables."""
     empty, fields = Curves([], [0]), (field.name for field in dataclasses.fields(Curve))
-    return frozenset({*dir(empty), *dir(Curve), *fields, *empty.table(), *csv.OWN_COLUMNS})
+    names = {*dir(empty), *dir(Curve), *fields, *empty.table(), *csv.OWN_COLUMNS}
+    return frozenset(names - _YIELDING)
 
 
 def checked_curves(curves: object) -> Curves:

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Generic, Literal, TypeAlias, TypeVar, overload
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from sureline import _core
+from sureline._arrays import Array
 from sureline._checks import one_of, whole_number
 from sureline._curves.curves import Curves
 from sureline._detectors.presets import DEFAULT, DETECTORS
-from sureline._io.image import ImageLike
+from sureline._io.image import Image, ImageLike
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -26,6 +30,8 @@ _Detect: TypeAlias = Callable[[ImageLike], Curves]
 
 # Each detection already uses every core. More threads only overlap the decoding and the writing.
 _MOST_THREADS = 8
+# What stops each of this process's batches, by its name. An event cannot go to another process.
+_STOPS: WeakValueDictionary[str, threading.Event] = WeakValueDictionary()
 
 
 class ImageError(ValueError):
@@ -80,6 +86,11 @@ def detect_many(
     """
     if isinstance(images, str | os.PathLike):
         raise TypeError("images must be several images or paths, such as Path(folder).glob('*')")
+    if isinstance(images, np.ndarray) and (images.ndim < 3 or _is_one_picture(images)):
+        raise TypeError(
+            f"an array of shape {images.shape} is one image, not several: call the detector on it, "
+            "or pass list(images) if its first axis does count images"
+        )
     detector = DETECTORS[DEFAULT]() if detector is None else detector
     if isinstance(detector, type) or not callable(detector):
         raise TypeError(f"detector must be one such as MeaningfulBoundaries(), not {detector!r}")
@@ -88,6 +99,10 @@ def detect_many(
     total = len(images) if isinstance(images, Sized) else None
     outcomes = map_in_order(detector, map(_held, images), executor, prefetch)
     return _results(with_progress(outcomes, total) if progress else outcomes, errors)
+
+
+def _is_one_picture(array: Array) -> bool:
+    return array.ndim == 3 and array.shape[2] <= 4
 
 
 def _held(image: ImageLike) -> ImageLike:
@@ -107,7 +122,8 @@ def _results(
             if not isinstance(outcome, Exception):
                 yield outcome
                 continue
-            path = image if isinstance(image, Path) else None
+            source = image.path if isinstance(image, Image) else image
+            path = source if isinstance(source, Path) else None
             error = ImageError(f"image {index}: {explained(outcome, path)}", index, path)
             error.__cause__ = outcome
             if errors == "raise":
@@ -137,10 +153,12 @@ def map_in_order(
 
     pool = ThreadPoolExecutor(min(threads(), prefetch)) if executor is None else executor
     pending: deque[tuple[_Item, Future[_Result]]] = deque()
+    batch = os.urandom(16).hex()
+    _STOPS[batch] = stop = threading.Event()
     try:
         try:
-            for item in items:
-                pending.append((item, pool.submit(function, item)))
+            for index, item in enumerate(items):
+                pending.append((item, _submitted(pool, _Task(function, item, batch, index))))
                 if len(pending) == prefetch:
                     yield _awaited(*pending.popleft())
         except Exception:  # the source broke, but what it gave before is still good
@@ -148,10 +166,47 @@ def map_in_order(
             raise
         yield from _drained(pending)
     finally:
+        stop.set()
         for _, future in pending:
             future.cancel()
         if executor is None:
             pool.shutdown(wait=False)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Task(Generic[_Item, _Result]):
+    """One call. Dask runs tasks that look equal only once, so no two look equal."""
+
+    function: Callable[[_Item], _Result]
+    item: _Item
+    batch: str
+    index: int
+
+    def __dask_tokenize__(self) -> tuple[str, int]:
+        return self.batch, self.index
+
+    def __call__(self) -> _Result:
+        before = _core.watch(_STOPS.get(self.batch))
+        try:
+            return self.function(self.item)
+        except KeyboardInterrupt as interrupt:
+            if (stop := _core.watch(None)) is None or not stop.is_set():
+                raise
+            # No one waits for this any more, and a worker must not take it for its own Ctrl-C.
+            raise RuntimeError("the batch was stopped") from interrupt
+        finally:
+            _core.watch(before)
+
+
+def _submitted(pool: Executor, task: _Task[_Item, _Result]) -> Future[_Result]:
+    from concurrent.futures import BrokenExecutor, Future
+
+    try:
+        return pool.submit(task)
+    except BrokenExecutor as error:  # a worker died, and the pool takes no more
+        failed: Future[_Result] = Future()
+        failed.set_exception(error)
+        return failed
 
 
 def _drained(

@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 
 from sureline._checks import positive_number
 from sureline._curves.curves import Curves
-from sureline._io.image import Image, ImageLike, as_image
+from sureline._detectors.call import called
+from sureline._io.image import Image, ImageLike
 from sureline._io.pixels import ChannelAxis
 from sureline._steps.step import (
     Step,
     StepFunction,
-    checked_result,
     links,
     run_step,
     step_name,
@@ -48,10 +48,9 @@ class Detector(ABC):
 
         `mask` is True where pixels are valid; NaN, infinities and a masked array's mask also mean
         no data. `(H, W)` is grey and `(H, W, 3)` or `(H, W, 4)` is colour, unless `channel_axis`
-        names the axis of the channels.
+        names the axis of the channels, none of which is then alpha.
         """
-        checked = as_image(image, mask, channel_axis)
-        return checked_result("detector", self, self.detect(checked), checked)
+        return called(self, self.detect, image, mask, channel_axis)
 
     @abstractmethod
     def detect(self, image: Image) -> Curves:

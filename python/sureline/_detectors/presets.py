@@ -8,7 +8,7 @@ from sureline._detectors.edgels.contours import EdgelContours
 from sureline._detectors.level_lines.boundaries import MeaningfulBoundaries
 from sureline._detectors.outlines import Outlines
 
-DETECTORS: dict[str, Callable[[], Detector]] = {
+DETECTORS: dict[str, Callable[..., Detector]] = {
     "contours": Contours,
     "boundaries": MeaningfulBoundaries,
     "edgels": EdgelContours,

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import io
+import re
 from binascii import b2a_base64
-from pathlib import Path
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -25,13 +26,13 @@ COLOUR = "#ff2d55"
 _NO_DATA_GREY = 128
 _SAMPLES_FOR_RANGE = 20_000
 _DARKEST_UNSTRETCHED = 32
+# XML parsers refuse an attribute of 10 MB. Tiles overlap, so that no seam shows when zoomed.
+_TILE, _OVERLAP = 1024, 8
 
 
 def chosen(curves: CurveArrays, image: Backdrop) -> Image | None:
     if image is True:
-        image = curves._backdrop
-        if isinstance(image, Path) and not image.is_file():
-            return None
+        image = curves._backdrop and curves._backdrop.restored(curves.shape)
     if image is None or image is False:
         return None
     checked = as_image(image)
@@ -41,9 +42,13 @@ def chosen(curves: CurveArrays, image: Backdrop) -> Image | None:
 
 def file_name(curves: CurveArrays) -> str:
     """The name of the curves' image file, if any, without what text formats cannot hold."""
-    path = curves._backdrop.path if isinstance(curves._backdrop, Image) else curves._backdrop
-    name = "" if path is None else path.name
-    return "".join(letter if letter.isprintable() else "\ufffd" for letter in name)
+    address = curves._backdrop and curves._backdrop.address
+    return legible(address.path.name) if address else ""
+
+
+def legible(name: str) -> str:
+    """Without control characters, and the bytes of a file's name that are no text."""
+    return re.sub("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\ufffd", name)
 
 
 def canvas_shape(curves: CurveArrays, image: Image | None) -> tuple[int, int]:
@@ -55,8 +60,8 @@ def canvas_shape(curves: CurveArrays, image: Image | None) -> tuple[int, int]:
 
 
 def pen_width(shape: tuple[int, int]) -> float:
-    """A line that still shows when the whole picture is fitted to a screen."""
-    return max(1.0, max(shape) / 1000)
+    """A line that shows when the whole picture is fitted to a screen, but never fills a strip."""
+    return max(1.0, min(max(shape) / 1000, min(shape) / 200))
 
 
 def displayed(image: Image) -> Array:
@@ -91,14 +96,22 @@ def data_url(file: bytes, kind: str) -> bytes:
     return b"data:image/%s;base64,%s" % (kind.encode(), b2a_base64(file, newline=False))
 
 
-def embedded(image: Image) -> bytes:
-    """The image as a URL. A JPEG stays one, at a tenth of the size, and loses its metadata."""
-    pixels = displayed(image)
-    if image.path is None or image.path.suffix.lower() not in (".jpg", ".jpeg"):
-        return data_url(_core.encode_png(pixels), "png")
-    file = io.BytesIO()
-    as_pillow(pixels).save(file, "JPEG", quality=90)
-    return data_url(file.getvalue(), "jpeg")
+def embedded(image: Image) -> Iterator[tuple[int, int, int, int, bytes]]:
+    """The image in tiles, each with its x, y, width, height and URL.
+
+    A JPEG stays one, at a tenth of the size, and loses its metadata.
+    """
+    pixels, reach = displayed(image), _TILE + _OVERLAP
+    is_jpeg = image.path is not None and image.path.suffix.lower() in (".jpg", ".jpeg")
+    for y in range(0, image.shape[0], _TILE):
+        for x in range(0, image.shape[1], _TILE):
+            tile = np.ascontiguousarray(pixels[y : y + reach, x : x + reach])
+            if is_jpeg:
+                as_pillow(tile).save(file := io.BytesIO(), "JPEG", quality=90)
+                url = data_url(file.getvalue(), "jpeg")
+            else:
+                url = data_url(_core.encode_png(tile), "png")
+            yield x, y, tile.shape[1], tile.shape[0], url
 
 
 def as_pillow(pixels: Array) -> PIL.Image.Image:

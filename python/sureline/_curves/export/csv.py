@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
+
 import numpy as np
 
 from sureline import _core
@@ -10,31 +12,52 @@ from sureline._curves.base import CurveArrays
 from sureline._curves.export.backdrop import file_name
 from sureline._curves.table import table
 from sureline._io.atomic import PathLike, write_or_return
+from sureline._io.image import ImageLike
 
-TABLE_SIGNATURE = b"curve,closed,length,perimeter,"
-POINTS_SIGNATURE = b"curve,x,y"
 OWN_COLUMNS = ("x", "y", "image")
 """The columns that these files have, and `table()` has not."""
 
 
 def to_csv(
-    curves: CurveArrays, path: PathLike | None = None, *, points: bool = False
+    curves: CurveArrays,
+    path: PathLike | None = None,
+    *,
+    points: bool = False,
+    intensity: ImageLike | None = None,
 ) -> str | None:
-    """Write `table()`, or return the text if there is no `path`.
+    """Write `table(intensity=...)`, or return the text if there is no `path`.
 
-    A last column names the image's file, if there was one. With `points=True`, there is instead
-    a row for each point: its curve, x, y, and the columns that are per point.
+    The last columns give the unit and the image's file, where there is one. With `points=True`,
+    there is instead a row for each point: its curve, x, y, and the columns that are per point.
     """
-    columns = _point_columns(curves) if points else table(curves)
-    name = "" if points else file_name(curves)
-    titles = [title.encode() if title.isidentifier() else _text_cell(title) for title in columns]
-    header = b",".join(titles) + (b",image\n" if name else b"\n")
-    ending = b",%s\n" % _text_cell(name) if name else b"\n"
-    rows = _core.csv_rows(list(map(_cells, columns.values())), ending)
-    return write_or_return(path, [header, *rows])
+    if points and intensity is not None:
+        raise ValueError("intensity is measured over regions, so it cannot go with points=True")
+    columns = point_columns(curves) if points else table(curves, intensity=intensity)
+    constants = {"unit": curves._unit, "image": None if points else file_name(curves)}
+    return write_or_return(path, encoded(columns, constants))
 
 
-def _point_columns(curves: CurveArrays) -> dict[str, Array]:
+def encoded(columns: Mapping[str, Array], constants: Mapping[str, str | int | None]) -> list[bytes]:
+    """`constants` are further columns of one value. Those with none are left out."""
+    given = {k: v for k, v in constants.items() if v not in (None, "") and k not in columns}
+    ending = b"".join(b"," + cell(value) for value in given.values()) + b"\n"
+    return [
+        header([*columns, *given]),
+        *_core.csv_rows(list(map(_cells, columns.values())), ending),
+    ]
+
+
+def header(titles: Iterable[str]) -> bytes:
+    return b",".join(t.encode() if t.isidentifier() else _text_cell(t) for t in titles) + b"\n"
+
+
+def cell(value: str | int | None) -> bytes:
+    if value is None:
+        return b""
+    return _text_cell(value) if isinstance(value, str) else b"%d" % value
+
+
+def point_columns(curves: CurveArrays) -> dict[str, Array]:
     curve = np.repeat(np.arange(len(curves), dtype=np.int64), np.diff(curves.offsets))
     x, y = curves.points.T
     return {"curve": curve, "x": x, "y": y, **curves._point_columns()}

@@ -16,8 +16,6 @@ from sureline._io.atomic import PathLike, write_or_return
 if TYPE_CHECKING:
     from shapely import Geometry
 
-SIGNATURE = b'{"type":"FeatureCollection","generator":"sureline"'
-
 _PROPERTIES = (
     *("closed", "length", "polarity", "depth", "truncated"),
     *("level", "log10_nfa", "salience", "source"),
@@ -30,20 +28,21 @@ def to_geojson(
     """Write a feature collection, or return its text if there is no `path`.
 
     Each curve that is not a hole is a feature, whose id is its index. `crs` names the coordinate
-    system, such as `"EPSG:32633"` or a raster's `crs`; GIS programs otherwise assume degrees.
+    system, such as `"EPSG:32633"` or a raster's `crs`, if `transform` did not. GIS programs
+    otherwise assume degrees.
     """
-    return write_or_return(path, _collection(curves, crs))
+    return write_or_return(path, encoded(curves, crs))
 
 
 def geo_interface(curves: CurveArrays) -> dict[str, Any]:
     """The feature collection of `to_geojson`, as GeoPandas and others ask for it."""
     import json
 
-    features = json.loads(b"".join(_collection(curves, None)))["features"]
+    features = json.loads(b"".join(encoded(curves)))["features"]
     return {"type": "FeatureCollection", "features": features}
 
 
-def _collection(curves: CurveArrays, crs: object) -> list[bytes]:
+def encoded(curves: CurveArrays, crs: object = None) -> list[bytes]:
     import json
 
     columns = {name: getattr(curves, name) for name in _PROPERTIES} | custom_per_curve(curves)
@@ -57,9 +56,9 @@ def _collection(curves: CurveArrays, crs: object) -> list[bytes]:
         )
         for name, column in columns.items()
     ]
-    chunks = [SIGNATURE]
-    if crs is not None:
-        name = f"EPSG:{crs}" if isinstance(crs, int) else str(crs)
+    chunks = [b'{"type":"FeatureCollection","generator":"sureline"']
+    if (crs := curves._crs if crs is None else crs) is not None:
+        name = f"EPSG:{crs}" if str(crs).isdecimal() else str(crs)
         chunks += [b',"crs":', json.dumps({"type": "name", "properties": {"name": name}}).encode()]
     return [*chunks, b',"features":[', *_core.geojson_features(curves, properties), b"\n]}\n"]
 

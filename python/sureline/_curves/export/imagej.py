@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ import numpy as np
 
 from sureline._arrays import Floats
 from sureline._curves.base import CurveArrays
-from sureline._io.atomic import PathLike, replacing
+from sureline._io.atomic import PathLike, write
 
 if TYPE_CHECKING:
     from roifile import ImagejRoi
@@ -24,20 +25,25 @@ def to_imagej(curves: CurveArrays, path: PathLike) -> None:
 
     A closed curve is a polygon, or a composite if it has holes. An open one is a polyline.
     """
-    from zipfile import ZIP_DEFLATED, ZipFile
-
     if not os.fspath(path).lower().endswith(".zip"):
         raise ValueError(f"ImageJ needs a set of ROIs to be named *.zip, not {os.fspath(path)}")
+    write(path, encoded(curves))
+
+
+def encoded(curves: CurveArrays) -> list[bytes]:
+    from zipfile import ZIP_DEFLATED, ZipFile
+
     curves = curves._in_pixels()
     lines = [curves.points[start:stop] for start, stop in pairwise(curves.offsets.tolist())]
     outlines = {shape: [lines[shape]] for shape in np.flatnonzero(curves.hole_of < 0).tolist()}
     for hole in np.flatnonzero(curves.hole_of >= 0):
         outlines[curves.hole_of[hole]].append(lines[hole])
     # Java reads an entry of a streamed archive only if it is deflated.
-    with replacing(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=0) as archive:
+    with ZipFile(file := io.BytesIO(), "w", ZIP_DEFLATED, compresslevel=0) as archive:
         for shape, rings in outlines.items():
             roi = _roi(f"curve-{shape}", rings, is_area=bool(curves.polarity[shape]))
             archive.writestr(f"{roi.name}.roi", roi.tobytes())
+    return [file.getvalue()]
 
 
 def _roi(name: str, rings: list[Floats], is_area: bool) -> ImagejRoi:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from sureline._io.atomic import PathLike, replacing
 
 VERSION = 2
 _VERSION_KEY = "sureline_format"
-SIGNATURE = _VERSION_KEY.encode()
 
 _REQUIRED = {"points", "offsets", *PER_CURVE} - {"salience"}
 _REQUIRED_SINCE_2 = {"salience", "custom_names", "custom_is_per_point"}
@@ -36,7 +35,14 @@ class Saved(NamedTuple):
 
 def save(curves: CurveArrays, path: PathLike) -> None:
     """Write everything but the image to an `.npz` file, which `Curves.load` reads back exactly."""
-    frame = {"shape": curves.shape, "affine": curves.affine}
+    with replacing(path) as file:
+        dump(curves, file)
+
+
+def dump(curves: CurveArrays, file: BinaryIO) -> None:
+    frame: dict[str, Any] = {"shape": curves.shape, "affine": curves.affine}
+    frame |= {"unit": curves._unit, "crs": curves._crs}
+    frame |= {f"earlier_{name}": array for name, array in curves._earlier.items()}
     arrays: dict[str, Any] = {_VERSION_KEY: VERSION, **curves._columns()}
     # Users' names may be any text, so they are stored as data, not as names in the archive.
     custom = [arrays.pop(name) for name in curves._custom]
@@ -44,8 +50,7 @@ def save(curves: CurveArrays, path: PathLike) -> None:
     arrays["custom_names"] = np.array(list(curves._custom), str)
     arrays["custom_is_per_point"] = np.array(list(curves._custom.values()), bool)
     arrays |= {name: value for name, value in frame.items() if value is not None}
-    with replacing(path) as file:
-        np.savez(file, **arrays, contents=list(arrays))
+    np.savez(file, **arrays, contents=list(arrays))
 
 
 @contextmanager
@@ -82,7 +87,9 @@ def _contents(archive: np.lib.npyio.NpzFile[Any]) -> Saved:
         raise ValueError(f"it lacks {', '.join(sorted(missing))}")
     arrays = {name: archive[name] for name in names}
     shape, affine = arrays.pop("shape", None), arrays.pop("affine", None)
-    frame = {
+    frame: dict[str, Any] = {
+        "_earlier": _earlier(arrays),
+        **{f"_{name}": str(arrays.pop(name)) for name in ("unit", "crs") if name in arrays},
         "shape": None if shape is None else image_shape(tuple(shape)),
         "affine": None if affine is None else checked_matrix(affine.astype(np.float64)),
     }
@@ -92,3 +99,14 @@ def _contents(archive: np.lib.npyio.NpzFile[Any]) -> Saved:
     kinds = dict(zip(titles, map(bool, is_per_point), strict=True))
     custom = {title: arrays.pop(f"custom_{index}") for index, title in enumerate(titles)}
     return Saved(checked(arrays.pop("points"), arrays.pop("offsets"), arrays), frame, custom, kinds)
+
+
+def _earlier(arrays: dict[str, Array]) -> dict[str, Array]:
+    """Takes out what the curves were before a selection or a transform."""
+    earlier = {}
+    for name, like, dtype in ("index", "closed", np.int64), ("points", "points", np.float64):
+        if (array := arrays.pop(f"earlier_{name}", None)) is not None:
+            if array.shape != arrays[like].shape or not np.isfinite(array).all():
+                raise ValueError(f"earlier_{name} does not match {like}")
+            earlier[name] = np.ascontiguousarray(array, dtype)
+    return earlier

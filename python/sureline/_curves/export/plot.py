@@ -8,16 +8,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sureline._arrays import Floats
 from sureline._checks import one_of
-from sureline._curves.affine import determinant
+from sureline._curves.affine import determinant, is_affine, mapped_points, weights_of
 from sureline._curves.base import CurveArrays
 from sureline._curves.export import backdrop
 from sureline._curves.export.backdrop import Backdrop
 from sureline._curves.export.extras import needing
 from sureline._curves.table import table
+from sureline._io.image import Image
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+# A warped image is thinned to this many pixels a side, since each is drawn as a polygon.
+_MESH_SIDE = 1000
 
 
 def plot(
@@ -71,6 +76,13 @@ def _values(curves: CurveArrays, color_by: str | ArrayLike) -> ArrayLike:
 def _draw_backdrop(ax: Axes, curves: CurveArrays, image: Backdrop, set_limits: bool) -> None:
     from matplotlib.transforms import Affine2D, Bbox
 
+    if curves.affine is not None and not is_affine(curves.affine):
+        _draw_warped(ax, curves.affine, backdrop.chosen(curves, image))
+        if set_limits:
+            ax.update_datalim(curves.points)
+            ax.set_aspect("equal")
+            ax.yaxis.set_inverted(determinant(curves.affine) > 0)
+        return
     to_curves = Affine2D(None if curves.affine is None else curves.affine.copy())
     if shown := backdrop.chosen(curves, image):
         pixels, placed = backdrop.displayed(shown), to_curves + ax.transData
@@ -84,3 +96,16 @@ def _draw_backdrop(ax: Axes, curves: CurveArrays, image: Backdrop, set_limits: b
     ax.set_aspect("equal")
     # Rows run downwards, and a map's y upwards: either way the image is not mirrored.
     ax.yaxis.set_inverted(determinant(curves.affine) > 0)
+
+
+def _draw_warped(ax: Axes, homography: Floats, image: Image | None) -> None:
+    """As a mesh of the pixels' corners, unless the image reaches the horizon."""
+    if image is None:
+        return
+    step = max(image.shape) // _MESH_SIDE + 1
+    y, x = (np.append(np.arange(0, side, step), side) - 0.5 for side in image.shape)
+    corners = np.stack(np.meshgrid(x, y), axis=2)
+    if (weights_of(corners.reshape(-1, 2), homography) > 0).all():
+        mesh = mapped_points(corners.reshape(-1, 2), homography).reshape(corners.shape)
+        colours = backdrop.displayed(image)[::step, ::step] * np.full(3, 1 / 255)
+        ax.pcolormesh(mesh[..., 0], mesh[..., 1], colours, rasterized=True)

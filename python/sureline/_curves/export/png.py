@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import numpy as np
 
 from sureline import _core
@@ -12,8 +14,6 @@ from sureline._curves.export import backdrop
 from sureline._curves.export.backdrop import Backdrop
 from sureline._io.atomic import PathLike, write
 from sureline._io.image import Image
-
-SIGNATURE = b"Software\0sureline"
 
 _NOTEBOOK_SIDE = 640
 
@@ -32,8 +32,19 @@ def to_png(
     `image` is False for a white background, or another image to draw over. `width` is that of the
     line, in pixels of the picture.
     """
-    curves, scale = curves._in_pixels(), positive_number("scale", scale)
-    write(path, [_overlay(curves, backdrop.chosen(curves, image), color, width, scale)])
+    if Path(path).suffix.lower() not in ("", ".png"):
+        raise ValueError(f"to_png writes a PNG, so its file must be named *.png, not {path}")
+    write(path, encoded(curves, image, color, width, positive_number("scale", scale)))
+
+
+def encoded(
+    curves: CurveArrays,
+    image: Backdrop = True,
+    color: str = backdrop.COLOUR,
+    width: float | None = None,
+    scale: float = 1.0,
+) -> list[bytes]:
+    return [_overlay(curves._in_pixels(), backdrop.chosen(curves, image), color, width, scale)]
 
 
 def to_html(curves: CurveArrays) -> str:
@@ -43,7 +54,7 @@ def to_html(curves: CurveArrays) -> str:
     curves = curves._in_pixels()
     try:
         shown = backdrop.chosen(curves, True)
-    except (OSError, ValueError):  # the file has changed since
+    except (OSError, ValueError):  # the image has changed since
         shown = None
     scale = _NOTEBOOK_SIDE / max(backdrop.canvas_shape(curves, shown))
     picture = _overlay(curves, shown, backdrop.COLOUR, None, scale if scale < 1 else int(scale))

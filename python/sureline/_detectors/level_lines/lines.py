@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from sureline import _core
 from sureline._checks import whole_number
 from sureline._curves.curves import Curves
+from sureline._detectors.guard import guarded
 from sureline._io.image import ImageLike, as_image
 from sureline._io.pixels import ChannelAxis
 
@@ -26,9 +27,9 @@ def level_lines(
     The default `levels` lie midway between consecutive values of the image: all of them if that
     makes no more than `max_levels`, and otherwise so many that follow the values' distribution.
     """
-    checked = as_image(image, mask, channel_axis)
     choice = level_choice(levels, max_levels)
-    return Curves._found_in(checked, _core.level_lines(checked, choice))
+    checked = as_image(image, mask, channel_axis)
+    return Curves._found_in(checked, guarded(lambda: _core.level_lines(checked, choice), checked))
 
 
 def level_choice(levels: ArrayLike | None, max_levels: int) -> tuple[float, ...] | int:

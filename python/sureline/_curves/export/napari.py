@@ -1,4 +1,4 @@
-"""What image-analysis programs take: label images and napari's shapes."""
+"""napari's shapes."""
 
 from __future__ import annotations
 
@@ -6,24 +6,10 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sureline import _core
-from sureline._checks import image_shape
 from sureline._curves.base import CurveArrays
 from sureline._curves.export.backdrop import COLOUR
 from sureline._curves.table import custom_per_curve
-
-
-def to_labels(curves: CurveArrays, shape: tuple[int, int] | None = None) -> NDArray[np.int32]:
-    """An image in which the region of curve `i` has the label `i + 1`, and the rest is 0.
-
-    A pixel belongs to the innermost closed curve that surrounds its centre or passes through it.
-    A hole shows what lies beneath its region. `shape` defaults to that of the curves' image.
-    """
-    if (shape := curves.shape if shape is None else shape) is None:
-        raise ValueError("these curves do not know their image: give shape=(height, width)")
-    return _core.label_image(curves._in_pixels(), image_shape(shape))
 
 
 def to_napari(curves: CurveArrays) -> dict[str, Any]:
