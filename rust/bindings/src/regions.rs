@@ -64,7 +64,9 @@ fn measurements<'py>(curves: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray2
             let Bounds { min, max } = Bounds::of(points);
             let hull = convex_hull(points);
             let ([least, greatest], area) = (calipers(&hull), signed_area(&hull));
-            [x, y, xx, xy, yy, min[0], min[1], max[0], max[1], least, greatest, area]
+            [
+                x, y, xx, xy, yy, min[0], min[1], max[0], max[1], least, greatest, area,
+            ]
         };
         Ok((0..regions.curves.len()).into_par_iter().map(row).collect())
     })?;

@@ -123,9 +123,15 @@ fn runs(regions: &Regions, curve: usize, shape: [usize; 2]) -> Vec<Range<usize>>
             let first = row as usize * shape[1];
             first + start as usize..first + end as usize
         };
-        spans(regions.curves.curve(curve), shape).into_iter().map(indices)
+        spans(regions.curves.curve(curve), shape)
+            .into_iter()
+            .map(indices)
     };
-    let mut holes: Vec<_> = regions.holes(curve).iter().flat_map(|&h| covered(h)).collect();
+    let mut holes: Vec<_> = regions
+        .holes(curve)
+        .iter()
+        .flat_map(|&h| covered(h))
+        .collect();
     holes.sort_unstable_by_key(|hole| hole.start);
     let (mut holes, mut runs, mut next) = (holes.into_iter().peekable(), Vec::new(), 0);
     for run in covered(curve) {

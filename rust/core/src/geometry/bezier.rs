@@ -51,7 +51,8 @@ fn densified(polyline: &[Point]) -> Vec<Point> {
     let mut points = vec![polyline[0]];
     for ends in polyline.windows(2).filter(|ends| ends[0] != ends[1]) {
         let parts = distance(ends[0], ends[1]).round().min(MOST_CHECKS);
-        let inner = (1..parts as u32).map(|part| between(ends[0], ends[1], f64::from(part) / parts));
+        let inner =
+            (1..parts as u32).map(|part| between(ends[0], ends[1], f64::from(part) / parts));
         points.extend(inner.chain([ends[1]]));
     }
     points
@@ -78,9 +79,12 @@ fn longest(
 /// A chord lies wholly to one side of a bend, so it is held to half the tolerance on average.
 fn line_through(points: &[Point], tolerance: f64) -> Option<Piece> {
     let (start, end) = (points[0], points[points.len() - 1]);
-    let errors = points.iter().map(|&p| squared_distance_to_segment(p, start, end));
+    let errors = points
+        .iter()
+        .map(|&p| squared_distance_to_segment(p, start, end));
     let (worst, sum) = errors.fold((0.0_f64, 0.0), |(worst, sum), e| (worst.max(e), sum + e));
-    (worst.max(4.0 * sum / points.len() as f64) <= tolerance * tolerance).then_some(Piece::Line(end))
+    (worst.max(4.0 * sum / points.len() as f64) <= tolerance * tolerance)
+        .then_some(Piece::Line(end))
 }
 
 fn cubic_through(points: &[Point], arc: &[f64], tolerance: f64) -> Option<Piece> {
