@@ -1,7 +1,5 @@
 """Other libraries' detectors, each with one setting for all photographs."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 import sureline as sl

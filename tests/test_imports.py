@@ -1,6 +1,7 @@
 """Imports point one way, wherever they stand: in functions, under `TYPE_CHECKING` or in stubs."""
 
 import ast
+import inspect
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -53,3 +54,12 @@ def test_a_hidden_cycle_is_seen(tmp_path):
     (root / "b.pyi").write_text("if TYPE_CHECKING:\n    from package.a import f")
     with pytest.raises(CycleError):
         TopologicalSorter(imports_under(root)).prepare()
+
+
+def test_every_public_signature_can_be_read():
+    """Annotations are evaluated on demand, so one that only a type checker can resolve fails."""
+    public = [getattr(sl, name) for name in sl.__all__]
+    classes = [each for each in public if isinstance(each, type)]
+    methods = [method for each in classes for _, method in inspect.getmembers(each)]
+    for function in filter(inspect.isfunction, public + methods):
+        inspect.signature(function)

@@ -1,19 +1,17 @@
 """Array types, and helpers for ragged arrays stored as items plus offsets."""
 
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Bools: TypeAlias = NDArray[np.bool_]
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-
-_AnyArray = TypeVar("_AnyArray", bound=Array)
+type Array = NDArray[Any]
+type Bools = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
 
 
-def read_only(array: _AnyArray) -> _AnyArray:
+def read_only[AnyArray: Array](array: AnyArray) -> AnyArray:
     """A view through which `array` cannot be changed."""
     view = array.view()
     view.flags.writeable = False

@@ -7,15 +7,12 @@ side, after an exact convolution with a Gaussian of deviation `blur`:
     image, truth = scene.render(rng=0), scene.curves()
 """
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import pairwise
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,7 +23,7 @@ from sureline._curves.curves import Curves
 
 __all__ = ["Contour", "Disc", "Line", "Polygon", "Scene", "directed_hausdorff", "distances"]
 
-_Point: TypeAlias = tuple[float, float]
+type _Point = tuple[float, float]
 
 _TRACE_STEP = 0.25
 _BLOCK = 1024

@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.error(str(error))
     try:
         outcomes = _outcomes(run, options.jobs, options.quiet)
-        run.finish(list(map(_part, planned.jobs, outcomes)))
+        run.finish(list(map(_part, planned.jobs, outcomes, strict=False)))
     except KeyboardInterrupt:
         print("sureline: interrupted; --resume goes on from here", file=sys.stderr, flush=True)
         run.remove_drafts()
@@ -64,7 +64,7 @@ def _outcomes(run: Run, at_once: int, quiet: bool) -> list[Done | _Failure]:
     return [outcomes[index] for index in range(len(jobs))]
 
 
-def _attempts(run: Run, at_once: int) -> Generator[tuple[int, Done | _Failure], None, None]:
+def _attempts(run: Run, at_once: int) -> Generator[tuple[int, Done | _Failure]]:
     from concurrent.futures import ThreadPoolExecutor
 
     jobs, crowded_out = run.plan.jobs, []

@@ -107,7 +107,7 @@ def _plane_tags(image: Path) -> list[str]:
     try:
         with opened(image) as planes:
             return ["".join(f"_{k}{v:03}" for k, v in each.items()) for each in planes.positions]
-    except (OSError, ValueError, MemoryError):
+    except OSError, ValueError, MemoryError:
         return [""]  # its job will fail and say why
 
 

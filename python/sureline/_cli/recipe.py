@@ -1,7 +1,5 @@
 """What the command does to each image: its options, as one value."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -5,8 +5,6 @@ result takes its place, so no kill can leave a result without one. It holds a di
 so it says nothing of a file that has since been edited or replaced.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections import defaultdict

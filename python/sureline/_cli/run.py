@@ -1,7 +1,5 @@
 """Carrying out a plan."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sys

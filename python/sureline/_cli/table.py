@@ -4,8 +4,6 @@ Each image's part waits in a hidden folder until all are done, so a batch can be
 rows are never all in memory.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path

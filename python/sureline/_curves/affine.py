@@ -1,15 +1,13 @@
 """Maps from pixels to physical or map coordinates: 3×3 matrices, affine or projective."""
 
-from __future__ import annotations
-
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
 from sureline._arrays import Array, Bools, Floats, Ints
 from sureline._checks import one_of
 
-Origin: TypeAlias = Literal["centre", "corner"]
+type Origin = Literal["centre", "corner"]
 
 _FROM_CORNER = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
 # Coarser than the rounding of map coordinates, and far finer than any measurement.

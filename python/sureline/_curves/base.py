@@ -3,8 +3,6 @@
 Measurements and exports are functions of this class. `Curves` adds them as methods.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import cached_property
 from types import MappingProxyType

@@ -1,7 +1,5 @@
 """The result of every detector: curves in flat arrays."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache

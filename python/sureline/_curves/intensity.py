@@ -1,7 +1,5 @@
 """An image's values within each region, as columns."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from sureline import _core

@@ -1,7 +1,5 @@
 """Label images, to curves and back."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Measurements of curves, as columns."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from sureline import _core

@@ -1,7 +1,5 @@
 """Running a detector over many images."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections import deque
@@ -9,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, Literal, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Literal, overload
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -24,9 +22,9 @@ from sureline._io.image import Image, ImageLike
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
-_Detect: TypeAlias = Callable[[ImageLike], Curves]
+# An alias is not evaluated when a signature is read, so the slow import can wait.
+type _Executor = Executor
+type _Detect = Callable[[ImageLike], Curves]
 
 # Each detection already uses every core. More threads only overlap the decoding and the writing.
 _MOST_THREADS = 8
@@ -53,30 +51,30 @@ def detect_many(
     images: Iterable[ImageLike],
     detector: _Detect | None = None,
     *,
-    executor: Executor | None = None,
+    executor: _Executor | None = None,
     errors: Literal["raise"] = "raise",
     progress: bool = False,
     prefetch: int | None = None,
-) -> Generator[Curves, None, None]: ...
+) -> Generator[Curves]: ...
 @overload
 def detect_many(
     images: Iterable[ImageLike],
     detector: _Detect | None = None,
     *,
-    executor: Executor | None = None,
+    executor: _Executor | None = None,
     errors: Literal["return"],
     progress: bool = False,
     prefetch: int | None = None,
-) -> Generator[Curves | ImageError, None, None]: ...
+) -> Generator[Curves | ImageError]: ...
 def detect_many(
     images: Iterable[ImageLike],
     detector: _Detect | None = None,
     *,
-    executor: Executor | None = None,
+    executor: _Executor | None = None,
     errors: Literal["raise", "return"] = "raise",
     progress: bool = False,
     prefetch: int | None = None,
-) -> Generator[Curves | ImageError, None, None]:
+) -> Generator[Curves | ImageError]:
     """Yield the curves of each array or file, lazily and in order.
 
     The work runs on local threads, or on any `concurrent.futures` executor, such as Dask's
@@ -115,8 +113,8 @@ def _held(image: ImageLike) -> ImageLike:
 
 
 def _results(
-    outcomes: Generator[tuple[ImageLike, Curves | Exception], None, None], errors: str
-) -> Generator[Curves | ImageError, None, None]:
+    outcomes: Generator[tuple[ImageLike, Curves | Exception]], errors: str
+) -> Generator[Curves | ImageError]:
     with closing(outcomes):
         for index, (image, outcome) in enumerate(outcomes):
             if not isinstance(outcome, Exception):
@@ -138,21 +136,20 @@ def explained(error: Exception, path: Path | None) -> str:
 
 
 def threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min((cores or 1) + 1, _MOST_THREADS)
+    return min((os.process_cpu_count() or 1) + 1, _MOST_THREADS)
 
 
-def map_in_order(
-    function: Callable[[_Item], _Result],
-    items: Iterable[_Item],
+def map_in_order[Item, Result](
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
     executor: Executor | None,
     prefetch: int,
-) -> Generator[tuple[_Item, _Result | Exception], None, None]:
+) -> Generator[tuple[Item, Result | Exception]]:
     """Each item with its result or its error. `Executor.map` would drain `items` first."""
     from concurrent.futures import ThreadPoolExecutor
 
     pool = ThreadPoolExecutor(min(threads(), prefetch)) if executor is None else executor
-    pending: deque[tuple[_Item, Future[_Result]]] = deque()
+    pending: deque[tuple[Item, Future[Result]]] = deque()
     batch = os.urandom(16).hex()
     _STOPS[batch] = stop = threading.Event()
     try:
@@ -174,18 +171,18 @@ def map_in_order(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Task(Generic[_Item, _Result]):
+class _Task[Item, Result]:
     """One call. Dask runs tasks that look equal only once, so no two look equal."""
 
-    function: Callable[[_Item], _Result]
-    item: _Item
+    function: Callable[[Item], Result]
+    item: Item
     batch: str
     index: int
 
     def __dask_tokenize__(self) -> tuple[str, int]:
         return self.batch, self.index
 
-    def __call__(self) -> _Result:
+    def __call__(self) -> Result:
         before = _core.watch(_STOPS.get(self.batch))
         try:
             return self.function(self.item)
@@ -198,34 +195,32 @@ class _Task(Generic[_Item, _Result]):
             _core.watch(before)
 
 
-def _submitted(pool: Executor, task: _Task[_Item, _Result]) -> Future[_Result]:
+def _submitted[Item, Result](pool: Executor, task: _Task[Item, Result]) -> Future[Result]:
     from concurrent.futures import BrokenExecutor, Future
 
     try:
         return pool.submit(task)
     except BrokenExecutor as error:  # a worker died, and the pool takes no more
-        failed: Future[_Result] = Future()
+        failed: Future[Result] = Future()
         failed.set_exception(error)
         return failed
 
 
-def _drained(
-    pending: deque[tuple[_Item, Future[_Result]]],
-) -> Iterator[tuple[_Item, _Result | Exception]]:
+def _drained[Item, Result](
+    pending: deque[tuple[Item, Future[Result]]],
+) -> Iterator[tuple[Item, Result | Exception]]:
     while pending:
         yield _awaited(*pending.popleft())
 
 
-def _awaited(item: _Item, future: Future[_Result]) -> tuple[_Item, _Result | Exception]:
+def _awaited[Item, Result](item: Item, future: Future[Result]) -> tuple[Item, Result | Exception]:
     try:
         return item, future.result()
     except Exception as error:
         return item, error
 
 
-def with_progress(
-    items: Generator[_Item, None, None], total: int | None
-) -> Generator[_Item, None, None]:
+def with_progress[Item](items: Generator[Item], total: int | None) -> Generator[Item]:
     from tqdm import tqdm
 
     with closing(items):

@@ -1,7 +1,5 @@
 """What happens round a detector's own work when it is called."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Callable
 

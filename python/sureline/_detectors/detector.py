@@ -1,7 +1,5 @@
 """What all detectors share: how they are called, and how steps are chained to them."""
 
-from __future__ import annotations
-
 import dataclasses
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

@@ -5,20 +5,17 @@ much an image needs depends on what is in it. So work that fits at its worst sim
 work is tried in a forked copy of this process, whose death costs nothing.
 """
 
-from __future__ import annotations
-
 import os
 import pickle
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import BinaryIO, NoReturn, TypeVar
+from typing import BinaryIO, NoReturn
 
 from sureline import _core
 from sureline._io.image import Image
 from sureline._io.memory import fits
 
-_Result = TypeVar("_Result")
 
 # Above the most that any built-in detector has been seen to take for a pixel, and for each channel.
 _WORST_BYTES, _WORST_BYTES_A_CHANNEL = 240, 16
@@ -42,7 +39,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_LEDGER.__init__)  # type: ignore[misc]
 
 
-def guarded(work: Callable[[], _Result], image: Image) -> _Result:
+def guarded[Result](work: Callable[[], Result], image: Image) -> Result:
     """What `work` makes of this image, or `MemoryError`."""
     if _LEDGER.is_trial or getattr(_LEDGER.thread, "is_guarded", False):
         return work()
@@ -64,7 +61,7 @@ def guarded(work: Callable[[], _Result], image: Image) -> _Result:
             _LEDGER.changed.notify_all()
 
 
-def _tried_apart(work: Callable[[], _Result], size: str) -> _Result:
+def _tried_apart[Result](work: Callable[[], Result], size: str) -> Result:
     import select
     import signal
 
@@ -79,8 +76,8 @@ def _tried_apart(work: Callable[[], _Result], size: str) -> _Result:
             answer.register(reading)
             while not answer.poll(1000 * _POLL_SECONDS):
                 _core.check_interrupts()
-            outcome: tuple[_Result, Exception | None] = pickle.load(reading)
-        except (EOFError, pickle.UnpicklingError, MemoryError):
+            outcome: tuple[Result, Exception | None] = pickle.load(reading)
+        except EOFError, pickle.UnpicklingError, MemoryError:
             raise MemoryError(
                 f"there is not enough memory for an image of {size} pixels; crop it or reduce it"
             ) from None

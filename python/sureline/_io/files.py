@@ -1,7 +1,5 @@
 """Opening an image file by its content, whatever its name."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache

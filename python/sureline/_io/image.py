@@ -1,12 +1,10 @@
 """The image that every stage of a pipeline shares."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -190,7 +188,7 @@ class Image:
         return f"<Image: {' x '.join(map(str, self.pixels.shape))}, {self.pixels.dtype}>"
 
 
-ImageLike: TypeAlias = ArrayLike | str | os.PathLike[str] | Image
+type ImageLike = ArrayLike | str | os.PathLike[str] | Image
 
 
 def checksum(pixels: Array) -> int:

@@ -1,7 +1,5 @@
 """What a result remembers of its image, so that it is never drawn over another."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

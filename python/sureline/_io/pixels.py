@@ -2,7 +2,7 @@
 
 import sys
 from functools import reduce
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from sureline._checks import image_size, whole_number
 from sureline._io.formats.decoded import Decoded
 from sureline._io.formats.pictures import from_pillow
 
-ChannelAxis: TypeAlias = int | Literal["auto"] | None
+type ChannelAxis = int | Literal["auto"] | None
 
 _CORE_DTYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
 _LARGEST_EXACT_INTEGER = 2**53

@@ -1,7 +1,5 @@
 """Reading a file with all that it says of itself: one image, or the planes of a stack."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path

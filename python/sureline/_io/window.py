@@ -1,7 +1,5 @@
 """Cutting an image down to the part that has data, so that the rest costs no time."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

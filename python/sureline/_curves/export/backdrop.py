@@ -1,12 +1,10 @@
 """The image that curves are drawn over."""
 
-from __future__ import annotations
-
 import io
 import re
 from binascii import b2a_base64
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from sureline._io.image import Image, ImageLike, as_image
 if TYPE_CHECKING:
     import PIL.Image
 
-Backdrop: TypeAlias = ImageLike | bool | None
+type Backdrop = ImageLike | bool | None
 """True for the image that the curves were found in, False for none, or another of its shape."""
 
 COLOUR = "#ff2d55"

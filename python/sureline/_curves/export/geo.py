@@ -1,7 +1,5 @@
 """Simple features: GeoJSON and shapely. Polygons are valid, with counter-clockwise exteriors."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +13,9 @@ from sureline._io.atomic import PathLike, write_or_return
 
 if TYPE_CHECKING:
     from shapely import Geometry
+
+# An alias is not evaluated when a signature is read, so shapely need not be imported.
+type _Geometry = Geometry
 
 _PROPERTIES = (
     *("closed", "length", "polarity", "depth", "truncated"),
@@ -63,7 +64,7 @@ def encoded(curves: CurveArrays, crs: object = None) -> list[bytes]:
     return [*chunks, b',"features":[', *_core.geojson_features(curves, properties), b"\n]}\n"]
 
 
-def to_shapely(curves: CurveArrays) -> list[Geometry]:
+def to_shapely(curves: CurveArrays) -> list[_Geometry]:
     """A valid geometry for each curve that is not a hole, that is where `hole_of` is -1.
 
     A closed curve gives a `Polygon` with its holes, or a `MultiPolygon` if it touches or crosses

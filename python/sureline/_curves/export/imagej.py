@@ -1,7 +1,5 @@
 """ImageJ's ROI sets. It measures areas from the first pixel's corner, and lines from its centre."""
 
-from __future__ import annotations
-
 import io
 import os
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """napari's shapes."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import Any
 

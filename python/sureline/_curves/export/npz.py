@@ -1,7 +1,5 @@
 """sureline's own format: an `.npz` of plain arrays, with a version."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager

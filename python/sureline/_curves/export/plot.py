@@ -1,7 +1,5 @@
 """Drawing with matplotlib."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -21,18 +19,21 @@ from sureline._io.image import Image
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# An alias is not evaluated when a signature is read, so matplotlib need not be imported.
+type _Axes = Axes
+
 # A warped image is thinned to this many pixels a side, since each is drawn as a polygon.
 _MESH_SIDE = 1000
 
 
 def plot(
     curves: CurveArrays,
-    ax: Axes | None = None,
+    ax: _Axes | None = None,
     *,
     image: Backdrop = True,
     color_by: str | ArrayLike | None = None,
     **style: Any,
-) -> Axes:
+) -> _Axes:
     """Draw the curves over their image, in their own coordinates, and return the axes.
 
     `image` is False for the curves alone, or another image to draw them over. `color_by` is a

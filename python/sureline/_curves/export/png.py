@@ -1,7 +1,5 @@
 """Overlays as PNG, for files and for notebooks."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np
@@ -54,7 +52,7 @@ def to_html(curves: CurveArrays) -> str:
     curves = curves._in_pixels()
     try:
         shown = backdrop.chosen(curves, True)
-    except (OSError, ValueError):  # the image has changed since
+    except OSError, ValueError:  # the image has changed since
         shown = None
     scale = _NOTEBOOK_SIDE / max(backdrop.canvas_shape(curves, shown))
     picture = _overlay(curves, shown, backdrop.COLOUR, None, scale if scale < 1 else int(scale))

@@ -1,7 +1,5 @@
 """SVG drawings."""
 
-from __future__ import annotations
-
 from types import EllipsisType
 
 import numpy as np

@@ -1,7 +1,5 @@
 """GeoTIFFs, whose bands, no-data and place on the map are GDAL's to say."""
 
-from __future__ import annotations
-
 import warnings
 from pathlib import Path
 from threading import Lock

@@ -1,7 +1,5 @@
 """Pixel sizes and channels' names, from the metadata of OME and ImageJ TIFFs."""
 
-from __future__ import annotations
-
 import math
 import re
 from typing import TYPE_CHECKING

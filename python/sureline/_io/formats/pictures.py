@@ -1,7 +1,5 @@
 """Ordinary pictures, at full depth and as a viewer displays them."""
 
-from __future__ import annotations
-
 import io
 import struct
 from collections.abc import Callable
@@ -58,7 +56,7 @@ def _orientation(exif: bytes) -> object:
     try:
         with TiffFile(io.BytesIO(exif.removeprefix(b"Exif\0\0"))) as tiff:
             return tiff.pages.first.tags.valueof(_EXIF_ORIENTATION)
-    except (ValueError, IndexError, KeyError, struct.error):
+    except ValueError, IndexError, KeyError, struct.error:
         return None
 
 
@@ -130,7 +128,7 @@ def from_pillow(image: PIL.Image.Image) -> Decoded:
     image.load()  # which turns a TIFF upright, and drops its tag
     try:
         orientation = image.getexif().get(_EXIF_ORIENTATION)
-    except (SyntaxError, struct.error):
+    except SyntaxError, struct.error:
         orientation = None
     is_deep = image.mode == "F" or image.mode.startswith("I")
     if image.has_transparency_data and not is_deep:

@@ -1,7 +1,5 @@
 """TIFFs. tifffile sorts the pages into series with named axes, and a plane is cut from those."""
 
-from __future__ import annotations
-
 import math
 import struct
 from pathlib import Path
