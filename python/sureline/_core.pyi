@@ -87,6 +87,7 @@ def halvings(image: _Image, count: int) -> list[tuple[Floats, Bools | None]]: ..
 MAX_LEVELS: int
 MAX_SCALES: int
 
+def crossings(image: _Image, levels: Sequence[float] | int) -> int: ...
 def level_lines(image: _Image, levels: Sequence[float] | int) -> dict[str, Array | None]: ...
 def meaningful_boundaries(
     image: _Image,

@@ -7,12 +7,16 @@ import numpy as np
 import pandas as pd
 import pytest
 import rasterio
+import sureline as sl
 import tifffile
 from affine import Affine
 from PIL import Image
 from rasterio.features import rasterize
 from support.command import files_in, refusal, run, save
 from support.curves import disc
+from support.files import write_ome_set
+from sureline._cli.options import parser, recipe_of
+from sureline._detectors.presets import DETECTORS
 
 
 def write_stack(name, xs, size=0.5):
@@ -71,9 +75,8 @@ def test_a_geotiff_becomes_geojson_that_lies_over_it():
     assert run("a.tif -o a.geojson -d outlines") == 0
     collection = json.loads(Path("a.geojson").read_text())
     assert collection["crs"]["properties"]["name"] == "EPSG:32633"
-    burnt = rasterize(
-        [each["geometry"] for each in collection["features"]], (40, 100), 0, None, grid
-    )
+    shapes = [each["geometry"] for each in collection["features"]]
+    burnt = rasterize(shapes, (40, 100), transform=grid)
     np.testing.assert_array_equal(burnt, disc(70) > 125)
 
 
@@ -140,3 +143,32 @@ def test_a_stack_that_has_shrunk_leaves_no_results_of_its_lost_planes():
     write_stack("a.tif", [50])
     assert run("a.tif -o out -f points") == 0
     assert files_in("out") == ["a.points.csv", "a_t001.points.csv"]
+
+
+@pytest.mark.parametrize(("options", "x"), [("", 20), ("--pixel-size 2", 40)])
+def test_a_microscopes_geojson_and_saved_curves_are_in_pixels_unless_told(options, x):
+    write_stack("a.tif", [20])
+    assert run(f"a.tif -o out -f geojson,npz -d boundaries {options}") == 0
+    (feature,) = json.loads(Path("out/a.geojson").read_text())["features"]
+    for points in feature["geometry"]["coordinates"][0], sl.Curves.load("out/a.npz").points:
+        assert np.mean(points, axis=0)[0] == pytest.approx(x, abs=0.5)
+
+
+def test_a_stack_in_several_files_is_measured_once_and_anew_if_any_changes():
+    for x in 20, 60:
+        write_ome_set(Path("in"), [disc(999), disc(x)])
+        assert run("in -o all.csv -c 1 -d boundaries --resume") == 0
+        assert pd.read_csv("all.csv").centroid_x.round().tolist() == [x]
+
+
+def test_a_filled_drawing_keeps_the_ink_at_the_border():
+    save("a.png", x=95)
+    assert run("a.png -o a.svg --fill") == 0
+    assert Path("a.svg").read_text().count("<path d=") == 1
+
+
+@pytest.mark.parametrize("name", DETECTORS)
+def test_the_noise_model_reaches_the_detector(name):
+    for noise in "auto", "independent":
+        options = parser().parse_args(["a.png", "-o", "out", "-d", name, "--noise", noise])
+        assert recipe_of(options).detector == DETECTORS[name](noise=noise)

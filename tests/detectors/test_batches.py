@@ -155,6 +155,7 @@ def test_dask_takes_no_image_for_another(tmp_path):
     with Client(
         n_workers=1,
         processes=False,
+        protocol="tcp://",
         local_directory=tmp_path,
         dashboard_address="127.0.0.1:0",
         host="127.0.0.1",

@@ -79,13 +79,20 @@ def test_work_that_only_might_not_fit_gives_its_usual_result(detector, request):
 
 @pytest.mark.usefixtures("_nothing_surely_fits")
 def test_being_killed_is_a_memory_error_and_other_errors_are_themselves():
-    parent = os.getpid()
+    parent, image = os.getpid(), sl.Image(np.eye(9))
 
-    def killed(curves, image):
+    def killed():
         assert os.getpid() != parent
         os.kill(os.getpid(), signal.SIGKILL)
 
     with pytest.raises(MemoryError, match="9 x 9 pixels"):
-        (sl.Contours() >> killed)(np.eye(9))
+        guard.guarded(killed, image)
     with pytest.raises(ZeroDivisionError):
-        (sl.Contours() >> (lambda *_: 1 / 0))(np.eye(9))
+        guard.guarded(lambda: 1 / 0, image)
+
+
+@pytest.mark.usefixtures("_nothing_surely_fits")
+def test_a_users_own_step_runs_in_the_users_process():
+    seen = []
+    found = (sl.Contours() >> (lambda curves, _: seen.append(curves) or curves))(photograph())
+    assert_same(seen[0], found)

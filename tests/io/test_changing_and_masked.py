@@ -1,6 +1,8 @@
 """Arrays and files that change, bands that are not alpha, and small masks in large frames."""
 
+import itertools
 import os
+import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,6 +51,23 @@ def test_a_call_that_a_write_upsets_is_made_again_on_a_copy():
             return sl.detect(image)
 
     assert_same(Upset()(frame), sl.detect(frame))
+
+
+@pytest.mark.parametrize("find", [sl.level_lines, sl.MeaningfulBoundaries(), sl.detect])
+def test_an_array_that_another_thread_writes_to_gives_a_result(find):
+    frames = [photograph()[:64, :64], photograph()[::-1, ::-1][:64, :64] // 2]
+    frame, is_over = frames[0].copy(), threading.Event()
+
+    def write():
+        for each in itertools.takewhile(lambda _: not is_over.is_set(), itertools.cycle(frames)):
+            frame[:] = each
+
+    (writer := threading.Thread(target=write)).start()
+    try:
+        assert all(np.isfinite(find(frame).points).all() for _ in range(30))
+    finally:
+        is_over.set()
+        writer.join()
 
 
 def framed():

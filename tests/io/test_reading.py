@@ -248,10 +248,13 @@ def test_ppm_and_jpeg_2000_keep_every_bit(encode, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "bmp", "gif", "webp", "png"])
-def test_pillows_limit_on_size_is_not_ours(suffix, tmp_path, monkeypatch):
+@pytest.mark.parametrize("limit", [10, 300], ids=["refuses", "warns"])
+@pytest.mark.filterwarnings("error")
+def test_pillows_limit_on_size_is_not_ours(suffix, limit, tmp_path, monkeypatch):
     Image.fromarray(BYTES[..., :3]).save(tmp_path / f"a.{suffix}")
-    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", limit)
     assert read(tmp_path / f"a.{suffix}").shape == (18, 25, 3)
+    assert limit == Image.MAX_IMAGE_PIXELS
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ import sureline as sl
 import tifffile
 from affine import Affine
 from support.curves import disc
-from support.files import png
+from support.files import png, write_ome_set
 
 RNG = np.random.default_rng(0)
 STACK = RNG.integers(0, 2**16, (2, 5, 3, 18, 25), dtype=np.uint16)
@@ -87,9 +87,19 @@ def test_each_position_of_an_ome_file_has_its_own_pixel_size(path):
     assert found == [({"series": 0}, 9, 1), ({"series": 1}, 18, 2)]
 
 
+def test_an_image_in_several_files_is_read_whole_or_not_at_all(tmp_path):
+    write_ome_set(tmp_path, [disc(20), disc(60)])
+    for name in "0.ome.tif", "1.ome.tif":
+        found = sl.read(tmp_path / name).pixels
+        np.testing.assert_array_equal(found, np.dstack([disc(20), disc(60)]))
+    (tmp_path / "1.ome.tif").unlink()
+    with pytest.raises(ValueError, match="missing"):
+        sl.read(tmp_path / "0.ome.tif")
+
+
 def write_stk(path, planes):
     """MetaMorph's layout: one page, whose second private tag counts the planes."""
-    entries = np.tile(np.array([1, 1, 2450000, 0, 2450000, 0], "u4"), len(planes))
+    entries = np.tile(np.array([1, 1, 2450000, 1, 2450000, 1], "u4"), len(planes))
     tags = [(33628, 4, 2, (0, 0), True), (33629, 5, 3 * len(planes), entries.tolist(), True)]
     tifffile.imwrite(path, planes, truncate=True, photometric="minisblack", extratags=tags)
     with tifffile.TiffFile(path, mode="r+") as tiff:
@@ -252,6 +262,25 @@ def test_curves_land_where_the_raster_puts_their_pixels(crs, unit, path, tmp_pat
     assert (curves.unit, image.channel_names) == (unit, ("depth",))
     name = json.loads(curves.to_geojson())["crs"]["properties"]["name"]
     assert rasterio.CRS.from_user_input(name) == expected_crs
+
+
+@pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
+def test_nan_under_lerc_needs_no_tag(path):
+    bands = holed("f4", 1, np.nan)
+    with_options(bands, compress="lerc", crs=None, transform=None)(path)
+    np.testing.assert_array_equal(sl.read(path).valid, np.isfinite(bands[0]))
+
+
+@pytest.mark.parametrize(
+    "colours", [{"photometric": "miniswhite"}, {"colormap": RNG.integers(0, 2**16, (3, 256), "u2")}]
+)
+def test_a_map_has_the_colours_of_the_same_picture(colours, path):
+    stored = holed("u1", 1, 0)[0]
+    tifffile.imwrite(path, stored, **colours)
+    expected = sl.read(path).pixels
+    tifffile.imwrite(path, stored, extratags=[(42113, "s", 0, "0", True)], **colours)
+    np.testing.assert_array_equal(sl.read(path).pixels, expected)
+    np.testing.assert_array_equal(sl.read(path).valid, stored != 0)
 
 
 def test_reading_prints_nothing(tmp_path):

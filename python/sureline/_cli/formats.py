@@ -34,14 +34,14 @@ def _labels(result: Result) -> list[bytes]:
 
 
 def _saved(result: Result) -> list[bytes]:
-    npz.dump(result.curves, file := io.BytesIO())
+    npz.dump(result.unscaled(), file := io.BytesIO())
     return [file.getvalue()]
 
 
 FORMATS = {
     "svg": Format(".svg", lambda result: svg.encoded(result.curves, fill=result.fill)),
     "png": Format(".png", lambda result: png.encoded(result.curves)),
-    "geojson": Format(".geojson", lambda result: geo.encoded(result.curves)),
+    "geojson": Format(".geojson", lambda result: geo.encoded(result.on_map())),
     "csv": Format(".csv", _table),
     "points": Format(".points.csv", _points),
     "labels": Format(".tif", _labels),

@@ -94,7 +94,7 @@ def _attempt(run: Run, job: Job) -> Done | _Failure:
         return run.do(job)
     except Exception as error:  # whatever one image does, the others are done
         message = explained(error, job.image)
-        if any(run.records.origins(output.path) for output in job.outputs[-1:]):
+        if any(run.records.origins(output.path) for output in job.outputs):
             message += " (the results there are of an earlier run)"
         return _Failure(message, isinstance(error, MemoryError))
 

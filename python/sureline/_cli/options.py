@@ -27,13 +27,15 @@ def _detector(options: argparse.Namespace) -> Detector:
     is_about_objects = options.close or options.fill or options.polarity is not None
     is_about_objects |= options.min_area is not None or options.max_area is not None
     name = options.detector or ("outlines" if is_about_objects else DEFAULT)
-    settings: dict[str, object] = {}
-    if options.close and name == "outlines":
+    settings: dict[str, object] = {"noise": options.noise}
+    # A drawing would lose the ink that reaches its border.
+    closes = options.close or options.fill
+    if closes and name == "outlines":
         settings["close"] = True
     elif options.close and name != "boundaries":
         raise UsageError("--close goes with -d outlines or -d boundaries")
     detector = DETECTORS[name](**settings).with_eps(options.eps)
-    return detector >> Close() if options.close and name == "boundaries" else detector
+    return detector >> Close() if closes and name == "boundaries" else detector
 
 
 def _formats(text: str) -> list[Format]:
@@ -112,6 +114,12 @@ def parser() -> argparse.ArgumentParser:
         help=f"default: {DEFAULT}, or outlines with --close, --fill, --polarity or an area",
     )
     add("--eps", type=float, default=1.0, help="false alarms allowed per image (default: 1)")
+    add(
+        "--noise",
+        choices=("auto", "independent"),
+        default="auto",
+        help="test against the noise that the image shows (default), or independent pixels",
+    )
     add("-c", "--channel", help="the channel to look in, by name or from 0 (default: all)")
     add("--close", action="store_true", help="keep the objects that the border or no-data cuts")
     add("--polarity", choices=POLARITIES, help="keep only such objects, with their holes")

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +27,18 @@ class Job(NamedTuple):
     outputs: list[Output]
     planes: int
     """How many the outputs were planned for."""
+    companions: tuple[Path, ...]
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """All that the results depend on."""
+        return self.image, *self.companions
+
+
+class _Layout(NamedTuple):
+    tags: list[str]
+    """What follows the stem in the names of each plane's outputs, such as `_t002_z010`."""
+    companions: tuple[Path, ...]
 
 
 class Plan(NamedTuple):
@@ -62,29 +74,35 @@ def plan(
     if table is not None and (is_file or format_of(table) != FORMATS["csv"]):
         raise UsageError("--table takes a .csv file, and goes with a folder as the output")
     found = images_in(inputs, target.parent if is_file else target, records)
+    layouts = _layouts(found)
+    found = {image: found[image] for image in layouts}
     uses = Counter(found.values())
     names = {
         image: (name if uses[name] == 1 else image).as_posix() for image, name in found.items()
     }
     if is_file:
-        planned = _into_file(names, is_single, target, formats)
+        planned = _into_file(names, layouts, is_single, target, formats)
     else:
         chosen, jobs = list(dict.fromkeys(formats)) or [FORMATS["svg"]], []
         for image, stem in _distinct_stems(found).items():
-            tags = _plane_tags(image)
+            tags, companions = layouts[image]
             outputs = [
                 Output(target / (stem + tag + format.suffix), format, plane)
                 for plane, tag in enumerate(tags)
                 for format in chosen
             ]
-            jobs.append(Job(image, names[image], outputs, len(tags)))
+            jobs.append(Job(image, names[image], outputs, len(tags), companions))
         planned = Plan(jobs, table, is_folder=True)
     _check_clashes(planned)
     return planned
 
 
 def _into_file(
-    names: dict[Path, str], is_single: bool, target: Path, formats: Sequence[Format]
+    names: dict[Path, str],
+    layouts: dict[Path, _Layout],
+    is_single: bool,
+    target: Path,
+    formats: Sequence[Format],
 ) -> Plan:
     format = [*formats, FORMATS["svg"]][0] if target == STANDARD_OUTPUT else format_of(target)
     if format is None:
@@ -93,22 +111,34 @@ def _into_file(
     if any(other != format for other in formats):
         raise UsageError(f"{target} cannot hold the formats asked for: give a folder")
     first = next(iter(names))
-    planes = len(_plane_tags(first))
+    planes = len(layouts[first].tags)
     if format == FORMATS["csv"] and (not is_single or planes > 1):
-        return Plan([Job(image, name, [], 0) for image, name in names.items()], target, False)
+        jobs = [Job(image, name, [], 0, layouts[image].companions) for image, name in names.items()]
+        return Plan(jobs, target, False)
     if len(names) > 1 or planes > 1:
         many = f"{len(names)} images" if len(names) > 1 else f"the {planes} planes of {first}"
         raise UsageError(f"{many} cannot all go to {target}: give a folder, or a .csv")
-    return Plan([Job(first, names[first], [Output(target, format)], 1)], None, False)
+    job = Job(first, names[first], [Output(target, format)], 1, layouts[first].companions)
+    return Plan([job], None, False)
 
 
-def _plane_tags(image: Path) -> list[str]:
-    """What follows the stem in the names of each plane's outputs, such as `_t002_z010`."""
+def _layouts(images: Iterable[Path]) -> dict[Path, _Layout]:
+    """Of the files that make up one stack, only the first is kept."""
+    layouts, covered = {}, set[str]()
+    for image in images:
+        if os.path.realpath(image) not in covered:
+            layouts[image] = _layout(image)
+            covered.update(map(os.path.realpath, layouts[image].companions))
+    return layouts
+
+
+def _layout(image: Path) -> _Layout:
     try:
         with opened(image) as planes:
-            return ["".join(f"_{k}{v:03}" for k, v in each.items()) for each in planes.positions]
+            tags = ["".join(f"_{k}{v:03}" for k, v in each.items()) for each in planes.positions]
+            return _Layout(tags, planes.companions)
     except OSError, ValueError, MemoryError:
-        return [""]  # its job will fail and say why
+        return _Layout([""], ())  # its job will fail and say why
 
 
 def _distinct_stems(names: dict[Path, Path]) -> dict[Path, str]:
@@ -129,7 +159,7 @@ def _distinct_stems(names: dict[Path, Path]) -> dict[Path, str]:
 
 
 def _check_clashes(planned: Plan) -> None:
-    inputs = {_identity(job.image) for job in planned.jobs}
+    inputs = {_identity(file) for job in planned.jobs for file in job.files}
     makers = [(output.path, str(job.image)) for job in planned.jobs for output in job.outputs]
     written: dict[str, str] = {}
     for path, maker in makers + [(path, "the table") for path in planned.tables()]:
@@ -148,8 +178,8 @@ def _identity(path: Path) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
 
 
-def check_replaceable(path: Path, records: Records, image: Path | None = None) -> None:
-    """Only our own result may be replaced, as we wrote it. With `image`, only one of that image."""
+def check_replaceable(path: Path, records: Records, job: Job | None = None) -> None:
+    """Only our own result may be replaced, as we wrote it. With `job`, only one of its image."""
     if path == STANDARD_OUTPUT or not path.is_file() or not path.stat().st_size:
         return
     if not (origins := records.origins(path)):
@@ -157,10 +187,10 @@ def check_replaceable(path: Path, records: Records, image: Path | None = None) -
             "has been edited or replaced" if records.names(path) else "was not written by sureline"
         )
         raise UsageError(f"{path} {why}; move it, or --overwrite replaces it")
-    if image is None or any(origin.source == os.path.realpath(image) for origin in origins):
+    if job is None or any(origin.source == os.path.realpath(job.image) for origin in origins):
         return
     # The same image may have been moved.
-    if not image.is_file() or image_digest(image) not in {origin.content for origin in origins}:
+    if not job.image.is_file() or image_digest(job.files) not in {each.content for each in origins}:
         raise UsageError(
             f"{path} is the result of another image, {origins[-1].source}; "
             "give another folder, or --overwrite replaces it"

@@ -21,6 +21,16 @@ class Result(NamedTuple):
     rows: Bools
     """The curves that were asked for. The others are only their holes."""
     fill: bool
+    is_scaled_by_file: bool
+
+    def unscaled(self) -> Curves:
+        """In pixels, unless the command itself gave their size."""
+        return self.curves._in_pixels() if self.is_scaled_by_file else self.curves
+
+    def on_map(self) -> Curves:
+        """GeoJSON names no unit, and a microscope's programs read it as pixels."""
+        is_map = self.image.crs is not None or self.image.unit is None
+        return self.curves if is_map else self.unscaled()
 
     def table(self) -> dict[str, Array]:
         columns = self.curves.table(intensity=self.image)
@@ -46,7 +56,7 @@ class Recipe:
         curves = self._filtered(curves)._tied_to(seen)  # numbered afresh, as its labels are
         # With the pixels at hand, the file is decoded only once.
         curves = curves._reframed(_backdrop=Original.of(seen)._replace(image=seen._detached()))
-        return Result(curves, image, self._is_asked_for(curves), self.fill)
+        return Result(curves, image, self._is_asked_for(curves), self.fill, self.pixel_size is None)
 
     def _channel_of(self, image: Image) -> Image:
         if (key := self.channel) is None:

@@ -52,9 +52,9 @@ def file_digest(path: Path) -> str:
         return digest_of(iter(lambda: file.read(2**20), b""))
 
 
-def image_digest(path: Path) -> str:
-    """Of its bytes, since copying a file may keep its size and its date."""
-    return digest_of(file_digest(each).encode() for each in (path, *sidecars(path)))
+def image_digest(files: tuple[Path, ...]) -> str:
+    """Of their bytes, since copying a file may keep its size and its date."""
+    return digest_of(file_digest(each).encode() for each in (*files, *sidecars(files[0])))
 
 
 class _Folder:

@@ -114,8 +114,7 @@ class Run:
 
     def _check(self, path: Path, job: Job | None) -> None:
         if not self.overwrite:
-            image = job.image if job is not None and self.plan.is_folder else None
-            check_replaceable(path, self.records, image)
+            check_replaceable(path, self.records, job if self.plan.is_folder else None)
 
     def _write(self, path: Path, chunks: Iterable[bytes], origin: Origin, job: Job | None) -> None:
         if path == STANDARD_OUTPUT:
@@ -126,7 +125,7 @@ class Run:
         self.records.write(path, chunks, origin, is_plane=job is not None and job.planes > 1)
 
     def _origin(self, job: Job) -> Origin:
-        content = self._image_digest(job.image)
+        content = self._image_digest(job.files)
         return Origin(os.path.realpath(job.image), content, self._recipe_digest)
 
     def _table_origin(self) -> Origin:

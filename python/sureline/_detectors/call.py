@@ -22,28 +22,40 @@ def called(
     channel_axis: ChannelAxis,
 ) -> Curves:
     def run(image: Image) -> Curves:
-        found = guarded(lambda: checked_result("detector", detector, detect(image), image), image)
+        found = guarded(lambda: detect(image), image)
         return found._tied_to(image)  # which a result from another process has forgotten
 
-    def attempt(source: ImageLike, mask: ArrayLike | None) -> Curves:
-        part = (windowed if _is_built_in(detector) else as_image)(source, mask, channel_axis)
+    def attempt(source: ImageLike, mask: ArrayLike | None, channel_axis: ChannelAxis) -> Curves:
+        if not _is_built_in(detector):
+            image = as_image(source, mask, channel_axis)
+            return checked_result("detector", detector, detect(image), image)
+        part = windowed(source, mask, channel_axis)
         if not isinstance(part, Window):
             return run(part)
         found = run(part.image)
         points = found.points + part.corner
         return found._replaced({"points": points}, shape=part.shape, _backdrop=part.original)
 
+    return steadily(attempt, source, mask, channel_axis)
+
+
+def steadily(
+    attempt: Callable[[ImageLike, ArrayLike | None, ChannelAxis], Curves],
+    source: ImageLike,
+    mask: ArrayLike | None,
+    channel_axis: ChannelAxis,
+) -> Curves:
+    """The core reads an array in place. If another thread's writing upsets it, it gets a copy."""
     try:
-        return attempt(source, mask)
+        return attempt(source, mask, channel_axis)
     except _core.InternalError:
         if isinstance(source, Image):
             raise
-    # The core reads an array in place, and another thread may have been writing to it.
-    return attempt(Image(source, mask=mask, channel_axis=channel_axis), None)
+    return attempt(Image(source, mask=mask, channel_axis=channel_axis), None, "auto")
 
 
 def _is_built_in(part: object) -> bool:
-    """A user's own detector or step may rely on the frame's coordinates, and so gets all of it."""
+    """A user's own code may rely on the frame's coordinates, or on running in this process."""
     if isinstance(part, tuple | list):
         return all(map(_is_built_in, part))
     if part is None or isinstance(part, int | float | str):

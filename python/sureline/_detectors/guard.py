@@ -39,12 +39,15 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_LEDGER.__init__)  # type: ignore[misc]
 
 
-def guarded[Result](work: Callable[[], Result], image: Image) -> Result:
-    """What `work` makes of this image, or `MemoryError`."""
+def guarded[Result](work: Callable[[], Result], image: Image, more: int = 0) -> Result:
+    """What `work` makes of this image, or `MemoryError`. It may need `more` bytes than a detector.
+
+    `work` must have no other effect, since it may be done in another process.
+    """
     if _LEDGER.is_trial or getattr(_LEDGER.thread, "is_guarded", False):
         return work()
     height, width, channels = image.pixels.shape
-    need = height * width * (_WORST_BYTES + _WORST_BYTES_A_CHANNEL * channels)
+    need = height * width * (_WORST_BYTES + _WORST_BYTES_A_CHANNEL * channels) + more
     with _LEDGER.changed:
         _LEDGER.changed.wait_for(
             lambda: not _LEDGER.promised or fits(_LEDGER.promised + need), _LONGEST_WAIT_SECONDS

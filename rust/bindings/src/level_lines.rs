@@ -35,6 +35,16 @@ fn level_lines<'py>(
     to_arrays(py, curves)
 }
 
+#[pyfunction]
+fn crossings(
+    py: Python<'_>,
+    image: Image<'_>,
+    #[pyo3(from_py_with = level_choice)] levels: LevelChoice,
+) -> PyResult<u64> {
+    let image = image.borrowed()?;
+    run(py, |_| core::crossings(image, &levels))
+}
+
 /// A criterion as `sureline` spells it for the core: its kind, then its parameters.
 fn criterion(spelt: &Bound<'_, PyAny>) -> PyResult<Criterion> {
     let (kind, parameters): (String, Bound<'_, PyAny>) = spelt.extract()?;
@@ -139,6 +149,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_LEVELS", core::MAX_LEVELS)?;
     module.add("MAX_SCALES", sureline_core::image::MAX_SCALES)?;
     module.add_function(wrap_pyfunction!(level_lines, module)?)?;
+    module.add_function(wrap_pyfunction!(crossings, module)?)?;
     module.add_function(wrap_pyfunction!(meaningful_boundaries, module)?)?;
     module.add_function(wrap_pyfunction!(innermost, module)?)?;
     module.add_function(wrap_pyfunction!(values_inside, module)?)?;

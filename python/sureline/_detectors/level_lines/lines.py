@@ -6,9 +6,14 @@ from numpy.typing import ArrayLike
 from sureline import _core
 from sureline._checks import whole_number
 from sureline._curves.curves import Curves
+from sureline._detectors.call import steadily
 from sureline._detectors.guard import guarded
-from sureline._io.image import ImageLike, as_image
+from sureline._io.image import Image, ImageLike, as_image
+from sureline._io.memory import fits
 from sureline._io.pixels import ChannelAxis
+
+# With its share of its line, where all are as short as can be.
+_BYTES_A_POINT = 64
 
 
 def level_lines(
@@ -28,8 +33,16 @@ def level_lines(
     makes no more than `max_levels`, and otherwise so many that follow the values' distribution.
     """
     choice = level_choice(levels, max_levels)
-    checked = as_image(image, mask, channel_axis)
-    return Curves._found_in(checked, guarded(lambda: _core.level_lines(checked, choice), checked))
+    return steadily(lambda *given: _traced(as_image(*given), choice), image, mask, channel_axis)
+
+
+def _traced(image: Image, choice: tuple[float, ...] | int) -> Curves:
+    levels = choice if isinstance(choice, int) else len(choice)
+    points = 2 * image.shape[0] * image.shape[1] * levels
+    if not fits(points * _BYTES_A_POINT):
+        points = guarded(lambda: _core.crossings(image, choice), image)
+    found = guarded(lambda: _core.level_lines(image, choice), image, points * _BYTES_A_POINT)
+    return Curves._found_in(image, found)
 
 
 def level_choice(levels: ArrayLike | None, max_levels: int) -> tuple[float, ...] | int:

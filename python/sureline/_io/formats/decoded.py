@@ -1,6 +1,7 @@
 """What every reader gives: the planes of a file, and the pixels and facts of each."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from sureline._arrays import Array, Floats
@@ -32,6 +33,8 @@ class Planes(NamedTuple):
     positions: Sequence[dict[str, int]] = ({},)
     """Where each lies in the stack, as `Image.position` has it."""
     noun: str = "pages"
+    companions: tuple[Path, ...] = ()
+    """The other files of a set that is one stack, whichever of them is opened."""
 
 
 def check_room(height: int, width: int, bytes_per_pixel: int) -> None:

@@ -1,14 +1,13 @@
 """GeoTIFFs, whose bands, no-data and place on the map are GDAL's to say."""
 
-import warnings
 from pathlib import Path
-from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sureline._arrays import Array
 from sureline._io.formats.decoded import Decoded, Facts
+from sureline._io.formats.warning_filter import filtering
 
 if TYPE_CHECKING:
     import tifffile
@@ -16,8 +15,7 @@ if TYPE_CHECKING:
 # Pixel scale, tie points, transformation, GeoKeys, and GDAL's metadata and no-data.
 _TAGS = (33550, 33922, 34264, 34735, 42112, 42113)
 _UNITS = {"metre": "m", "meter": "m", "unknown": None}
-# The filters of `warnings` are shared by all threads.
-_FILTERING = Lock()
+_LERC = 34887
 
 
 def sidecars(path: Path) -> list[Path]:
@@ -28,7 +26,9 @@ def sidecars(path: Path) -> list[Path]:
 
 
 def is_geotiff(tiff: tifffile.TiffFile, path: Path) -> bool:
-    return any(tag in tiff.pages.first.tags for tag in _TAGS) or bool(sidecars(path))
+    page = tiff.pages.first
+    is_gdals = page.compression == _LERC or any(tag in page.tags for tag in _TAGS)
+    return is_gdals or bool(sidecars(path))
 
 
 def read_geotiff(path: Path, page: tifffile.TiffPage) -> Decoded:
@@ -37,8 +37,7 @@ def read_geotiff(path: Path, page: tifffile.TiffPage) -> Decoded:
     from rasterio.enums import ColorInterp, MaskFlags
 
     with rasterio.Env():
-        with _FILTERING, warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of a missing geotransform, or a rounded no-data value
+        with filtering("ignore"):  # of a missing geotransform, or a rounded no-data value
             name = f"GTIFF_DIR:off:{page.offset}:{path}" if page.index else path
             raster = rasterio.open(name, driver="GTiff")
         with raster:

@@ -3,15 +3,19 @@
 import io
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
 from sureline._arrays import Array
 from sureline._io.formats.decoded import Decoded, Planes, check_room, upright
+from sureline._io.formats.warning_filter import filtering
 
 if TYPE_CHECKING:
     import PIL.Image
+
+type _Reader = Callable[[BinaryIO], PIL.Image.Image]
 
 _EXIF_ORIENTATION = 274
 _PNG_CHANNELS = {0: 1, 2: 3, 3: 3, 4: 2, 6: 4}
@@ -92,29 +96,38 @@ def open_jpeg(file: BinaryIO) -> Planes:
     # Unlike `Image.open`, this takes a photograph with a preview appended as one image.
     from PIL.JpegImagePlugin import JpegImageFile
 
-    return _pillow_frames(JpegImageFile(file))
+    return _pillow_frames(JpegImageFile, file)
 
 
 def open_other(file: BinaryIO) -> Planes:
-    """What `Image.open` does, but up to our limit on size and not to Pillow's."""
     from PIL import Image, UnidentifiedImageError
 
-    Image.init()
-    head = file.read(16)
-    for reader, accepts in Image.OPEN.values():
-        if accepts is not None and accepts(head):
-            return _pillow_frames(reader(_rewound(file), ""))
     try:
-        return _pillow_frames(Image.open(_rewound(file)))  # formats with no signature
+        return _pillow_frames(Image.open, file)
     except UnidentifiedImageError:
         raise ValueError("it is not an image in a known format") from None
 
 
-def _pillow_frames(image: PIL.Image.Image) -> Planes:
+def _header(reader: _Reader, file: BinaryIO) -> PIL.Image.Image:
+    """Our limit on size applies, not Pillow's. That is global, so it is lifted only at need."""
+    from PIL import Image
+
+    with filtering("error", Image.DecompressionBombWarning):
+        with suppress(Image.DecompressionBombError, Image.DecompressionBombWarning):
+            return reader(_rewound(file))
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            return reader(_rewound(file))
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
+
+
+def _pillow_frames(reader: _Reader, file: BinaryIO) -> Planes:
     def decode(index: int) -> Decoded:
         image.seek(first + index)
         return from_pillow(image)
 
+    image = _header(reader, file)
     first = image.tell()
     return _frames(decode, getattr(image, "n_frames", 1))
 

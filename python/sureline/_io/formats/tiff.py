@@ -49,11 +49,14 @@ def open_tiff(file: BinaryIO) -> Planes:
         check_room(sizes.get("Y", 1), sizes.get("X", 1), depth)
         if is_map and not series.is_truncated and page.imagedepth == 1 and "C" not in sizes:
             own = series[int(np.ravel_multi_index([0, *place.values()], [1, *_sizes(series)]))]
-            return read_geotiff(path, _whole(own))
+            return _map(path, _whole(own), page)
         pixels, has_alpha = _colours(page, _samples(tiff, series, place), is_scientific)
         decoded = Decoded(pixels, has_alpha, facts.get(number, Facts()))
         return upright(decoded, page.tags.valueof(_ORIENTATION))
 
+    pages = (page for _, series in chosen if series.is_multifile for page in series)
+    files = {page.parent.filehandle.path for page in pages if page and page.parent is not tiff}
+    companions = tuple(map(Path, sorted(files)))
     if all(series.axes[axis] in "TZ" for _, series, place in planes for axis in place):
         ranks = {number: rank for rank, (number, _) in enumerate(chosen)}
         positions = [
@@ -61,8 +64,23 @@ def open_tiff(file: BinaryIO) -> Planes:
             | {series.axes[axis].lower(): index for axis, index in place.items()}
             for number, series, place in planes
         ]
-        return Planes(decode, positions)
-    return Planes(decode, [{"page": page} for page in range(len(planes))])
+    else:
+        positions = [{"page": page} for page in range(len(planes))]
+    return Planes(decode, positions, companions=companions)
+
+
+def _map(path: Path, page: tifffile.TiffPage, keyframe: tifffile.TiffPage) -> Decoded:
+    """GDAL leaves a palette or inverted greys to its caller."""
+    from tifffile import PHOTOMETRIC
+
+    decoded = read_geotiff(path, page)
+    if keyframe.photometric not in (PHOTOMETRIC.PALETTE, PHOTOMETRIC.MINISWHITE):
+        return decoded
+    colours, _ = _colours(keyframe, np.asarray(decoded.pixels), is_scientific=False)
+    hidden = np.ma.getmaskarray(decoded.pixels).any(axis=2, keepdims=True)
+    return decoded._replace(
+        pixels=np.ma.MaskedArray(colours, np.broadcast_to(hidden, colours.shape))
+    )
 
 
 def _is_aside(series: tifffile.TiffPageSeries) -> bool:
@@ -134,7 +152,12 @@ def _samples(
 
 def _page_pixels(tiff: tifffile.TiffFile, series: tifffile.TiffPageSeries, number: int) -> Array:
     if not series.is_truncated:
-        return np.asarray(_whole(series[number]).asarray())
+        page = _whole(series[number])
+        if (handle := page.parent.filehandle).closed:  # in another file of the set
+            handle.open()
+            with handle:
+                return np.asarray(page.asarray())
+        return np.asarray(page.asarray())
     # One page stands for all, and the others' pixels follow its own.
     first, handle = series.keyframe, tiff.filehandle
     start = first.dataoffsets[0] + number * first.nbytes

@@ -63,8 +63,8 @@ impl<'a> Path<'a> {
     fn ring(&mut self, ring: &[Point], tolerance: f64) {
         let ring = from_sharpest(ring);
         // A thin ring is held closer, or it could collapse to a line.
-        let half_width = signed_area(&ring).abs() / length(&ring);
-        let mut pieces = fitted(&ring, tolerance.min(half_width.max(tolerance / 10.0)));
+        let quarter_width = signed_area(&ring).abs() / length(&ring) / 2.0;
+        let mut pieces = fitted(&ring, quarter_width.max(tolerance / 10.0).min(tolerance));
         pieces.pop_if(|last| matches!(last, Piece::Line(_)));
         self.command(b'm', &ring[..1]);
         let start = self.at;

@@ -1,19 +1,17 @@
 //! A polyline as few lines and cubic Béziers.
 //!
 //! From the end of each piece, the longest line and the longest cubic that stay within the
-//! tolerance are found by doubling and bisection, and the one that goes further for its numbers is
-//! taken. A cubic is fitted by least squares, in turn with moving each point's parameter to its
-//! foot on the curve (Schneider, Graphics Gems, 1990). The cost is O(n log n).
+//! tolerance are found by doubling and bisection. The cubic, which takes the numbers of three lines
+//! but leaves no facets, is chosen if it goes further than two lines do. It is fitted by least
+//! squares, in turn with moving each point's parameter to its foot on the curve (Schneider,
+//! Graphics Gems, 1990). The cost is O(n log n).
 
 use crate::geometry::{Point, arc_lengths, between, distance};
 use crate::geometry::{squared_distance, squared_distance_to_segment};
 
-/// A cubic is written with three times the numbers of a line. It is preferred a little sooner than
-/// that, since it leaves no facets.
-const CUBIC_COST: f64 = 2.0;
 /// Rounds of fitting and of moving the parameters.
 const ROUNDS: usize = 8;
-/// With fewer points, a cubic could pass through them all and stray between them.
+/// With fewer points, a cubic's controls are not overdetermined.
 const FEWEST_POINTS: usize = 5;
 /// A segment is checked at every unit of its length, up to this many places.
 const MOST_CHECKS: f64 = 32.0;
@@ -34,13 +32,11 @@ pub fn fitted(polyline: &[Point], tolerance: f64) -> Vec<Piece> {
     let (mut pieces, mut start) = (Vec::new(), 0);
     while start + 1 < points.len() {
         let (rest, arc) = (&points[start..], &arc[start..]);
-        let line = |count| line_through(&rest[..count], tolerance);
         let cubic = |count| cubic_through(&rest[..count], &arc[..count], tolerance);
-        let line = longest(2, rest.len(), line).unwrap_or((2, Piece::Line(rest[1])));
-        let to_beat = CUBIC_COST * (arc[line.0 - 1] - arc[0]);
-        let fewest = arc.partition_point(|along| along - arc[0] < to_beat) + 1;
-        let fewest = fewest.min(rest.len()).max(line.0 + 1).max(FEWEST_POINTS);
-        let (count, piece) = longest(fewest, rest.len(), cubic).unwrap_or(line);
+        let first = longest_line(rest, tolerance);
+        let second = longest_line(&rest[first - 1..], tolerance);
+        let (count, piece) = longest((first + second).max(FEWEST_POINTS), rest.len(), cubic)
+            .unwrap_or((first, Piece::Line(rest[first - 1])));
         pieces.push(piece);
         start += count - 1;
     }
@@ -76,6 +72,12 @@ fn longest(
     Some(best)
 }
 
+/// How many of the points one line can stand for.
+fn longest_line(points: &[Point], tolerance: f64) -> usize {
+    let line = |count| line_through(&points[..count], tolerance);
+    longest(2, points.len(), line).map_or(2, |(count, _)| count)
+}
+
 /// A chord lies wholly to one side of a bend, so it is held to half the tolerance on average.
 fn line_through(points: &[Point], tolerance: f64) -> Option<Piece> {
     let (start, end) = (points[0], points[points.len() - 1]);
@@ -99,6 +101,10 @@ fn cubic_through(points: &[Point], arc: &[f64], tolerance: f64) -> Option<Piece>
         for (time, &point) in times.iter_mut().zip(points) {
             *time = nearer(&cubic, *time, point);
             worst = worst.max(squared_distance(evaluated(&cubic, *time).0, point));
+        }
+        for (times, ends) in times.windows(2).zip(points.windows(2)) {
+            let midway = evaluated(&cubic, times[0].midpoint(times[1])).0;
+            worst = worst.max(squared_distance_to_segment(midway, ends[0], ends[1]));
         }
         // Handles longer than the curve make loops that no point would notice.
         if worst <= least && distance(start, first) <= length && distance(end, second) <= length {

@@ -33,17 +33,21 @@ pub fn calipers(hull: &[Point]) -> [f64; 2] {
     let corner = |index: usize| hull[index % corners];
     let step = |from: usize, to: usize| [0, 1].map(|axis| corner(to)[axis] - corner(from)[axis]);
     let cross = |a: Point, b: Point| a[0] * b[1] - a[1] * b[0];
-    let (mut least, mut greatest, mut far) = (f64::INFINITY, 0.0_f64, 1);
+    let dot = |a: Point, b: Point| a[0] * b[0] + a[1] * b[1];
+    let (mut least, mut greatest, mut ahead, mut far) = (f64::INFINITY, 0.0_f64, 1, 1);
     for near in 0..corners {
         let edge = step(near, near + 1);
+        // The farthest corner is where the hull has made half a turn. The search starts after a
+        // quarter, or rounding could stop it on an edge that is nearly in line with this one.
+        ahead = ahead.max(near + 1);
+        while ahead + 1 < near + corners && dot(edge, step(ahead, ahead + 1)) > 0.0 {
+            ahead += 1;
+        }
         far = far.max(near + 1);
         loop {
             let ends = [near, near + 1].map(|end| distance(corner(end), corner(far)));
             greatest = greatest.max(ends[0]).max(ends[1]);
-            // The farthest corner is where the hull has made half a turn. The first test keeps
-            // rounding from stopping the search on an edge that is nearly in line with this one.
-            let next = step(far, far + 1);
-            let goes_on = edge[0] * next[0] + edge[1] * next[1] > 0.0 || cross(edge, next) > 0.0;
+            let goes_on = far < ahead || cross(edge, step(far, far + 1)) > 0.0;
             if !goes_on || far + 1 == near + corners {
                 break;
             }

@@ -36,6 +36,11 @@ use crate::image::Image;
 use crate::image::cell_gradient::Norm;
 use crate::{Cancel, Result};
 
+/// About how many points [`level_lines`] would give.
+pub fn crossings(image: Image, levels: &LevelChoice) -> Result<u64> {
+    Ok(Topography::new(image, levels, Norm::AtCentre)?.crossings())
+}
+
 /// Every level line, with its level and its parent.
 pub fn level_lines(image: Image, levels: &LevelChoice, cancel: &Cancel) -> Result<Curves> {
     let topography = Topography::new(image, levels, Norm::AtCentre)?;

@@ -1,0 +1,99 @@
+"""Times reading against the decoder alone, intensities against detection, and a mask against a crop.
+
+python benchmarks/files.py
+"""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+import rasterio
+import sureline as sl
+import tifffile
+from PIL import Image
+from report import header, row
+from skimage import data
+
+DETECTORS = {"detect": sl.detect, "outlines": sl.outlines, "boundaries": sl.MeaningfulBoundaries()}
+
+
+def in_turn(*calls: Callable[[], object], rounds: int = 15) -> list[float]:
+    """The best time of each. They take turns, so that a slow spell hits all alike."""
+    times = np.empty((rounds, len(calls)))
+    for place in np.ndindex(times.shape):
+        start = time.perf_counter()
+        calls[place[1]]()
+        times[place] = time.perf_counter() - start
+    return times.min(axis=0).tolist()
+
+
+def by_pillow(path: Path) -> object:
+    return np.asarray(Image.open(path))
+
+
+def by_rasterio(path: Path) -> object:
+    with rasterio.open(path) as raster:
+        return raster.read(masked=True)
+
+
+def files(folder: Path) -> Iterator[tuple[str, Path, Callable[[Path], object]]]:
+    """Files of about 2 megapixels, each with the library call that decodes it."""
+    colour, path = data.retina(), folder / "image"
+    deep = colour * np.uint16(16) + np.random.default_rng(0).integers(0, 16, colour.shape, "u2")
+    Image.fromarray(colour).save(path, "JPEG", quality=90)
+    yield "JPEG, Pillow", path, by_pillow
+    Image.fromarray(colour).save(path, "PNG")
+    yield "PNG, imagecodecs", path, lambda path: imagecodecs.png_decode(path.read_bytes())
+    for compression in None, "zlib":
+        kind = "deflated" if compression else "uncompressed"
+        tifffile.imwrite(path, deep[..., 0], compression=compression)
+        yield f"16-bit TIFF, {kind}, tifffile", path, tifffile.imread
+        planes, metadata = np.moveaxis(deep, 2, 0), {"axes": "CYX", "PhysicalSizeX": 0.5}
+        layout = {"ome": True, "photometric": "minisblack", "compression": compression}
+        tifffile.imwrite(path, planes, metadata=metadata, **layout)
+        yield f"OME-TIFF of three channels, {kind}, tifffile", path, tifffile.imread
+        heights = np.where(colour[..., 0] > 9, deep[..., 0], np.float32(-9999))
+        place = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 4e6)}
+        layout = {"dtype": "float32", "nodata": -9999, "compress": compression and "deflate"}
+        with rasterio.open(path, "w", "GTiff", *heights.shape, 1, **place, **layout) as raster:
+            raster.write(heights, 1)
+        yield f"GeoTIFF with no-data, {kind}, rasterio", path, by_rasterio
+
+
+def time_reading(folder: Path) -> None:
+    header("File, and its decoder", "Decoder, ms", "`read` / decoder")
+    for name, path, decode in files(folder):
+        theirs, ours = in_turn(partial(decode, path), partial(sl.read, path))
+        row(name, f"{1000 * theirs:.1f}", f"{ours / theirs:.2f}")
+
+
+def time_intensities() -> None:
+    header("`table(intensity=image)` / detection", *DETECTORS)
+    for load in data.coins, data.camera, data.immunohistochemistry:
+        image, ratios = load(), []
+        for detect in DETECTORS.values():
+            table = partial(detect(image).table, intensity=image)
+            detection, measuring = in_turn(partial(detect, image), table)
+            ratios.append(f"{measuring / detection:.2f}")
+        row(load.__name__, *ratios)
+
+
+def time_masks() -> None:
+    frame = np.pad(data.camera(), ((0, 3000 - 512), (0, 4000 - 512)), "symmetric")
+    mask, window = np.zeros(frame.shape, bool), np.s_[1100:1300, 2200:2400]
+    mask[window] = True
+    header("200² in 12 megapixels", "Crop, ms", "Mask / crop")
+    for name, detect in DETECTORS.items():
+        crop, masked = in_turn(partial(detect, frame[window]), partial(detect, frame, mask=mask))
+        row(name, f"{1000 * crop:.1f}", f"{masked / crop:.2f}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        time_reading(Path(scratch))
+    time_intensities()
+    time_masks()
