@@ -33,6 +33,7 @@ VERSION: str
 MAX_PIXELS: int
 
 # arrays.rs
+def interleave_into(planes: Array, pixels: Array) -> None: ...
 def checksum(bytes: Array) -> int: ...
 
 # threads.rs

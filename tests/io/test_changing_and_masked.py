@@ -21,6 +21,15 @@ def test_a_fourth_channel_on_a_named_axis_is_a_band(axis):
     np.testing.assert_array_equal(pixels, np.moveaxis(bands, axis, 2))
 
 
+@pytest.mark.parametrize("dtype", ["u1", ">u2", "i2", "f4", "f8"])
+@pytest.mark.parametrize("channels", [2, 3, 4, 7])
+def test_planes_become_the_channels_of_each_pixel(channels, dtype):
+    planes = (np.random.default_rng(0).random((channels, 131, 150)) * 250).astype(dtype)
+    for given in planes, planes[:, 3:, ::2]:
+        pixels = sl.Image(given, channel_axis=0).pixels
+        np.testing.assert_array_equal(pixels, np.moveaxis(given, 0, 2))
+
+
 def test_curves_are_not_drawn_over_an_array_that_has_changed():
     curves = sl.detect(frame := disc(20))
     assert "<image" in curves.to_svg()

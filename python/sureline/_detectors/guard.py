@@ -18,7 +18,7 @@ from sureline._io.memory import fits
 
 
 # Above the most that any built-in detector has been seen to take for a pixel, and for each channel.
-_WORST_BYTES, _WORST_BYTES_A_CHANNEL = 240, 16
+_WORST_BYTES, _WORST_BYTES_A_CHANNEL = 400, 16
 # Other threads' work may be waiting for this thread's, so this one does not wait for ever.
 _LONGEST_WAIT_SECONDS = 60
 _POLL_SECONDS = 0.1

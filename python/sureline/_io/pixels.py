@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sureline import _core
 from sureline._arrays import Array, Bools
 from sureline._checks import image_size, whole_number
 from sureline._io.formats.decoded import Decoded
@@ -94,10 +95,10 @@ def _in_core_dtype(pixels: Array) -> Array:
     if dtype not in _CORE_DTYPES:
         dtype = next((d for d in _CORE_DTYPES if np.can_cast(dtype, d)), _CORE_DTYPES[-1])
     if pixels.shape[2] > 1 and pixels.strides[2] > pixels.strides[0] > 0:
-        # Planes are interleaved several times faster one by one.
-        interleaved = np.empty(pixels.shape, dtype)
-        for channel in range(pixels.shape[2]):
-            interleaved[..., channel] = pixels[..., channel]
+        # NumPy is several times slower to interleave planes.
+        planes = np.require(np.moveaxis(pixels, 2, 0), dtype, ["C_CONTIGUOUS", "ALIGNED"])
+        interleaved, bits = np.empty(pixels.shape, dtype), f"u{dtype.itemsize}"
+        _core.interleave_into(planes.view(bits), interleaved.view(bits))
         return interleaved
     return np.require(pixels, dtype, ["C_CONTIGUOUS", "ALIGNED"])
 

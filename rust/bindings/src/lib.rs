@@ -24,6 +24,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("MAX_PIXELS", sureline_core::image::MAX_PIXELS)?;
     module.add_function(wrap_pyfunction!(arrays::checksum, module)?)?;
+    module.add_function(wrap_pyfunction!(arrays::interleave_into, module)?)?;
     threads::register(module)?;
     curves::register(module)?;
     export::register(module)?;

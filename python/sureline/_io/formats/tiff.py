@@ -2,6 +2,7 @@
 
 import math
 import struct
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -143,28 +144,31 @@ def _samples(
         slice(place[a], place[a] + 1) if a in place else slice(None) for a in range(len(shape))
     )
     numbers = np.arange(math.prod(shape[:split])).reshape(shape[:split])[key[:split]]
-    pages = [_page_pixels(tiff, series, number) for number in np.ravel(numbers).tolist()]
-    block = pages[0] if len(pages) == 1 else np.stack(pages)
+    block = _page_pixels(tiff, series, np.ravel(numbers).tolist())
     block = block.reshape(np.shape(numbers) + shape[split:])[(..., *key[split:])]
     rows, columns = (series.axes.index(name) for name in "YX")
     return np.moveaxis(block, [rows, columns], [0, 1]).reshape(shape[rows], shape[columns], -1)
 
 
-def _page_pixels(tiff: tifffile.TiffFile, series: tifffile.TiffPageSeries, number: int) -> Array:
+def _page_pixels(
+    tiff: tifffile.TiffFile, series: tifffile.TiffPageSeries, numbers: list[int]
+) -> Array:
     if not series.is_truncated:
-        page = _whole(series[number])
-        if (handle := page.parent.filehandle).closed:  # in another file of the set
-            handle.open()
-            with handle:
-                return np.asarray(page.asarray())
-        return np.asarray(page.asarray())
+        handles = {_whole(series[number]).parent.filehandle for number in numbers}
+        with ExitStack() as others:
+            for handle in handles - {tiff.filehandle}:  # the other files of a set
+                handle.open()
+                others.enter_context(handle)
+            return np.asarray(tiff.asarray(numbers, series=series))
     # One page stands for all, and the others' pixels follow its own.
     first, handle = series.keyframe, tiff.filehandle
-    start = first.dataoffsets[0] + number * first.nbytes
-    if start + first.nbytes > handle.size:
-        raise ValueError("it is cut short: its pixels run past its end")
-    handle.seek(start)
-    return handle.read_array(tiff.byteorder + series.dtype.char, first.size)
+    block = np.empty((len(numbers), first.size), series.dtype)
+    for number, out in zip(numbers, block, strict=True):
+        start = first.dataoffsets[0] + number * first.nbytes
+        if start + first.nbytes > handle.size:
+            raise ValueError("it is cut short: its pixels run past its end")
+        handle.read_array(tiff.byteorder + series.dtype.char, first.size, start, out=out)
+    return block
 
 
 def _colours(page: tifffile.TiffPage, samples: Array, is_scientific: bool) -> tuple[Array, bool]:

@@ -2,6 +2,7 @@
 
 pub mod cancel;
 pub mod groups;
+pub mod interleave;
 pub mod lazy;
 pub mod memory;
 pub mod parallel;
