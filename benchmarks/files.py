@@ -1,8 +1,11 @@
-"""Times reading against the decoder alone, intensities against detection, and a mask against a crop.
+"""Times reading against the decoder, intensities against detection, and a mask against a crop.
 
-python benchmarks/files.py
+python benchmarks/files.py [REPEATS]
+
+Files have 2 megapixels, repeated so many times down the image.
 """
 
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -40,9 +43,9 @@ def by_rasterio(path: Path) -> object:
         return raster.read(masked=True)
 
 
-def files(folder: Path) -> Iterator[tuple[str, Path, Callable[[Path], object]]]:
-    """Files of about 2 megapixels, each with the library call that decodes it."""
-    colour, path = data.retina(), folder / "image"
+def files(folder: Path, repeats: int) -> Iterator[tuple[str, Path, Callable[[Path], object]]]:
+    """Each with the library call that decodes it."""
+    colour, path = np.tile(data.retina(), (repeats, 1, 1)), folder / "image"
     deep = colour * np.uint16(16) + np.random.default_rng(0).integers(0, 16, colour.shape, "u2")
     Image.fromarray(colour).save(path, "JPEG", quality=90)
     yield "JPEG, Pillow", path, by_pillow
@@ -59,14 +62,14 @@ def files(folder: Path) -> Iterator[tuple[str, Path, Callable[[Path], object]]]:
         heights = np.where(colour[..., 0] > 9, deep[..., 0], np.float32(-9999))
         place = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 4e6)}
         layout = {"dtype": "float32", "nodata": -9999, "compress": compression and "deflate"}
-        with rasterio.open(path, "w", "GTiff", *heights.shape, 1, **place, **layout) as raster:
+        with rasterio.open(path, "w", "GTiff", *heights.shape[::-1], 1, **place, **layout) as raster:
             raster.write(heights, 1)
         yield f"GeoTIFF with no-data, {kind}, rasterio", path, by_rasterio
 
 
-def time_reading(folder: Path) -> None:
+def time_reading(folder: Path, repeats: int) -> None:
     header("File, and its decoder", "Decoder, ms", "`read` / decoder")
-    for name, path, decode in files(folder):
+    for name, path, decode in files(folder, repeats):
         theirs, ours = in_turn(partial(decode, path), partial(sl.read, path))
         row(name, f"{1000 * theirs:.1f}", f"{ours / theirs:.2f}")
 
@@ -94,6 +97,6 @@ def time_masks() -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        time_reading(Path(scratch))
+        time_reading(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 1)
     time_intensities()
     time_masks()

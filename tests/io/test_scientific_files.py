@@ -42,6 +42,7 @@ def write_imagej(path, pixels, axes, **options):
 @pytest.mark.parametrize("write", [write_ome, write_imagej])
 def test_channels_have_names_and_pixels_a_size(write, path):
     write(path, np.stack([disc(20), disc(50), disc(80)]), "CYX")
+    np.testing.assert_array_equal(sl.read(path).channel("GFP").pixels[..., 0], disc(50))
     image = pickle.loads(pickle.dumps(sl.read(path)))
     assert (image.channel_names, image.unit, image.crs) == (NAMES, "µm", None)
     for key, x in ("GFP", 50), (0, 20), (-1, 80):
@@ -99,7 +100,7 @@ def test_an_image_in_several_files_is_read_whole_or_not_at_all(tmp_path):
 
 def write_stk(path, planes):
     """MetaMorph's layout: one page, whose second private tag counts the planes."""
-    entries = np.tile(np.array([1, 1, 2450000, 1, 2450000, 1], "u4"), len(planes))
+    entries = np.tile(np.array([1, 1, 2450000, 0, 2450000, 0], "u4"), len(planes))
     tags = [(33628, 4, 2, (0, 0), True), (33629, 5, 3 * len(planes), entries.tolist(), True)]
     tifffile.imwrite(path, planes, truncate=True, photometric="minisblack", extratags=tags)
     with tifffile.TiffFile(path, mode="r+") as tiff:

@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
+
 from sureline._io.formats import pictures
 from sureline._io.formats.decoded import Decoded, Planes
 from sureline._io.formats.tiff import open_tiff
@@ -41,7 +43,8 @@ def opened(path: Path) -> Iterator[Planes]:
 @contextmanager
 def _naming(path: Path) -> Iterator[None]:
     try:
-        yield
+        with np.errstate(all="ignore"):  # decoders divide by whatever the metadata holds
+            yield
     except ImportError:
         raise
     except MemoryError as error:

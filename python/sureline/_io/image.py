@@ -14,7 +14,7 @@ from sureline._arrays import Array, Bools, Floats, read_only
 from sureline._checks import whole_number
 from sureline._io.files import opened
 from sureline._io.formats.decoded import Facts, Planes
-from sureline._io.pixels import ChannelAxis, as_decoded, checked_pixels, valid_pixels
+from sureline._io.pixels import ChannelAxis, as_decoded, checked_pixels, interleaved, valid_pixels
 
 
 class Address(NamedTuple):
@@ -36,12 +36,12 @@ class Image:
     It keeps what detectors and steps work out from it, so several run faster on one `Image`.
     """
 
-    pixels: Array
-    """Read-only `(H, W, channels)` without alpha, as uint8, uint16, float32 or float64."""
     valid: Bools | None
     """Read-only `(H, W)`, False where a channel has no data; None when every pixel has."""
     position: Mapping[str, int]
     """Its place in a stack: `t`, `z` and `series` if the file names them, or else `page`."""
+    _samples: Array
+    """The pixels, which may still lie in planes: work on one channel never needs them mixed."""
     _address: Address | None
     _facts: Facts
     _present: Bools | None
@@ -77,7 +77,7 @@ class Image:
     ) -> None:
         """Every image is made here."""
         vars(self).update(
-            pixels=read_only(pixels),
+            _samples=read_only(pixels),
             valid=None if valid is None else read_only(valid),
             position=dict(position or {}),
             _address=_address,
@@ -88,6 +88,13 @@ class Image:
     def _but(self, **changes: Any) -> Self:
         """Another image, which shares nothing that was computed from this one."""
         return self._borrowing(**self.__getstate__() | changes)
+
+    @property
+    def pixels(self) -> Array:
+        """Read-only `(H, W, channels)` without alpha, as uint8, uint16, float32 or float64."""
+        if not self._samples.flags.c_contiguous:
+            vars(self)["_samples"] = read_only(interleaved(self._samples))
+        return self._samples
 
     @cached_property
     def _prepared(self) -> _core.Prepared:
@@ -101,8 +108,8 @@ class Image:
 
     def _detached(self) -> Self:
         """The same pixels without anything computed from them, for a result to keep."""
-        image = self._but()
-        vars(image)["_checksum"] = self._checksum
+        known, image = self._checksum, self._but()
+        vars(image)["_checksum"] = known
         return image
 
     @property
@@ -128,7 +135,7 @@ class Image:
     @property
     def channel_names(self) -> tuple[str, ...]:
         """A distinct name for each channel: the file's, or else its index as text."""
-        count, given = self.pixels.shape[2], self._facts.channel_names
+        count, given = self._samples.shape[2], self._facts.channel_names
         given = given if len(given) == count else ("",) * count
         names = [name or str(index) for index, name in enumerate(given)]
         if len(set(names)) < count:
@@ -146,7 +153,7 @@ class Image:
             return self
         own = None if self._present is None else self._present[..., index]
         return self._but(
-            pixels=np.ascontiguousarray(self.pixels[..., index : index + 1]),
+            pixels=np.ascontiguousarray(self._samples[..., index : index + 1]),
             valid=self.valid if own is None else valid_pixels(self.shape, own, None),
             _address=self._address and self._address._replace(channel=index),
             _facts=self._facts._replace(channel_names=(names[index],)),
@@ -156,7 +163,7 @@ class Image:
     @property
     def shape(self) -> tuple[int, int]:
         """Height and width."""
-        return self.pixels.shape[0], self.pixels.shape[1]
+        return self._samples.shape[0], self._samples.shape[1]
 
     def masked_array(self) -> np.ma.MaskedArray[Any, Any]:
         """The pixels, read-only and masked where there is no data. `(H, W)` if they are grey."""
@@ -176,8 +183,8 @@ class Image:
         raise AttributeError(f"Image is immutable: cannot delete {name}")
 
     def __getstate__(self) -> dict[str, Any]:
-        names = "pixels", "valid", "position", "_address", "_facts", "_present"
-        return {name: getattr(self, name) for name in names}
+        names = "valid", "position", "_address", "_facts", "_present"
+        return {"pixels": self._samples} | {name: getattr(self, name) for name in names}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A buffer that came over a network may start at any address.
@@ -185,7 +192,7 @@ class Image:
         self._fill(**state | {"pixels": pixels})
 
     def __repr__(self) -> str:
-        return f"<Image: {' x '.join(map(str, self.pixels.shape))}, {self.pixels.dtype}>"
+        return f"<Image: {' x '.join(map(str, self._samples.shape))}, {self._samples.dtype}>"
 
 
 type ImageLike = ArrayLike | str | os.PathLike[str] | Image

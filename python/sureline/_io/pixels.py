@@ -45,11 +45,14 @@ def as_decoded(source: object, channel_axis: ChannelAxis) -> Decoded:
 
 
 def checked_pixels(decoded: Decoded, mask: ArrayLike | None, *, copy: bool) -> Pixels:
-    """The result of `as_decoded`, never changed. Without `copy`, its memory is shared if it can."""
+    """The result of `as_decoded`, never changed. Without `copy`, its memory is shared if it can.
+
+    Channels that lie in planes stay so, until `interleaved` is called.
+    """
     array = decoded.pixels
     pixels = _in_core_dtype(np.asarray(array))
     if copy and np.may_share_memory(pixels, array):
-        pixels = pixels.copy()
+        pixels = pixels.copy("K")
     present = np.isfinite(pixels) if pixels.dtype.kind == "f" else None
     if (hidden := getattr(array, "mask", None)) is not None and np.any(hidden):
         present = ~hidden if present is None else present & ~hidden
@@ -95,12 +98,19 @@ def _in_core_dtype(pixels: Array) -> Array:
     if dtype not in _CORE_DTYPES:
         dtype = next((d for d in _CORE_DTYPES if np.can_cast(dtype, d)), _CORE_DTYPES[-1])
     if pixels.shape[2] > 1 and pixels.strides[2] > pixels.strides[0] > 0:
-        # NumPy is several times slower to interleave planes.
-        planes = np.require(np.moveaxis(pixels, 2, 0), dtype, ["C_CONTIGUOUS", "ALIGNED"])
-        interleaved, bits = np.empty(pixels.shape, dtype), f"u{dtype.itemsize}"
-        _core.interleave_into(planes.view(bits), interleaved.view(bits))
-        return interleaved
+        planes = np.require(pixels.transpose(2, 0, 1), dtype, ["C_CONTIGUOUS", "ALIGNED"])
+        return planes.transpose(1, 2, 0)
     return np.require(pixels, dtype, ["C_CONTIGUOUS", "ALIGNED"])
+
+
+def interleaved(pixels: Array) -> Array:
+    """Checked pixels in the order that the core reads. NumPy is several times slower at this."""
+    if pixels.flags.c_contiguous:
+        return pixels
+    result, bits = np.empty(pixels.shape, pixels.dtype), f"u{pixels.itemsize}"
+    planes = np.ascontiguousarray(pixels.transpose(2, 0, 1))
+    _core.interleave_into(planes.view(bits), result.view(bits))
+    return result
 
 
 def checked_mask(shape: tuple[int, ...], mask: ArrayLike) -> Array:
