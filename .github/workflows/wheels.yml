@@ -23,6 +23,7 @@ jobs:
         with:
           python-version-file: .python-version
       - run: rustup toolchain install stable --profile default && rustup default stable
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
   wheel:

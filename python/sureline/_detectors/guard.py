@@ -15,7 +15,7 @@ from typing import BinaryIO, NoReturn
 from sureline import _core
 from sureline._io.image import Image
 from sureline._io.memory import fits
-
+from sureline._io.warning_filter import filtering
 
 # Above the most that any built-in detector has been seen to take for a pixel, and for each channel.
 _WORST_BYTES, _WORST_BYTES_A_CHANNEL = 400, 16
@@ -70,7 +70,10 @@ def _tried_apart[Result](work: Callable[[], Result], size: str) -> Result:
 
     source, sink = os.pipe()
     with open(source, "rb") as reading, open(sink, "wb") as writing:
-        if (child := os.fork()) == 0:
+        # The child waits on no other thread: the core gives it a pool of its own.
+        with filtering("ignore", DeprecationWarning):
+            child = os.fork()
+        if child == 0:
             reading.close()
             _report(work, writing)
         try:

@@ -10,7 +10,7 @@ import numpy as np
 
 from sureline._arrays import Array
 from sureline._io.formats.decoded import Decoded, Planes, check_room, upright
-from sureline._io.formats.warning_filter import filtering
+from sureline._io.warning_filter import filtering
 
 if TYPE_CHECKING:
     import PIL.Image
