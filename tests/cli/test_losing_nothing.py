@@ -11,6 +11,7 @@ from support.command import files_in, refusal, run, save
 from support.curves import disc
 from sureline._cli.formats import FORMATS
 from sureline._cli.record import RECORD
+from sureline._cli.run import Run
 
 
 def centres(path):
@@ -75,6 +76,17 @@ def test_a_table_resumes_from_the_images_that_were_done(capsys):
     assert run("in -o all.csv --resume") == 0
     assert centres("all.csv") == [60]
     assert files_in(".") == ["all.counts.csv", "all.csv", "in/b.png"]
+
+
+def test_a_table_that_is_current_clears_the_parts_of_a_run_that_was_stopped(monkeypatch):
+    save("in/a.png")
+    run("in -o all.csv")
+    with monkeypatch.context() as patch:
+        patch.setattr(Run, "finish", lambda *_: None)
+        run("in -o all.csv --pixel-size 2")
+    assert len(files_in(".")) == 4
+    assert run("in -o all.csv --resume") == 0
+    assert (files_in("."), centres("all.csv")) == (["all.counts.csv", "all.csv", "in/a.png"], [70])
 
 
 def test_a_failure_says_that_the_old_result_is_still_there(capsys):

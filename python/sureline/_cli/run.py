@@ -51,9 +51,13 @@ class Run:
             self.remove_drafts()
         if (path := self.plan.table) == STANDARD_OUTPUT:
             self._parts = Path(tempfile.mkdtemp())
-        elif path is not None and not (self.resume and self._has_current_table()):
-            self._parts = path.with_name(f".sureline-{_text_digest([path.name])[:8]}.parts")
-            self._parts.mkdir(parents=True, exist_ok=True)
+        elif path is not None:
+            parts = path.with_name(f".sureline-{_text_digest([path.name])[:8]}.parts")
+            if self.resume and self._has_current_table():
+                shutil.rmtree(parts, ignore_errors=True)  # left by a run that was killed
+            else:
+                parts.mkdir(parents=True, exist_ok=True)
+                self._parts = parts
 
     def remove_drafts(self) -> None:
         outputs = [output.path for job in self.plan.jobs for output in job.outputs]
