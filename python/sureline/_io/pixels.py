@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sureline import _core
 from sureline._arrays import Array, Bools
 from sureline._checks import image_size, whole_number
+from sureline._io.fill_values import without_fill_values
 from sureline._io.formats.decoded import Decoded
 from sureline._io.formats.pictures import from_pillow
 
@@ -56,7 +57,7 @@ def checked_pixels(decoded: Decoded, mask: ArrayLike | None, *, copy: bool) -> P
     present = np.isfinite(pixels) if pixels.dtype.kind == "f" else None
     if (hidden := getattr(array, "mask", None)) is not None and np.any(hidden):
         present = ~hidden if present is None else present & ~hidden
-    with_data = None
+    present, with_data = without_fill_values(pixels, present), None
     if present is not None and not present.all():
         # NumPy is slow to reduce along a short last axis.
         with_data = np.ascontiguousarray(reduce(np.logical_and, np.moveaxis(present, 2, 0)))

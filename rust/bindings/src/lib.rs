@@ -8,8 +8,10 @@ mod image;
 mod level_lines;
 
 mod arrays;
+mod certify;
 mod outlines;
 mod regions;
+mod split;
 mod steps;
 mod threads;
 
@@ -36,6 +38,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     image::register(module)?;
     level_lines::register(module)?;
     outlines::register(module)?;
+    certify::register(module)?;
+    split::register(module)?;
     steps::register(module)?;
     Ok(())
 }
