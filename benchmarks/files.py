@@ -62,7 +62,9 @@ def files(folder: Path, repeats: int) -> Iterator[tuple[str, Path, Callable[[Pat
         heights = np.where(colour[..., 0] > 9, deep[..., 0], np.float32(-9999))
         place = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 4e6)}
         layout = {"dtype": "float32", "nodata": -9999, "compress": compression and "deflate"}
-        with rasterio.open(path, "w", "GTiff", *heights.shape[::-1], 1, **place, **layout) as raster:
+        with rasterio.open(
+            path, "w", "GTiff", *heights.shape[::-1], 1, **place, **layout
+        ) as raster:
             raster.write(heights, 1)
         yield f"GeoTIFF with no-data, {kind}, rasterio", path, by_rasterio
 

@@ -47,8 +47,8 @@ CASES: dict[str, Callable[[int], Call]] = {
 }
 
 
-def measure(name: str, side: int) -> tuple[float, int, float]:
-    """The best processor time of three, over all threads; the result's size; and the peak bytes a pixel."""
+def measure(name: str, side: int, runs: int) -> tuple[float, int, float]:
+    """The best processor time, over all threads; the result's size; and the peak bytes a pixel."""
 
     def kilobytes(field: str) -> int:
         return int(Path("/proc/self/status").read_text().split(field)[1].split()[0])
@@ -56,7 +56,7 @@ def measure(name: str, side: int) -> tuple[float, int, float]:
     call, times, peaks = CASES[name](side), [], []
     Path("/proc/self/clear_refs").write_text("5")
     before = kilobytes("VmRSS:")
-    for _ in range(3):
+    for _ in range(runs):
         start = time.process_time()
         result = call()
         times.append(time.process_time() - start)
@@ -66,9 +66,9 @@ def measure(name: str, side: int) -> tuple[float, int, float]:
     return min(times), size, 1024 * peaks[0] / side**2
 
 
-def in_own_process(name: str, side: int) -> tuple[float, int, float]:
+def in_own_process(name: str, side: int, runs: int = 3) -> tuple[float, int, float]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(measure, name, side).result()
+        return pool.submit(measure, name, side, runs).result()
 
 
 if __name__ == "__main__":

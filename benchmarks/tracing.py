@@ -2,8 +2,8 @@
 
 python benchmarks/tracing.py DRAWING... [--pictures FOLDER]
 
-It needs the program potrace. Drawings are dark on light. Potrace is told the middle grey, between
-the medians of the ink and of the paper, and both renderings are scored with those two greys.
+It needs the program potrace. A drawing on a dark ground is inverted. Potrace is told the grey midway
+between the medians of the ink and of the paper, and both renderings are scored with those two.
 """
 
 import argparse
@@ -17,7 +17,7 @@ import numpy as np
 import resvg_py
 import sureline as sl
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 from report import header, row
 from skimage.filters import threshold_otsu
 
@@ -37,6 +37,8 @@ def output_of(*command: object) -> str:
 
 def compare(path: Path, scratch: Path, pictures: Path | None) -> None:
     grey = Image.fromarray(sl.read(path).pixels.squeeze().astype(np.uint8)).convert("L")
+    if np.median(grey) < 128:
+        grey = ImageOps.invert(grey)
     grey.save(file := scratch / "drawing.pgm")
     pixels = np.asarray(grey)
     is_ink = pixels <= threshold_otsu(pixels)

@@ -18,7 +18,7 @@ from support.detectors import DETECTORS, assert_same, photograph
 needs_posix = pytest.mark.skipif(os.name != "posix", reason="fork and SIGINT are POSIX")
 
 
-@pytest.mark.parametrize("method", [pytest.param("fork", marks=needs_posix), "spawn"])
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 def test_detectors_results_and_errors_pass_through_a_pool_of_processes(method):
     image = photograph()
     expected = [detector(image) for detector in DETECTORS.values()]

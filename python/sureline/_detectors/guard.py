@@ -17,7 +17,7 @@ from sureline._io.image import Image
 from sureline._io.memory import fits
 from sureline._io.warning_filter import filtering
 
-# Above the most that any built-in detector has been seen to take for a pixel, and for each channel.
+# For a pixel, and for each channel: half as much again as `benchmarks/growth.py` finds at worst.
 _WORST_BYTES, _WORST_BYTES_A_CHANNEL = 400, 16
 # Other threads' work may be waiting for this thread's, so this one does not wait for ever.
 _LONGEST_WAIT_SECONDS = 60
