@@ -2,8 +2,8 @@
 
 python benchmarks/tracing.py DRAWING... [--pictures FOLDER]
 
-It needs the program potrace. A drawing on a dark ground is inverted. Potrace is told the grey midway
-between the medians of the ink and of the paper, and both renderings are scored with those two.
+It needs the program potrace. A drawing on a dark ground is inverted. Potrace is told the grey
+midway between the medians of the ink and of the paper, and both renderings are scored with those.
 """
 
 import argparse

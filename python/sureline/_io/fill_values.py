@@ -1,4 +1,4 @@
-"""Values such as −3.4e38 and 9.97e36, which files hold in place of data and do not always declare."""
+"""Values such as −3.4e38 and 9.97e36, which files hold in place of data, not always declared."""
 
 import numpy as np
 

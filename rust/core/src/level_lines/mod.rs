@@ -38,7 +38,7 @@ use crate::{Cancel, Result};
 
 /// About how many points [`level_lines`] would give.
 pub fn crossings(image: Image, levels: &LevelChoice) -> Result<u64> {
-    Ok(Topography::new(image, levels, Norm::AtCentre)?.crossings())
+    Ok(Topography::new(image, levels)?.crossings())
 }
 
 /// Every level line, with its level and its parent.
