@@ -1,31 +1,35 @@
 """Running a detector over many images."""
 
-from __future__ import annotations
-
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Literal, overload
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from sureline import _core
+from sureline._arrays import Array
 from sureline._checks import one_of, whole_number
 from sureline._curves.curves import Curves
 from sureline._detectors.presets import DEFAULT, DETECTORS
-from sureline._io.image import ImageLike
+from sureline._io.image import Image, ImageLike
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
-_Detect: TypeAlias = Callable[[ImageLike], Curves]
+# An alias is not evaluated when a signature is read, so the slow import can wait.
+type _Executor = Executor
+type _Detect = Callable[[ImageLike], Curves]
 
 # Each detection already uses every core. More threads only overlap the decoding and the writing.
 _MOST_THREADS = 8
+# What stops each of this process's batches, by its name. An event cannot go to another process.
+_STOPS: WeakValueDictionary[str, threading.Event] = WeakValueDictionary()
 
 
 class ImageError(ValueError):
@@ -47,30 +51,30 @@ def detect_many(
     images: Iterable[ImageLike],
     detector: _Detect | None = None,
     *,
-    executor: Executor | None = None,
+    executor: _Executor | None = None,
     errors: Literal["raise"] = "raise",
     progress: bool = False,
     prefetch: int | None = None,
-) -> Generator[Curves, None, None]: ...
+) -> Generator[Curves]: ...
 @overload
 def detect_many(
     images: Iterable[ImageLike],
     detector: _Detect | None = None,
     *,
-    executor: Executor | None = None,
+    executor: _Executor | None = None,
     errors: Literal["return"],
     progress: bool = False,
     prefetch: int | None = None,
-) -> Generator[Curves | ImageError, None, None]: ...
+) -> Generator[Curves | ImageError]: ...
 def detect_many(
     images: Iterable[ImageLike],
     detector: _Detect | None = None,
     *,
-    executor: Executor | None = None,
+    executor: _Executor | None = None,
     errors: Literal["raise", "return"] = "raise",
     progress: bool = False,
     prefetch: int | None = None,
-) -> Generator[Curves | ImageError, None, None]:
+) -> Generator[Curves | ImageError]:
     """Yield the curves of each array or file, lazily and in order.
 
     The work runs on local threads, or on any `concurrent.futures` executor, such as Dask's
@@ -80,6 +84,11 @@ def detect_many(
     """
     if isinstance(images, str | os.PathLike):
         raise TypeError("images must be several images or paths, such as Path(folder).glob('*')")
+    if isinstance(images, np.ndarray) and (images.ndim < 3 or _is_one_picture(images)):
+        raise TypeError(
+            f"an array of shape {images.shape} is one image, not several: call the detector on it, "
+            "or pass list(images) if its first axis does count images"
+        )
     detector = DETECTORS[DEFAULT]() if detector is None else detector
     if isinstance(detector, type) or not callable(detector):
         raise TypeError(f"detector must be one such as MeaningfulBoundaries(), not {detector!r}")
@@ -88,6 +97,10 @@ def detect_many(
     total = len(images) if isinstance(images, Sized) else None
     outcomes = map_in_order(detector, map(_held, images), executor, prefetch)
     return _results(with_progress(outcomes, total) if progress else outcomes, errors)
+
+
+def _is_one_picture(array: Array) -> bool:
+    return array.ndim == 3 and array.shape[2] <= 4
 
 
 def _held(image: ImageLike) -> ImageLike:
@@ -100,14 +113,15 @@ def _held(image: ImageLike) -> ImageLike:
 
 
 def _results(
-    outcomes: Generator[tuple[ImageLike, Curves | Exception], None, None], errors: str
-) -> Generator[Curves | ImageError, None, None]:
+    outcomes: Generator[tuple[ImageLike, Curves | Exception]], errors: str
+) -> Generator[Curves | ImageError]:
     with closing(outcomes):
         for index, (image, outcome) in enumerate(outcomes):
             if not isinstance(outcome, Exception):
                 yield outcome
                 continue
-            path = image if isinstance(image, Path) else None
+            source = image.path if isinstance(image, Image) else image
+            path = source if isinstance(source, Path) else None
             error = ImageError(f"image {index}: {explained(outcome, path)}", index, path)
             error.__cause__ = outcome
             if errors == "raise":
@@ -122,25 +136,26 @@ def explained(error: Exception, path: Path | None) -> str:
 
 
 def threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min((cores or 1) + 1, _MOST_THREADS)
+    return min((os.process_cpu_count() or 1) + 1, _MOST_THREADS)
 
 
-def map_in_order(
-    function: Callable[[_Item], _Result],
-    items: Iterable[_Item],
+def map_in_order[Item, Result](
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
     executor: Executor | None,
     prefetch: int,
-) -> Generator[tuple[_Item, _Result | Exception], None, None]:
+) -> Generator[tuple[Item, Result | Exception]]:
     """Each item with its result or its error. `Executor.map` would drain `items` first."""
     from concurrent.futures import ThreadPoolExecutor
 
     pool = ThreadPoolExecutor(min(threads(), prefetch)) if executor is None else executor
-    pending: deque[tuple[_Item, Future[_Result]]] = deque()
+    pending: deque[tuple[Item, Future[Result]]] = deque()
+    batch = os.urandom(16).hex()
+    _STOPS[batch] = stop = threading.Event()
     try:
         try:
-            for item in items:
-                pending.append((item, pool.submit(function, item)))
+            for index, item in enumerate(items):
+                pending.append((item, _submitted(pool, _Task(function, item, batch, index))))
                 if len(pending) == prefetch:
                     yield _awaited(*pending.popleft())
         except Exception:  # the source broke, but what it gave before is still good
@@ -148,29 +163,64 @@ def map_in_order(
             raise
         yield from _drained(pending)
     finally:
+        stop.set()
         for _, future in pending:
             future.cancel()
         if executor is None:
             pool.shutdown(wait=False)
 
 
-def _drained(
-    pending: deque[tuple[_Item, Future[_Result]]],
-) -> Iterator[tuple[_Item, _Result | Exception]]:
+@dataclass(frozen=True, eq=False, repr=False)
+class _Task[Item, Result]:
+    """One call. Dask runs tasks that look equal only once, so no two look equal."""
+
+    function: Callable[[Item], Result]
+    item: Item
+    batch: str
+    index: int
+
+    def __dask_tokenize__(self) -> tuple[str, int]:
+        return self.batch, self.index
+
+    def __call__(self) -> Result:
+        before = _core.watch(_STOPS.get(self.batch))
+        try:
+            return self.function(self.item)
+        except KeyboardInterrupt as interrupt:
+            if (stop := _core.watch(None)) is None or not stop.is_set():
+                raise
+            # No one waits for this any more, and a worker must not take it for its own Ctrl-C.
+            raise RuntimeError("the batch was stopped") from interrupt
+        finally:
+            _core.watch(before)
+
+
+def _submitted[Item, Result](pool: Executor, task: _Task[Item, Result]) -> Future[Result]:
+    from concurrent.futures import BrokenExecutor, Future
+
+    try:
+        return pool.submit(task)
+    except BrokenExecutor as error:  # a worker died, and the pool takes no more
+        failed: Future[Result] = Future()
+        failed.set_exception(error)
+        return failed
+
+
+def _drained[Item, Result](
+    pending: deque[tuple[Item, Future[Result]]],
+) -> Iterator[tuple[Item, Result | Exception]]:
     while pending:
         yield _awaited(*pending.popleft())
 
 
-def _awaited(item: _Item, future: Future[_Result]) -> tuple[_Item, _Result | Exception]:
+def _awaited[Item, Result](item: Item, future: Future[Result]) -> tuple[Item, Result | Exception]:
     try:
         return item, future.result()
     except Exception as error:
         return item, error
 
 
-def with_progress(
-    items: Generator[_Item, None, None], total: int | None
-) -> Generator[_Item, None, None]:
+def with_progress[Item](items: Generator[Item], total: int | None) -> Generator[Item]:
     from tqdm import tqdm
 
     with closing(items):

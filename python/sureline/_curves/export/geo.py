@@ -1,7 +1,5 @@
 """Simple features: GeoJSON and shapely. Polygons are valid, with counter-clockwise exteriors."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +14,8 @@ from sureline._io.atomic import PathLike, write_or_return
 if TYPE_CHECKING:
     from shapely import Geometry
 
-SIGNATURE = b'{"type":"FeatureCollection","generator":"sureline"'
+# An alias is not evaluated when a signature is read, so shapely need not be imported.
+type _Geometry = Geometry
 
 _PROPERTIES = (
     *("closed", "length", "polarity", "depth", "truncated"),
@@ -30,20 +29,21 @@ def to_geojson(
     """Write a feature collection, or return its text if there is no `path`.
 
     Each curve that is not a hole is a feature, whose id is its index. `crs` names the coordinate
-    system, such as `"EPSG:32633"` or a raster's `crs`; GIS programs otherwise assume degrees.
+    system, such as `"EPSG:32633"` or a raster's `crs`, if `transform` did not. GIS programs
+    otherwise assume degrees.
     """
-    return write_or_return(path, _collection(curves, crs))
+    return write_or_return(path, encoded(curves, crs))
 
 
 def geo_interface(curves: CurveArrays) -> dict[str, Any]:
     """The feature collection of `to_geojson`, as GeoPandas and others ask for it."""
     import json
 
-    features = json.loads(b"".join(_collection(curves, None)))["features"]
+    features = json.loads(b"".join(encoded(curves)))["features"]
     return {"type": "FeatureCollection", "features": features}
 
 
-def _collection(curves: CurveArrays, crs: object) -> list[bytes]:
+def encoded(curves: CurveArrays, crs: object = None) -> list[bytes]:
     import json
 
     columns = {name: getattr(curves, name) for name in _PROPERTIES} | custom_per_curve(curves)
@@ -57,14 +57,14 @@ def _collection(curves: CurveArrays, crs: object) -> list[bytes]:
         )
         for name, column in columns.items()
     ]
-    chunks = [SIGNATURE]
-    if crs is not None:
-        name = f"EPSG:{crs}" if isinstance(crs, int) else str(crs)
+    chunks = [b'{"type":"FeatureCollection","generator":"sureline"']
+    if (crs := curves._crs if crs is None else crs) is not None:
+        name = f"EPSG:{crs}" if str(crs).isdecimal() else str(crs)
         chunks += [b',"crs":', json.dumps({"type": "name", "properties": {"name": name}}).encode()]
     return [*chunks, b',"features":[', *_core.geojson_features(curves, properties), b"\n]}\n"]
 
 
-def to_shapely(curves: CurveArrays) -> list[Geometry]:
+def to_shapely(curves: CurveArrays) -> list[_Geometry]:
     """A valid geometry for each curve that is not a hole, that is where `hole_of` is -1.
 
     A closed curve gives a `Polygon` with its holes, or a `MultiPolygon` if it touches or crosses

@@ -2,7 +2,9 @@
 
 pub mod cancel;
 pub mod groups;
+pub mod interleave;
 pub mod lazy;
+pub mod memory;
 pub mod parallel;
 pub mod quantile;
 pub mod simd;
