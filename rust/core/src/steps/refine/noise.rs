@@ -12,8 +12,10 @@ use crate::image::noise::View;
 use crate::image::{Axis, Image, Palette};
 use crate::{Cancel, Result};
 
-/// The r that white noise beside an edge may show by chance, and the greatest that is believed.
-const CHANCE: f32 = 1.1;
+/// Codecs flatten the ground that r is read from more than the blocks that hold an edge, so it is raised
+/// by this much. `benchmarks/accuracy.py` compares the errors that result with those observed.
+const CAUTION: f32 = 1.12;
+/// The greatest r that is believed: that of a blur of 2.4 pixels.
 const MOST_RATIO: f32 = 3.0;
 
 pub struct Noise<'a> {
@@ -48,7 +50,7 @@ impl<'a> Noise<'a> {
     pub fn unseen(&self, point: Point) -> f32 {
         let variance = |((fine, halved), axis): ((&View, &View), &Axis)| {
             let seeming = shown(fine, point);
-            let ratio = (2.0 * shown(halved, point) / seeming / CHANCE).clamp(1.0, MOST_RATIO);
+            let ratio = (2.0 * shown(halved, point) / seeming * CAUTION).clamp(1.0, MOST_RATIO);
             (axis.brightness * seeming).powi(2) * ((3.0 * ratio / (4.0 - ratio)).powi(2) - 1.0)
         };
         self.fine
