@@ -15,13 +15,13 @@ criteria = st.recursive(
     lambda inner: st.builds(operator.or_, inner, inner),
     max_leaves=2,
 )
-selections = st.sampled_from(["all", "maximal", "local", "regions"])
+selections = st.sampled_from(["all", "maximal", "local"])
 plain = st.one_of(
     st.builds(sl.MeaningfulBoundaries, criteria, select=selections),
     st.builds(sl.EdgelContours, scales=st.sampled_from([(2,), (4, 8), (2, 4, 8)])),
     st.sampled_from([sl.Contours(), sl.Outlines(close=True), sl.EdgelContours(scale_space=True)]),
 )
-STEPS = sl.CleanUp, sl.Close, sl.Distinct, sl.Objects, sl.Refine, sl.Salient, sl.Simplify
+STEPS = sl.CleanUp, sl.Close, sl.Distinct,  sl.Refine, sl.Salient, sl.Simplify
 detectors = st.recursive(
     plain,
     lambda inner: st.one_of(

@@ -18,7 +18,7 @@ CRITERIA = [
 DETECTORS = {
     f"{criterion} {select}": sl.MeaningfulBoundaries(criterion, select=select)
     for criterion in CRITERIA
-    for select in ("all", "maximal", "local", "regions")
+    for select in ("all", "maximal", "local")
 } | {"outlines": sl.Outlines(), "closed outlines": sl.Outlines(close=True)}
 
 

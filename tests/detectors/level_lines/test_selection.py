@@ -89,46 +89,22 @@ def test_maximal_lines_are_among_the_meaningful_ones(case, eps, scales):
     assert found.log10_nfa.min(initial=99) == every.log10_nfa.min(initial=99)
 
 
-@given(with_masks(scenes()), EPSILONS)
-def test_regions_keeps_the_steepest_of_the_lines_above_the_median_gradient(case, eps):
-    (image, valid), gradient = case, nfa.Gradient(*case, over_cells=True)
-    lines, steep = reference.level_lines(image, None, valid), {}
-    for line in lines:
-        mu = min(gradient.of[cell] for cell in line.cells)
-        is_steep = 2 * sum(gradient.of[c] >= mu for c in gradient.counted) <= len(gradient.counted)
-        score = math.log10(len(lines)) - is_steep * gradient.contrast(line)
-        if score < math.log10(eps):
-            steep[line.key] = mu, score
-    found = sl.MeaningfulBoundaries(select="regions", eps=eps)(image, mask=valid)
-    kept = [steep[reference.sides_key(curve.xy)] for curve in found]
-    assert found.log10_nfa == pytest.approx([score for _, score in kept])
-    assert max(kept, default=[0])[0] == max(steep.values(), default=[0])[0]
-
-
-@pytest.mark.parametrize("select", ["maximal", "local", "regions"])
+@pytest.mark.parametrize("select", ["maximal", "local"])
 @pytest.mark.parametrize("blur", [0.01, 1, 3])
 @pytest.mark.parametrize("slope", [0, 0.3])
 def test_an_edge_through_the_middle_comes_out_once(select, blur, slope):
     y, x = np.indices((61, 80)) - np.array([30, 39.5])[:, None, None]
     image = (100 * np.tanh((x + slope * y) / blur)).round()
     found = sl.MeaningfulBoundaries(select=select, levels=np.arange(-100, 100) + 0.5)(image)
-    if select != "regions" or not slope:
-        assert len(found) == 1
+    assert len(found) == 1
     assert abs(found.points[:, 0].mean() - 39.5) < (0.05 if blur < 1 or not slope else blur)
 
 
-@pytest.mark.parametrize("select", ["maximal", "local", "regions"])
+@pytest.mark.parametrize("select", ["maximal", "local"])
 def test_a_bright_and_a_dark_object_at_the_border_both_come_out(select):
     image = np.zeros((60, 80))
     image[10:30, :15], image[25:50, -20:] = 1, -1
     assert len(sl.MeaningfulBoundaries(select=select)(image)) == 2
-
-
-def test_only_regions_tells_apart_concentric_discs_of_one_polarity():
-    radius = np.hypot(*np.indices((100, 100)) - 49.5)
-    image = 1.0 * (radius < 40) + (radius < 15)
-    assert len(sl.MeaningfulBoundaries()(image)) == 1
-    assert sl.MeaningfulBoundaries(select="regions")(image).parent.tolist() == [-1, 0]
 
 
 def test_deep_nesting_pays_more_for_later_visits_and_loses_no_line():

@@ -87,7 +87,7 @@ impl Cells {
         has_fringes: bool,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let per_spike = PER_SPIKE * SPIKE_DECAY.powi(plane.bin.ilog2() as i32);
+        let per_spike = crate::runtime::knob("PER_SPIKE", PER_SPIKE) * SPIKE_DECAY.powi(plane.bin.ilog2() as i32);
         let judge = Judge {
             plane,
             view,

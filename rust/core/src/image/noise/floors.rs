@@ -42,7 +42,7 @@ impl Floors {
             let clipped = [low + 0.3 * axis.step, high - 0.3 * axis.step];
             let excess = |bound: f32, sign: f32| clipped_noise(&patches, bound, sign);
             let excess = excess(clipped[0], 1.0).max(excess(clipped[1], -1.0));
-            let when_flat = (FLATTENED * axis.rounding).max(axis.block_step);
+            let when_flat = (crate::runtime::knob("FLATTENED", FLATTENED) * axis.rounding).max(axis.block_step);
             Self {
                 everywhere: (ROUNDED * axis.rounding).max(OF_BLOCK_STEP * axis.block_step),
                 when_flat,

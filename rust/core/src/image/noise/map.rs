@@ -18,6 +18,7 @@
 use rayon::prelude::*;
 
 use super::floors::Floors;
+use super::level::{LENGTHS, Level};
 use super::responses::Responses;
 use super::scores::{Levels, Scores};
 use crate::image::plane::Plane;
@@ -54,28 +55,7 @@ const BAR_FLOOR: f32 = 3.0;
 const MOST_FALL: f32 = 1.7;
 /// The mean of ln(Hessian's energy/gradient's energy) in white noise.
 const WHITE_BEND: f32 = 1.63;
-/// The correlation length along a curve, in pixels of the plane: in white noise, and at most.
-pub(super) const LENGTHS: [f32; 2] = [3.0, 12.0];
 const MOST_ANISOTROPY: f32 = 0.7;
-
-/// The noise in one tile. Deviations are roots of the geometric mean of the energy.
-#[derive(Debug, Clone, Copy)]
-pub struct Level {
-    /// The inverse deviations of the gradient: anywhere, and on the dark and the bright plateau.
-    pub per_step: [f32; 3],
-    /// That of the Hessian.
-    pub per_bar: f32,
-    /// The values of those two plateaus.
-    pub plateaus: [f32; 2],
-    /// The inverse of the correlation length.
-    pub per_length: f32,
-    /// The mean cosine and sine of twice the gradient's angle.
-    pub anisotropy: [f32; 2],
-    /// ln of the gradient's energy: in the quietest part around, with no floor; and what this tile
-    /// passes to the next scale.
-    shown: f32,
-    lasting: f32,
-}
 
 /// A plane, with its noise.
 pub struct View<'a> {
@@ -185,23 +165,6 @@ impl NoiseMap {
     pub fn along_row<S: Simd>(&self, simd: S, [x, y]: [usize; 2]) -> Levels<S> {
         let pair = [self.at([x, y]), self.at([x + SIDE, y])];
         Levels::of(simd, std::array::from_fn(|lane| pair[lane / SIDE]))
-    }
-}
-
-impl Level {
-    /// The root of the geometric mean of the gradient's energy in white noise of unit deviation:
-    /// √(2·e^−γ·5/64), where 5/64 is the variance of one component.
-    const OF_WHITE: f32 = 0.296;
-
-    /// The deviation of the white noise, in the plane's pixels, that is as strong as what the quietest
-    /// part of this tile's surroundings shows.
-    pub fn shown_deviation(&self) -> f32 {
-        (0.5 * self.shown).exp() / Self::OF_WHITE
-    }
-
-    /// The same for the level that an edge anywhere in the tile is judged against.
-    pub fn deviation(&self) -> f32 {
-        self.per_step[0].recip() / Self::OF_WHITE
     }
 }
 

@@ -9,13 +9,14 @@
 //! compression may have hidden.
 
 mod floors;
+mod level;
 mod map;
 pub mod responses;
 mod scores;
 pub mod white;
 
 pub use self::floors::Floors;
-pub use self::map::{Level, NoiseMap, View};
+pub use self::map::{NoiseMap, View};
 pub use self::scores::Scores;
 
 /// The null hypothesis of a detector.

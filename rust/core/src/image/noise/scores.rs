@@ -7,7 +7,7 @@
 //!
 //! The prices are fitted by `tools/fit_noise.py`, so a bound that rests on them is measured, not proved.
 
-use super::map::{LENGTHS, Level};
+use super::level::{LENGTHS, Level};
 use super::responses::Responses;
 use crate::runtime::simd::*;
 

@@ -9,58 +9,60 @@
 
 use crate::geometry::Point;
 use crate::image::noise::View;
-use crate::image::{Axis, Image, Palette};
+use crate::image::{ Image, Palette};
 use crate::{Cancel, Result};
 
 /// Codecs flatten the ground that r is read from more than the blocks that hold an edge, so it is raised
 /// by this much. `benchmarks/accuracy.py` compares the errors that result with those observed.
 const CAUTION: f32 = 1.12;
-/// The greatest r that is believed: that of a blur of 2.4 pixels.
-const MOST_RATIO: f32 = 3.0;
+/// How many times stronger than that filter's white noise may seem by chance.
+const CHANCE: f32 = 1.3;
+/// The greatest r that is believed: that of a blur of 2.1 pixels.
+const MOST_RATIO: f32 = 2.8;
 
 pub struct Noise<'a> {
     fine: Vec<View<'a>>,
     halved: Vec<View<'a>>,
     palette: &'a Palette,
+/// What each plane's variance adds to that of a channel.
+shares: Vec<f32>,
 }
 
 impl<'a> Noise<'a> {
     pub fn new(image: Image<'a>, cancel: &Cancel) -> Result<Self> {
-        Ok(Self {
+        let palette = image.palette()?;
+let mut shares = vec![0.0; palette.axes.len()];
+for &(plane, weight) in palette.mixing.iter().flatten() {
+    shares[plane] += weight * weight / palette.mixing.len() as f32;
+}
+Ok(Self {
             fine: image.noise(1, cancel)?,
             halved: image.noise(2, cancel)?,
-            palette: image.palette()?,
+            palette, shares,
         })
     }
 
-    /// The deviation of a channel near a point, in the palette's unit.
-    pub fn deviation(&self, point: Point) -> f32 {
-        let of_plane = |plane: usize| match self.fine.get(plane) {
-            Some(view) => shown(view, point),
-            None => self.palette.axes[plane].deviation,
+    /// Near a point, in the palette's unit: the deviation of a channel from one pixel to the next, and
+/// that of what correlation hides from the residuals.
+pub fn deviations(&self, point: Point) -> [f32; 2] {
+    let of_plane = |plane: usize| {
+        let usual = self.palette.axes[plane].deviation;
+        let Some(seeming) = self.fine.get(plane).map(|view| shown(view, point)) else {
+            return [usual, 0.0];
         };
-        let parts = self.palette.mixing.iter().flatten();
-        let variance: f32 = parts
-            .map(|&(plane, weight)| (weight * of_plane(plane)).powi(2))
-            .sum();
-        (variance / self.palette.mixing.len() as f32).sqrt()
+        let halved = self.halved.get(plane).map_or(0.0, |view| 2.0 * shown(view, point));
+        // An edge nearby can raise r, but white noise is as strong in the survey's finest filter.
+        let ratio = (CAUTION * halved / seeming).min(seeming / usual / crate::runtime::knob("CHANCE", CHANCE)).clamp(1.0, MOST_RATIO);
+        [seeming / ratio.powf(crate::runtime::knob("POW", 1.0)), seeming * ((3.0 * ratio / (4.0 - ratio)).powi(2) - 1.0).sqrt()]
+    };
+    let (mut seen, mut unseen) = (0.0, 0.0);
+    for (plane, axis) in self.palette.axes.iter().enumerate() {
+        let [own, hidden] = of_plane(plane);
+        seen += self.shares[plane] * own * own;
+        unseen += (axis.brightness * hidden).powi(2);
     }
-
-    /// The deviation of what correlation hides from the residuals near a point, in that unit.
-    pub fn unseen(&self, point: Point) -> f32 {
-        let variance = |((fine, halved), axis): ((&View, &View), &Axis)| {
-            let seeming = shown(fine, point);
-            let ratio = (2.0 * shown(halved, point) / seeming * CAUTION).clamp(1.0, MOST_RATIO);
-            (axis.brightness * seeming).powi(2) * ((3.0 * ratio / (4.0 - ratio)).powi(2) - 1.0)
-        };
-        self.fine
-            .iter()
-            .zip(&self.halved)
-            .zip(&self.palette.axes)
-            .map(variance)
-            .sum::<f32>()
-            .sqrt()
-    }
+    [seen.sqrt(), unseen.sqrt()]
+}
 }
 
 fn shown(view: &View, point: Point) -> f32 {

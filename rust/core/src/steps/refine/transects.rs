@@ -7,6 +7,8 @@ use crate::runtime::quantile::quantile;
 
 const MOST_POINTS: usize = 96;
 
+/// In slopes. A ground that is rougher than this at large scales is texture, which the edge hides.
+const MOST_UNSEEN: f32 = 1.0;
 /// A rise of less than this share of the next one is no part of the same slope.
 const NEGLIGIBLE: f64 = 0.06;
 /// A rise of this many times the last one shows that the edge lies further on.
@@ -47,23 +49,15 @@ impl Transects {
                 chosen.clone().map(|k| Transect::at(points, k, uphill)),
             );
         }
-        let median = |read: &dyn Fn(Point) -> f32| {
-            quantile(
-                &mut chosen
-                    .clone()
-                    .map(|k| read(points[k]).into())
-                    .collect::<Vec<f64>>(),
-                0.5,
-            )
-            .max(0.0)
-        };
-        let slope = Some(slopes.typical).filter(|slope| slope.is_normal())?;
-        let noise = median(&|point| pixels.noise.deviation(point));
-        let unseen = median(&|point| pixels.noise.unseen(point));
-        Some(Self {
+        let deviations: Vec<[f32; 2]> = chosen.map(|k| pixels.noise.deviations(points[k])).collect();
+let slope = Some(slopes.typical).filter(|slope| slope.is_normal())?;
+        let [noise, unseen] = [0, 1].map(|kind| {
+    quantile(&mut deviations.iter().map(|both| both[kind].into()).collect::<Vec<f64>>(), 0.5)
+});
+Some(Self {
             slope,
             noise: (noise / slope).min(1e3) as f32,
-            unseen: (unseen / slope).min(1e3) as f32,
+            unseen: ((unseen / slope) as f32).min(crate::runtime::knob("MOST_UNSEEN", MOST_UNSEEN)),
             is_hard: slopes.is_hard && uphill == 0.0,
             uphill: uphill as f32,
             softness: if slopes.is_hard {

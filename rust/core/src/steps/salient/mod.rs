@@ -56,7 +56,7 @@ pub fn salient(
         });
     let profiles: Vec<Profile> = profiles.collect::<Result<_>>()?;
 
-    let level = LEVEL.min(model.best() - BELOW_THE_BEST);
+    let level = crate::runtime::knob("LEVEL", LEVEL).min(model.best() - crate::runtime::knob("BELOW", BELOW_THE_BEST));
 
     // For each point, what the segment that starts there gains.
     let mut gains = vec![0.0; curves.points().len()];

@@ -113,7 +113,7 @@ impl<'a> SalienceModel<'a> {
     /// The salience of the picture's most salient edges, whichever curves it is asked about.
     pub fn best(&self) -> f32 {
         let probes = probes(&self.pixels, &self.surround);
-        quantile(&mut vectorised!(score_probes(self, &probes)), BEST) as f32
+        quantile(&mut vectorised!(score_probes(self, &probes)), crate::runtime::knob("BEST", BEST as f32) as f64) as f32
     }
 
     pub fn profile(&self, points: &[Point], closed: bool, scratch: &mut ProfileScratch) -> Profile {

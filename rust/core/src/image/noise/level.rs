@@ -1,0 +1,41 @@
+//! The noise in one tile of a map.
+
+/// The correlation length along a curve, in pixels of the plane: in white noise, and at most.
+pub(super) const LENGTHS: [f32; 2] = [3.0, 12.0];
+
+/// Deviations are roots of the geometric mean of the energy.
+#[derive(Debug, Clone, Copy)]
+pub struct Level {
+    /// The inverse deviations of the gradient: anywhere, and on the dark and the bright plateau.
+    pub per_step: [f32; 3],
+    /// That of the Hessian.
+    pub per_bar: f32,
+    /// The values of those two plateaus.
+    pub plateaus: [f32; 2],
+    /// The inverse of the correlation length.
+    pub per_length: f32,
+    /// The mean cosine and sine of twice the gradient's angle.
+    pub anisotropy: [f32; 2],
+    /// ln of the gradient's energy: in the quietest part around, with no floor; and what this tile
+    /// passes to the next scale.
+    pub(super) shown: f32,
+    pub(super) lasting: f32,
+}
+
+impl Level {
+    /// The root of the geometric mean of the gradient's energy in white noise of unit deviation:
+    /// √(2·e^−γ·5/64), where 5/64 is the variance of one component.
+    const OF_WHITE: f32 = 0.296;
+
+    /// The deviation of the white noise, in the plane's pixels, that is as strong as what the quietest
+    /// part of this tile's surroundings shows.
+    pub fn shown_deviation(&self) -> f32 {
+        (0.5 * self.shown).exp() / Self::OF_WHITE
+    }
+
+    /// The same for the level that an edge anywhere in the tile is judged against.
+    pub fn deviation(&self) -> f32 {
+        self.per_step[0].recip() / Self::OF_WHITE
+    }
+}
+
