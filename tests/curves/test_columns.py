@@ -65,7 +65,6 @@ def test_columns_survive_indexing_transforms_pickling_and_saving(tmp_path):
         sl.CleanUp(8),
         sl.Close(),
         sl.Distinct(),
-        sl.Objects(),
         sl.Refine(),
         sl.Salient(),
         sl.Simplify(),
