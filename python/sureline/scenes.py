@@ -234,7 +234,8 @@ def _divided(polyline: Floats, step: float) -> Floats:
 def _pieces_inside(trace: Floats, shape: tuple[int, int]) -> list[Floats]:
     inside = ((trace >= 0) & (trace <= np.array(shape[::-1]) - 1)).all(axis=1)
     if inside[0] and not inside.all():  # a closed trace: start it outside
-        trace, inside = (np.roll(a[:-1], -inside.argmin(), axis=0) for a in (trace, inside))
+        shift = -inside.argmin()
+        trace, inside = np.roll(trace[:-1], shift, axis=0), np.roll(inside[:-1], shift)
     runs = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
     return [trace[start:end] for start, end in runs if end - start > 1]
 

@@ -96,4 +96,4 @@ def _mean_per_curve(curves: CurveArrays, name: str) -> Array:
     counted[curves.offsets[1:][curves.closed] - 1] = False
     sums: Array = np.add.reduceat(np.where(counted, values, 0), starts)
     with np.errstate(invalid="ignore"):
-        return sums / np.add.reduceat(counted, starts, dtype=np.int64)
+        return np.asarray(sums / np.add.reduceat(counted, starts, dtype=np.int64))

@@ -16,7 +16,7 @@ from sureline._io.formats.pictures import from_pillow
 
 type ChannelAxis = int | Literal["auto"] | None
 
-_CORE_DTYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
+_CORE_DTYPES = np.dtype(np.uint8), np.dtype(np.uint16), np.dtype(np.float32), np.dtype(np.float64)
 _LARGEST_EXACT_INTEGER = 2**53
 
 
