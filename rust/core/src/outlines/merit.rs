@@ -23,7 +23,7 @@ const SEED_Z: f32 = 4.0;
 const LONGEST: f32 = 5.0;
 /// The deviations that a slope as great as the spikes' height counts for, and how many times weaker
 /// spikes are at each octave.
-const PER_SPIKE: f32 = 2.5;
+const PER_SPIKE: f32 = 2.8;
 const SPIKE_DECAY: f32 = 2.5;
 /// A slope hides those below `SHADOW`·`DECAY`ᵈ of it, d cells away by city blocks.
 const SHADOW: f32 = 0.75;
@@ -87,7 +87,7 @@ impl Cells {
         has_fringes: bool,
         cancel: &Cancel,
     ) -> Result<Self> {
-        let per_spike = crate::runtime::knob("PER_SPIKE", PER_SPIKE) * SPIKE_DECAY.powi(plane.bin.ilog2() as i32);
+        let per_spike = PER_SPIKE * SPIKE_DECAY.powi(plane.bin.ilog2() as i32);
         let judge = Judge {
             plane,
             view,

@@ -8,7 +8,7 @@
 //! 4. `contest`: of the lines on one slope, those that follow it best.
 //!
 //! A line's evidence is all that it earns, and NFA = tests·exp(−evidence), with a test for each
-//! pair of neighbouring pixels and each octave. Nothing needs the image's
+//! pair of neighbouring pixels in each plane at each octave. Nothing needs the image's
 //! tree of lines or a list of levels. Of far pixels, only the usual value along the `frame` is read.
 
 mod claims;
@@ -45,7 +45,7 @@ pub fn outlines(
 ) -> Result<(Curves, Vec<bool>)> {
     ensure!(eps > 0.0, "eps must be positive, not {eps}");
     let spikes: Vec<SpikeHeights> = image.planes(1)?.iter().map(SpikeHeights::of).collect();
-    let ln_tests = (2.0 * BINS.len() as f64 * image.raster.pixels() as f64).ln();
+    let ln_tests = ((2 * BINS.len() * spikes.len()) as f64 * image.raster.pixels() as f64).ln();
     let image = image.despiked()?;
     let (palette, least) = (image.palette()?, (ln_tests - eps.ln()).max(0.0) as f32);
     let mut found: Vec<Outline> = Vec::new();

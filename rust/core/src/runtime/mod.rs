@@ -9,4 +9,3 @@ pub mod parallel;
 pub mod quantile;
 pub mod simd;
 pub mod union_find;
-pub fn knob(name: &str, usual: f32) -> f32 { std::env::var(name).map_or(usual, |t| t.parse().unwrap()) }

@@ -2,7 +2,7 @@
 //!
 //! At each scale the curve is cut into chords, and each gains or loses by how its response to a step
 //! or to a bar compares with the noise's. The evidence is the sum over the best stretch at the best
-//! scale, and NFA = scales·pixels·exp(−evidence).
+//! scale, and NFA = scales·planes·pixels·exp(−evidence).
 
 use rayon::prelude::*;
 
@@ -49,7 +49,8 @@ fn noise_log10_nfa(
     image: Image,
     cancel: &Cancel,
 ) -> Result<Vec<f64>> {
-    let ln_tests = (BINS.len() as f64 * image.raster.pixels() as f64).ln();
+    let planes = image.palette()?.axes.len();
+    let ln_tests = ((BINS.len() * planes) as f64 * image.raster.pixels() as f64).ln();
     let enough = |curve: usize| ln_tests + ENOUGH.min(-own[curve] * std::f64::consts::LN_10);
     let side = image.raster.height.min(image.raster.width);
     if curves.is_empty() || side < LEAST_SIDES[0] {

@@ -38,4 +38,3 @@ impl Level {
         self.per_step[0].recip() / Self::OF_WHITE
     }
 }
-

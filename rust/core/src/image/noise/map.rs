@@ -13,7 +13,8 @@
 //! **Correlation and anisotropy** are read over 11 × 11 tiles: the first from how much steeper than
 //! bent the plane is, and the second from the mean of the gradient's doubled angle.
 //!
-//! The constants are fitted by `tools/fit_noise.py`.
+//! The constants were set so that the chains of `benchmarks/false_alarms.py` keep the bound, while
+//! print and crowded cells keep their contours.
 
 use rayon::prelude::*;
 
@@ -40,7 +41,7 @@ const SPREAD: usize = 2;
 const PER_HEIGHT: f32 = 0.25;
 /// A cell is flat if its gradient is below this share of the floor.
 const FLAT: f32 = 0.25;
-/// Flat cells hide noise once between these shares of the cells around them are not flat.
+/// Flat or clipped cells hide noise once between these shares of the cells around them are not flat.
 const BUSY: [f32; 2] = [0.2, 0.35];
 
 /// In nats of energy: the furthest that flat cells count below the others; what a plateau must be
@@ -48,6 +49,8 @@ const BUSY: [f32; 2] = [0.2, 0.35];
 const DEEPEST: f32 = 6.0;
 const PLATEAU_MARGIN: f32 = 0.7;
 const BAR_BELOW_STEP: f32 = 2.5;
+/// In nats: a cell this far above those around it is an edge. One in 1,000 of Gaussian noise is.
+const EDGE_ABOVE: f32 = 2.5;
 /// The floor of the bar's energy over the step's, as a block's corner is more bent than steep.
 const BAR_FLOOR: f32 = 3.0;
 /// Halving lowers the energy of white noise by ln 4, and that of smoother noise by less. This allows
@@ -301,8 +304,8 @@ impl Reader<'_> {
         }
     }
 
-    /// The number of cells, ln of the two energies with hidden noise put back, and ln of the first as
-    /// it is; then for the dark and the bright plateau, a weight, and that times the first, the value
+    /// The number of cells, ln of the two energies with hidden noise put back, and ln of the first away
+    /// from edges; then for the dark and the bright plateau, a weight, and that times the first, the value
     /// and the last.
     #[simd]
     fn sum_second<S: Simd>(&self, simd: S, tile_row: usize, around: &[Tile], tiles: &mut [Tile]) {
@@ -314,22 +317,19 @@ impl Reader<'_> {
             .zip(around.chunks(2))
             .zip((0..).step_by(LANES))
         {
-            let mut known = [zeros(simd); 4];
+            let mut known = [zeros(simd); 5];
             for (sum, lanes) in known.iter_mut().enumerate() {
                 *lanes =
                     first_lanes(simd, SIDE).pick(around[0].0[sum], around[pair.len() - 1].0[sum]);
             }
-            let [count, shown, shown_step, values] = known;
+            let [count, shown, shown_step, values, steep] = known;
             let (others, mean) = (
                 shown.pick(shown_step / shown, when_flat),
                 values / count.at_least(0.1),
             );
             let (hidden, deepest) = (others.at_most(most_hidden), others - DEEPEST);
-            let busy = ((shown / count - BUSY[0]) / (BUSY[1] - BUSY[0]))
-                .at_least(0.0)
-                .at_most(1.0);
-            let if_flat = (when_flat + busy * (hidden - when_flat)).at_least(deepest);
-            let if_clipped = hidden.at_least(deepest);
+            let if_flat = if_hiding(shown / count, [when_flat, hidden]).at_least(deepest);
+            let if_clipped = if_hiding(steep / count, [when_flat, hidden]).at_least(deepest);
             let mut sums = [zeros(simd); 12];
             for y in self.rows(tile_row) {
                 let cells = self.read(simd, x, y);
@@ -341,18 +341,32 @@ impl Reader<'_> {
                 sums[0] += cells.counts;
                 sums[1] += step;
                 sums[2] += cells.counts * bar + (step - cells.step);
-                sums[3] += cells.shown;
+                let shown = cells
+                    .shown
+                    .reaches(others + EDGE_ABOVE)
+                    .pick(others, cells.shown)
+                    * cells.counts;
+                sums[3] += shown;
                 let offset = ((value - mean) * cells.counts).within(1e9);
                 for (first, part) in [(4, offset.at_most(0.0)), (8, offset.at_least(0.0))] {
                     sums[first] += part * part;
                     sums[first + 1] += part * part * step;
                     sums[first + 2] += part * part * value;
-                    sums[first + 3] += part * part * cells.shown;
+                    sums[first + 3] += part * part * shown;
                 }
             }
             store_halves(&sums, pair);
         }
     }
+}
+
+/// The first level where few of the cells around are `busy`, and the second where many are.
+#[inline(always)]
+fn if_hiding<S: Simd>(busy: Lanes<S>, [calm, hidden]: [Lanes<S>; 2]) -> Lanes<S> {
+    let share = ((busy - BUSY[0]) / (BUSY[1] - BUSY[0]))
+        .at_least(0.0)
+        .at_most(1.0);
+    calm + share * (hidden - calm)
 }
 
 /// Adds up the first eight lanes of each sum for one tile, and the last eight for the next.

@@ -5,7 +5,7 @@
 //! the level, and for noise that is not quite Gaussian. A stretch pays one price for its length and
 //! another for turning, as a curve that is free to wander can follow the crests of noise.
 //!
-//! The prices are fitted by `tools/fit_noise.py`, so a bound that rests on them is measured, not proved.
+//! The prices are set by `benchmarks/false_alarms.py`, so a bound that rests on them is measured, not proved.
 
 use super::level::{LENGTHS, Level};
 use super::responses::Responses;

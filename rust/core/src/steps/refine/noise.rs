@@ -9,7 +9,7 @@
 
 use crate::geometry::Point;
 use crate::image::noise::View;
-use crate::image::{ Image, Palette};
+use crate::image::{Image, Palette};
 use crate::{Cancel, Result};
 
 /// Codecs flatten the ground that r is read from more than the blocks that hold an edge, so it is raised
@@ -24,45 +24,55 @@ pub struct Noise<'a> {
     fine: Vec<View<'a>>,
     halved: Vec<View<'a>>,
     palette: &'a Palette,
-/// What each plane's variance adds to that of a channel.
-shares: Vec<f32>,
+    /// What each plane's variance adds to that of a channel.
+    shares: Vec<f32>,
 }
 
 impl<'a> Noise<'a> {
     pub fn new(image: Image<'a>, cancel: &Cancel) -> Result<Self> {
         let palette = image.palette()?;
-let mut shares = vec![0.0; palette.axes.len()];
-for &(plane, weight) in palette.mixing.iter().flatten() {
-    shares[plane] += weight * weight / palette.mixing.len() as f32;
-}
-Ok(Self {
+        let mut shares = vec![0.0; palette.axes.len()];
+        for &(plane, weight) in palette.mixing.iter().flatten() {
+            shares[plane] += weight * weight / palette.mixing.len() as f32;
+        }
+        Ok(Self {
             fine: image.noise(1, cancel)?,
             halved: image.noise(2, cancel)?,
-            palette, shares,
+            palette,
+            shares,
         })
     }
 
     /// Near a point, in the palette's unit: the deviation of a channel from one pixel to the next, and
-/// that of what correlation hides from the residuals.
-pub fn deviations(&self, point: Point) -> [f32; 2] {
-    let of_plane = |plane: usize| {
-        let usual = self.palette.axes[plane].deviation;
-        let Some(seeming) = self.fine.get(plane).map(|view| shown(view, point)) else {
-            return [usual, 0.0];
+    /// that of what correlation hides from the residuals.
+    pub fn deviations(&self, point: Point) -> [f32; 2] {
+        let of_plane = |plane: usize| {
+            let usual = self.palette.axes[plane].deviation;
+            let Some(seeming) = self.fine.get(plane).map(|view| shown(view, point)) else {
+                return [usual, 0.0];
+            };
+            let halved = self
+                .halved
+                .get(plane)
+                .map_or(0.0, |view| 2.0 * shown(view, point));
+            // An edge nearby can raise r, but white noise is as strong in the survey's finest filter.
+            let ratio = (CAUTION * halved / seeming)
+                .min(seeming / usual / CHANCE)
+                .clamp(1.0, MOST_RATIO);
+            // Finer still than the gradient's filter, smooth noise falls off further.
+            [
+                seeming / (ratio * ratio),
+                seeming * ((3.0 * ratio / (4.0 - ratio)).powi(2) - 1.0).sqrt(),
+            ]
         };
-        let halved = self.halved.get(plane).map_or(0.0, |view| 2.0 * shown(view, point));
-        // An edge nearby can raise r, but white noise is as strong in the survey's finest filter.
-        let ratio = (CAUTION * halved / seeming).min(seeming / usual / crate::runtime::knob("CHANCE", CHANCE)).clamp(1.0, MOST_RATIO);
-        [seeming / ratio.powf(crate::runtime::knob("POW", 1.0)), seeming * ((3.0 * ratio / (4.0 - ratio)).powi(2) - 1.0).sqrt()]
-    };
-    let (mut seen, mut unseen) = (0.0, 0.0);
-    for (plane, axis) in self.palette.axes.iter().enumerate() {
-        let [own, hidden] = of_plane(plane);
-        seen += self.shares[plane] * own * own;
-        unseen += (axis.brightness * hidden).powi(2);
+        let (mut seen, mut unseen) = (0.0, 0.0);
+        for (plane, axis) in self.palette.axes.iter().enumerate() {
+            let [own, hidden] = of_plane(plane);
+            seen += self.shares[plane] * own * own;
+            unseen += (axis.brightness * hidden).powi(2);
+        }
+        [seen.sqrt(), unseen.sqrt()]
     }
-    [seen.sqrt(), unseen.sqrt()]
-}
 }
 
 fn shown(view: &View, point: Point) -> f32 {

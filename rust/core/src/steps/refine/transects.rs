@@ -49,15 +49,22 @@ impl Transects {
                 chosen.clone().map(|k| Transect::at(points, k, uphill)),
             );
         }
-        let deviations: Vec<[f32; 2]> = chosen.map(|k| pixels.noise.deviations(points[k])).collect();
-let slope = Some(slopes.typical).filter(|slope| slope.is_normal())?;
+        let deviations: Vec<[f32; 2]> =
+            chosen.map(|k| pixels.noise.deviations(points[k])).collect();
+        let slope = Some(slopes.typical).filter(|slope| slope.is_normal())?;
         let [noise, unseen] = [0, 1].map(|kind| {
-    quantile(&mut deviations.iter().map(|both| both[kind].into()).collect::<Vec<f64>>(), 0.5)
-});
-Some(Self {
+            quantile(
+                &mut deviations
+                    .iter()
+                    .map(|both| both[kind].into())
+                    .collect::<Vec<f64>>(),
+                0.5,
+            )
+        });
+        Some(Self {
             slope,
             noise: (noise / slope).min(1e3) as f32,
-            unseen: ((unseen / slope) as f32).min(crate::runtime::knob("MOST_UNSEEN", MOST_UNSEEN)),
+            unseen: ((unseen / slope) as f32).min(MOST_UNSEEN),
             is_hard: slopes.is_hard && uphill == 0.0,
             uphill: uphill as f32,
             softness: if slopes.is_hard {

@@ -31,7 +31,7 @@ pub const WEIGHTS: [f32; TERMS] = [
     1.45, 0.34, 0.85, 1.17, 1.75, -0.54, -1.32, 0.32, 0.58, 2.32, -3.82,
 ];
 /// The share of the probes that are less salient than "the most salient".
-const BEST: f64 = 0.8;
+const BEST: f64 = 0.97;
 /// A picture lacks colour until its colourfulness reaches this.
 const COLOURFUL: f32 = 0.45;
 
@@ -113,7 +113,7 @@ impl<'a> SalienceModel<'a> {
     /// The salience of the picture's most salient edges, whichever curves it is asked about.
     pub fn best(&self) -> f32 {
         let probes = probes(&self.pixels, &self.surround);
-        quantile(&mut vectorised!(score_probes(self, &probes)), crate::runtime::knob("BEST", BEST as f32) as f64) as f32
+        quantile(&mut vectorised!(score_probes(self, &probes)), BEST) as f32
     }
 
     pub fn profile(&self, points: &[Point], closed: bool, scratch: &mut ProfileScratch) -> Profile {
