@@ -24,7 +24,7 @@ pub fn claim(cells: &mut Cells, plane: &Plane, index: usize, outlines: &[Outline
         }
         marks[start] |= 17 << direction;
         for step in [moves[direction], moves[direction].wrapping_neg()] {
-            let is_sloping = |&cell: &usize| {
+            let is_sloping = |cell: usize| {
                 let pair = Crossing {
                     bright: cell,
                     direction: direction % 2,
@@ -32,10 +32,14 @@ pub fn claim(cells: &mut Cells, plane: &Plane, index: usize, outlines: &[Outline
                 cells.merit(cell) > 0.0
                     && (pair.fall(&plane.values, &moves) > 0.0) == (direction < 2)
             };
-            let along = (1..=WALK).map(|count| start.wrapping_add(step.wrapping_mul(count)));
-            along
-                .take_while(is_sloping)
-                .for_each(|cell| marks[cell] |= 1 << direction);
+            let mut cell = start;
+            for _ in 0..WALK {
+                cell = cell.wrapping_add(step);
+                if !is_sloping(cell) {
+                    break;
+                }
+                marks[cell] |= 1 << direction;
+            }
         }
     };
     for outline in outlines {

@@ -5,6 +5,8 @@
 //! those are the greater noise. And a slope is *hidden* beside a far steeper one, since sharpening and
 //! compression leave such fringes.
 
+use std::ops::{Add, Mul, Sub};
+
 use rayon::prelude::*;
 
 use crate::image::Plane;
@@ -51,14 +53,12 @@ pub struct Cells {
 /// Unlike that at the centre, it is not zero where two shapes meet at a corner.
 #[inline(always)]
 pub fn slope(values: &[f32], cell: usize, stride: usize) -> f32 {
-    let [a, b, c, d] = [0, 1, stride, stride + 1].map(|corner| values[cell + corner]);
-    (0.5 * squares(a, b, c, d)).sqrt()
+    let (above, below) = (&values[cell..][..2], &values[cell + stride..][..2]);
+    (0.5 * squares(above[0], above[1], below[0], below[1])).sqrt()
 }
 
 #[inline(always)]
-fn squares<
-    T: Copy + std::ops::Sub<Output = T> + std::ops::Mul<Output = T> + std::ops::Add<Output = T>,
->(
+fn squares<T: Copy + Sub<Output = T> + Mul<Output = T> + Add<Output = T>>(
     a: T,
     b: T,
     c: T,
@@ -172,10 +172,10 @@ impl Judge<'_> {
                     let (first, place) = (plane.index(x, y), (y + HALO - top) * wide + x);
                     let slope = load(simd, &slopes[place..]);
                     let responses = Responses::along_row(simd, self.view.plane, first);
-                    let step = responses.energies()[0].sqrt() + 1e-20;
+                    let per_step = 1.0 / (responses.energies()[0].sqrt() + 1e-20);
                     let [gx, gy] = responses.gradient;
-                    let mut scores = levels.scores(&responses, [gx / step, gy / step]);
-                    scores.step *= (slope / step).at_most(1.0);
+                    let mut scores = levels.scores(&responses, [gx * per_step, gy * per_step]);
+                    scores.step *= (slope * per_step).at_most(1.0);
                     scores.bar = zeros(simd);
                     scores.density = scores.density.at_least(responses.is_known / LONGEST);
                     let z = (slope * per_spike)

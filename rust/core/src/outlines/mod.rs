@@ -19,15 +19,19 @@ mod merit;
 mod seeds;
 mod trace;
 
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
 use self::frame::ground;
 use self::line::Outline;
 use self::merit::Cells;
 use self::trace::Tracer;
 use crate::curves::Curves;
 use crate::curves::nesting::enclosing;
-use crate::image::Image;
-use crate::image::noise::Null;
+use crate::image::noise::{Null, View};
 use crate::image::spikes::SpikeHeights;
+use crate::image::{Image, Plane};
 use crate::{Cancel, Result, ensure};
 
 const BINS: [usize; 5] = [1, 2, 4, 8, 16];
@@ -44,47 +48,37 @@ pub fn outlines(
     cancel: &Cancel,
 ) -> Result<(Curves, Vec<bool>)> {
     ensure!(eps > 0.0, "eps must be positive, not {eps}");
-    let spikes: Vec<SpikeHeights> = image.planes(1)?.iter().map(SpikeHeights::of).collect();
-    let ln_tests = ((2 * BINS.len() * spikes.len()) as f64 * image.raster.pixels() as f64).ln();
-    let image = image.despiked()?;
-    let (palette, least) = (image.palette()?, (ln_tests - eps.ln()).max(0.0) as f32);
-    let mut found: Vec<Outline> = Vec::new();
-    for bin in BINS {
-        for (index, view) in image.noise(bin, cancel)?.iter().enumerate() {
-            let smooth = match bin {
-                1 => None,
-                _ => Some(image.planes(bin / 2)?[index].halved_smoothly(view.plane)),
-            };
-            let plane = smooth.as_ref().unwrap_or(view.plane);
-            ensure!(
-                plane.values.len() < 1 << 31,
-                "the image is too large for outlines; crop it"
-            );
-            let mut cells = Cells::new(
-                plane,
-                view,
-                &spikes[index],
-                null,
-                !palette.is_exact(),
-                cancel,
-            )?;
-            claims::claim(&mut cells, plane, index, &found);
-            let ground = ground(plane);
-            let tracer = || Tracer::new(plane, &cells, ground, least);
-            let mut winners = contest::winners(plane, seeds::lines(tracer(), cancel)?, cancel)?;
-            for inset in seeds::FURTHER_INSETS {
-                if seeds::part_at_corners(tracer(), &mut winners, inset, cancel)? {
-                    winners = contest::winners(plane, winners, cancel)?;
-                }
-            }
-            let planes = image.planes(bin)?;
-            let new: Vec<Outline> = winners
+    let planes = image.planes(1)?;
+    ensure!(
+        planes[0].values.len() < 1 << 31,
+        "the image is too large for outlines; crop it"
+    );
+    let ln_tests = ((2 * BINS.len() * planes.len()) as f64 * image.raster.pixels() as f64).ln();
+    let (spikes, despiked) = rayon::join(
+        || planes.iter().map(SpikeHeights::of).collect(),
+        || image.despiked(),
+    );
+    let search = Search {
+        image: despiked?,
+        spikes,
+        null,
+        least: (ln_tests - eps.ln()).max(0.0) as f32,
+        cancel,
+    };
+    // Lines are traced one after another, so meanwhile the other threads prepare the coarser octaves.
+    let (finest, mut found) = (search.layers(BINS[0])?, Vec::new());
+    let (searched, coarser) = rayon::join(
+        || search.add_outlines(finest, &mut found),
+        || {
+            BINS[1..]
                 .iter()
-                .map(|line| Outline::of(line, plane, index, planes, image, palette))
-                .collect();
-            claims::drop_fragments(&mut found, &new, plane, index);
-            found.extend(new);
-        }
+                .map(|&bin| search.layers(bin))
+                .collect::<Result<Vec<_>>>()
+        },
+    );
+    searched?;
+    for layers in coarser? {
+        search.add_outlines(layers, &mut found)?;
     }
     found.retain(|outline| outline.area > LEAST_AREA && (close || !outline.is_cut));
     found.iter_mut().for_each(Outline::orient);
@@ -97,4 +91,70 @@ pub fn outlines(
     };
     curves.parent = Some(enclosing(curves.polylines(), cancel)?);
     Ok((curves, found.iter().map(|outline| outline.is_cut).collect()))
+}
+
+struct Search<'a> {
+    image: Image<'a>,
+    /// One for each plane.
+    spikes: Vec<SpikeHeights>,
+    null: Null,
+    /// The evidence that a line must exceed.
+    least: f32,
+    cancel: &'a Cancel,
+}
+
+/// One plane at one octave, as lines are traced on it.
+struct Layer<'a> {
+    plane: Cow<'a, Plane>,
+    cells: Cells,
+}
+
+impl<'a> Search<'a> {
+    fn layers(&self, bin: usize) -> Result<Vec<Layer<'a>>> {
+        let has_fringes = !self.image.palette()?.is_exact();
+        let layer = |(index, view): (usize, &View<'a>)| {
+            let plane = match bin {
+                1 => Cow::Borrowed(view.plane),
+                _ => Cow::Owned(self.image.planes(bin / 2)?[index].halved_smoothly(view.plane)),
+            };
+            let cells = Cells::new(
+                &plane,
+                view,
+                &self.spikes[index],
+                self.null,
+                has_fringes,
+                self.cancel,
+            )?;
+            Ok(Layer { plane, cells })
+        };
+        self.image
+            .noise(bin, self.cancel)?
+            .par_iter()
+            .enumerate()
+            .map(layer)
+            .collect()
+    }
+
+    fn add_outlines(&self, layers: Vec<Layer>, found: &mut Vec<Outline>) -> Result<()> {
+        let (cancel, palette) = (self.cancel, self.image.palette()?);
+        for (index, Layer { plane, mut cells }) in layers.into_iter().enumerate() {
+            claims::claim(&mut cells, &plane, index, found);
+            let ground = ground(&plane);
+            let tracer = || Tracer::new(&plane, &cells, ground, self.least);
+            let mut winners = contest::winners(&plane, seeds::lines(tracer(), cancel)?, cancel)?;
+            for inset in seeds::FURTHER_INSETS {
+                if !winners.is_empty()
+                    && seeds::part_at_corners(tracer(), &mut winners, inset, cancel)?
+                {
+                    winners = contest::winners(&plane, winners, cancel)?;
+                }
+            }
+            let planes = self.image.planes(plane.bin)?;
+            let outline = |line| Outline::of(line, &plane, index, planes, self.image, palette);
+            let new: Vec<Outline> = winners.par_iter().with_min_len(16).map(outline).collect();
+            claims::drop_fragments(found, &new, &plane, index);
+            found.extend(new);
+        }
+        Ok(())
+    }
 }

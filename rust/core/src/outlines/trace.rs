@@ -125,13 +125,13 @@ impl<'a> Tracer<'a> {
 
             let (direction, ahead) = (here.direction % 4, (here.direction + 1) % 4);
             let [p, q] = [here.bright, here.dark(&moves)];
-            let [next_p, next_q] = [p, q].map(|pixel| pixel.wrapping_add(moves[ahead]));
+            let (next_p, next_q) = (p.wrapping_add(moves[ahead]), q.wrapping_add(moves[ahead]));
             let (p_is_bright, mut q_is_bright) =
                 (is_bright(values[next_p]), is_bright(values[next_q]));
             if q_is_bright && !p_is_bright {
                 // The sign of the bilinear saddle.
-                let [a, b, c, d] = [p, q, next_p, next_q].map(|pixel| values[pixel] - level);
-                let saddle = a * d - b * c;
+                let above = |pixel: usize| values[pixel] - level;
+                let saddle = above(p) * above(next_q) - above(q) * above(next_p);
                 q_is_bright = if saddle.is_nan() {
                     cut_is_bright
                 } else {
@@ -139,11 +139,11 @@ impl<'a> Tracer<'a> {
                 };
             }
             let (forward, aside) = (i32::from(p_is_bright | q_is_bright), i32::from(q_is_bright));
-            pixel = [0, 1].map(|axis| {
-                pixel[axis]
-                    + forward * DIRECTIONS[ahead][axis]
-                    + aside * DIRECTIONS[direction][axis]
-            });
+            let ([fx, fy], [ax, ay]) = (DIRECTIONS[ahead], DIRECTIONS[direction]);
+            pixel = [
+                pixel[0] + forward * fx + aside * ax,
+                pixel[1] + forward * fy + aside * ay,
+            ];
             here = Crossing {
                 bright: [p, next_p, next_q][(forward + aside) as usize],
                 direction: (ahead + 4 - (forward + aside) as usize) % 4,

@@ -29,8 +29,9 @@ use crate::{Cancel, Result};
 
 /// Of a tile, in cells.
 const SIDE: usize = 8;
-/// The rows of a tile that are read. Both parities count alike, for noise whose pixels come in pairs.
-const ROWS: [usize; 4] = [0, 2, 5, 7];
+/// The rows of a tile that are read: among single pixels, which cost most, and once binned. Both parities
+/// count alike, for noise whose pixels come in pairs.
+const ROWS: [&[usize]; 2] = [&[1, 4], &[0, 2, 5, 7]];
 /// The weights of the windows, along each axis, and how many tiles away a greater level counts.
 const NEAR: [f32; 3] = [1.0; 3];
 const AROUND: [f32; 5] = [0.5, 1.0, 1.0, 1.0, 0.5];
@@ -105,7 +106,7 @@ impl NoiseMap {
         for Tile([count, step, bar, ..]) in &mut near.tiles {
             // A window with hardly any data has no level.
             [*step, *bar] = [*step, *bar].map(|sum| {
-                if *count >= 8.0 {
+                if *count >= 4.0 {
                     sum / *count
                 } else {
                     f32::MIN
@@ -271,7 +272,9 @@ impl Reader<'_> {
     }
 
     fn rows(&self, tile_row: usize) -> impl Iterator<Item = usize> {
-        let rows = ROWS.into_iter().map(move |row| SIDE * tile_row + row);
+        let rows = ROWS[usize::from(self.plane.bin > 1)]
+            .iter()
+            .map(move |row| SIDE * tile_row + row);
         rows.filter(|&y| y + 1 < self.plane.height && self.plane.width > 1)
     }
 
