@@ -25,6 +25,7 @@ from sureline._detectors.level_lines.dimension import hausdorff_dimension
 from sureline._detectors.level_lines.lines import level_lines
 from sureline._detectors.level_lines.reconstruct import reconstruct
 from sureline._detectors.outlines import Outlines, SteepLines, outlines
+from sureline._detectors.particles import Particles, particles
 from sureline._detectors.pyramid import Pyramid
 from sureline._detectors.union import any_of
 from sureline._io.image import Image
@@ -72,6 +73,7 @@ __all__ = [
     "ImageError",
     "MeaningfulBoundaries",
     "Outlines",
+    "Particles",
     "Pyramid",
     "Refine",
     "Regularity",
@@ -87,6 +89,7 @@ __all__ = [
     "hausdorff_dimension",
     "level_lines",
     "outlines",
+    "particles",
     "read",
     "read_stack",
     "reconstruct",

@@ -7,12 +7,14 @@ from sureline._detectors.detector import Detector
 from sureline._detectors.edgels.contours import EdgelContours
 from sureline._detectors.level_lines.boundaries import MeaningfulBoundaries
 from sureline._detectors.outlines import Outlines
+from sureline._detectors.particles import Particles
 
 DETECTORS: dict[str, Callable[..., Detector]] = {
     "contours": Contours,
     "boundaries": MeaningfulBoundaries,
     "edgels": EdgelContours,
     "outlines": Outlines,
+    "particles": Particles,
 }
 DEFAULT = next(iter(DETECTORS))
 """What the command and `detect_many` run unless told otherwise."""

@@ -10,6 +10,7 @@ mod level_lines;
 mod arrays;
 mod certify;
 mod outlines;
+mod particles;
 mod regions;
 mod split;
 mod steps;
@@ -38,6 +39,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     image::register(module)?;
     level_lines::register(module)?;
     outlines::register(module)?;
+    particles::register(module)?;
     certify::register(module)?;
     split::register(module)?;
     steps::register(module)?;

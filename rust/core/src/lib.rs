@@ -15,6 +15,7 @@ pub mod geometry;
 pub mod image;
 pub mod level_lines;
 pub mod outlines;
+pub mod particles;
 pub mod runtime;
 pub mod steps;
 

@@ -23,7 +23,7 @@ impl Plane {
     pub const MARGIN: usize = 4;
 
     /// `fill` writes the row that it is given the number of, and is lent scratch space.
-    pub(super) fn from_rows<T: Default>(
+    pub(crate) fn from_rows<T: Default>(
         [height, width]: [usize; 2],
         bin: usize,
         fill: impl Fn(usize, &mut T, &mut [f32]) + Sync,
