@@ -86,7 +86,7 @@ fn measured<S: Simd>(simd: S, field: Field, star: &Star) -> Option<Candidate> {
         for (ring, share) in INSIDE.into_iter().enumerate() {
             let (value, [gx, gy]) = field.read(ellipse.along(outward, splat(simd, share)));
             let rise = (gx * ux + gy * uy).at_least(0.0);
-            inside.add(value, known * share);
+            inside.add(value, splat(simd, share));
             inner_slope.add(gx * gx + gy * gy, known * share);
             inner_rise.add(rise * rise, known * share);
             rims[block] = value;
@@ -105,9 +105,11 @@ fn measured<S: Simd>(simd: S, field: Field, star: &Star) -> Option<Candidate> {
         }
     }
     let (top, ground, level) = (inside.get(), outside.get(), edge.get());
-    let contrast = top - ground;
+    let mut low = none;
+    for block in 0..2 { low.add(outsides[block], splat(simd, ground).reaches(outsides[block])); }
+    let contrast = top - ground + k(70, 0.0) * (ground - low.get());
     let has_ground = outside.0[1].reduce_sum() >= 3.0;
-    if !(seen >= FEWEST_SEEN && has_ground && alignment.get() > LEAST_ALIGNMENT && contrast > 1e-12) {
+    if !(seen >= FEWEST_SEEN && has_ground && alignment.get() > k(71, LEAST_ALIGNMENT) && contrast > 1e-12) {
         return None;
     }
     let [mut edge_spread, mut outer_spread, mut inner_spread, mut lower, mut open, mut steps] = [none; 6];
@@ -149,7 +151,7 @@ fn measured<S: Simd>(simd: S, field: Field, star: &Star) -> Option<Candidate> {
         alignment.get(),
         share(contrast, slope * radius),
         share(neck, contrast),
-        wrong.get(),
+        1.0 - inside.0[1].reduce_sum() / (1.3 * RAYS as f32),
     ];
     Some(Candidate { star: *star, ellipse, contrast, ground: lower.get(), seen: seen / RAYS as f32, traits })
 }

@@ -33,7 +33,7 @@ pub fn choose(ellipses: &[Ellipse], gains: &[f32], exchanges: bool, cancel: &Can
         |rank| (rank as u32, ellipses[order[rank]]),
         |a, b| {
             let (small, large) = if (a.1.radius(), a.0) < (b.1.radius(), b.0) { (a, b) } else { (b, a) };
-            (vectorised!(share_inside(&small.1, &large.1)) > k(5, 0.25)).then_some([a.0.min(b.0), a.0.max(b.0)])
+            ((exchanges || large.1.radius() < k(65, 14.0) * small.1.radius()) && vectorised!(share_inside(&small.1, &large.1)) > k(5, 0.25)).then_some([a.0.min(b.0), a.0.max(b.0)])
         },
     )?;
     pairs.sort_unstable();

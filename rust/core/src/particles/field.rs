@@ -46,8 +46,7 @@ impl Field<'_> {
         let mut corners = [0.0; 4 * LANES];
         for (to, cell) in corners.as_chunks_mut::<4>().0.iter_mut().zip(cells.to_array()) {
             let pixels = &plane.values[cell as u32 as usize..][..stride + 2];
-            to[..2].copy_from_slice(&pixels[..2]);
-            to[2..].copy_from_slice(&pixels[stride..]);
+            *to = [pixels[0], pixels[1], pixels[stride], pixels[stride + 1]];
         }
         let (ac, bd) = load(simd, &corners).deinterleave(load(simd, &corners[16..]));
         let (more_ac, more_bd) = load(simd, &corners[32..]).deinterleave(load(simd, &corners[48..]));

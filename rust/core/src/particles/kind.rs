@@ -48,7 +48,7 @@ pub fn polls(space: &ScaleSpace, signs: &[f32], radius: Option<f32>, cancel: &Ca
         let gains: Vec<f32> = all.iter().map(gain).collect();
         let chosen = choose(&ellipses, &gains, false, cancel)?;
         let vote = |c: &Candidate| quality(c).powf(k(13, 2.0)) * c.contrast.powf(k(14, 1.0)) * c.ellipse.radius().powf(k(15, 1.0)) * c.seen;
-        Ok(Poll { sign, voters: chosen.into_iter().map(|c| (*all[c], vote(all[c]))).collect() })
+        Ok(Poll::new(sign, chosen.into_iter().map(|c| (*all[c], vote(all[c]))).collect()))
     };
     signs.iter().enumerate().map(poll).collect()
 }
@@ -72,6 +72,20 @@ fn strongest(size: &Size, sign: f32, count: usize) -> Vec<Ellipse> {
 }
 
 impl Poll {
+    /// A voter with few peers, alike in size and contrast, is more likely debris or the dish, and counts less.
+    pub fn new(sign: f32, mut voters: Vec<(Candidate, f32)>) -> Self {
+        let class = |voter: &Candidate| [voter.ellipse.radius().ln() / 0.3, voter.contrast.ln() / k(78, 0.4)].map(|steps| steps.floor() as i32);
+        let mut counts = std::collections::HashMap::new();
+        voters.iter().for_each(|(voter, _)| *counts.entry(class(voter)).or_insert(0u32) += 1);
+        for (voter, vote) in &mut voters {
+            let [size, strength] = class(voter);
+            let near = (0..9).filter_map(|step| counts.get(&[size + step / 3 - 1, strength + step % 3 - 1]));
+            let peers = near.sum::<u32>() as f32;
+            *vote *= peers / (peers + k(66, 6.0)) / (1.0 + voter.ellipse.radius() / k(67, 100.0));
+        }
+        Self { sign, voters }
+    }
+
     pub fn votes(&self) -> f32 {
         self.voters.iter().map(|(_, vote)| vote).sum()
     }
@@ -89,6 +103,7 @@ impl Poll {
         Some(Kind {
             sign: self.sign,
             radius,
+            is_second: false,
             contrast: median(&|voter| voter.contrast)?,
             spread: 1.48 * median(&|voter| (voter.ellipse.radius() / radius).ln().abs())?,
             ground: median(&|voter| voter.ground)?,

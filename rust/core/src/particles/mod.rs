@@ -53,12 +53,16 @@ pub struct Settings {
 /// The particles whose NFA is below `eps`, and whether the border or no-data cuts each.
 pub fn particles(image: Image, settings: &Settings, cancel: &Cancel) -> Result<(Curves, Vec<bool>)> {
     let (mut outlines, mut log10_nfa, mut sign) = (Vec::new(), Vec::new(), 1.0);
-    if let Some(search) = Search::new(image, settings, cancel)? {
+    if let Some(mut search) = Search::new(image, settings, cancel)? {
+        for round in 0..k(72, 2.0) as usize {
+            if round > 0 { search.peel(&outlines, cancel)?; }
+            let kind = &search.kind;
+            let gain = |c: &Candidate| chance(settings.fitted.score(c, Some(kind))) - if round == 0 { k(45, 0.3) } else { k(73, 0.3) };
+            let chosen = search.chosen(gain, true, cancel)?;
+            log10_nfa.extend(search.judge.log10_nfa(&chosen, cancel)?);
+            outlines.extend(search.outlines(&chosen, image)?);
+        }
         let kind = &search.kind;
-        let gain = |c: &Candidate| chance(settings.fitted.score(c, Some(kind))) - k(45, 0.3);
-        let chosen = search.chosen(gain, true, cancel)?;
-        log10_nfa = search.judge.log10_nfa(&chosen, cancel)?;
-        outlines = search.outlines(&chosen, image)?;
         part::part(&mut outlines, [image.raster.height, image.raster.width], cancel)?;
         sign = kind.sign;
     }
@@ -77,13 +81,22 @@ pub fn particles(image: Image, settings: &Settings, cancel: &Cancel) -> Result<(
 
 /// Every candidate's outline, as if it were alone, and the terms of its score: what the weights are fitted to.
 pub fn examples(image: Image, settings: &Settings, cancel: &Cancel) -> Result<(Curves, Vec<[f32; TERMS]>)> {
-    let Some(search) = Search::new(image, settings, cancel)? else {
+    let Some(mut search) = Search::new(image, settings, cancel)? else {
         return Ok((Curves::of([]), Vec::new()));
     };
-    let all: Vec<&Candidate> = search.candidates.iter().collect();
-    let outlines = search.outlines(&all, image)?;
+    let (mut outlines, mut all_terms) = (Vec::new(), Vec::new());
+    for round in 0..2 {
+        if round > 0 {
+            let chosen = search.chosen(|c| chance(settings.fitted.score(c, Some(&search.kind))) - k(45, 0.3), true, cancel)?;
+            let first = search.outlines(&chosen, image)?;
+            search.peel(&first, cancel)?;
+        }
+        let all: Vec<&Candidate> = search.candidates.iter().collect();
+        outlines.extend(search.outlines(&all, image)?);
+        all_terms.extend(all.iter().map(|c| terms(c, Some(&search.kind))));
+    }
     let curves = Curves::of(outlines.iter().map(|outline| (&outline.points[..], true)));
-    Ok((curves, all.iter().map(|c| terms(c, Some(&search.kind))).collect()))
+    Ok((curves, all_terms))
 }
 
 struct Search<'a> {
@@ -139,13 +152,46 @@ impl<'a> Search<'a> {
             let kind = search.kind;
             let score = |c: &Candidate| { let own = settings.fitted.score(c, None); own + k(61, 0.5) * (settings.fitted.score(c, Some(&kind)) - own) };
             let chosen = search.chosen(|c| chance(score(c)) - k(62, 0.3), true, cancel)?;
-            let vote = |c: &Candidate| chance(score(c)) * c.contrast.powf(k(63, 0.5)) * c.ellipse.radius().powf(k(64, 1.5)) * c.seen;
-            let poll = Poll { sign: kind.sign, voters: chosen.into_iter().map(|c| (*c, vote(c))).collect() };
+            let vote = |c: &Candidate| chance(score(c)).powf(k(49, 1.0)) * c.contrast.powf(k(63, 0.5)) * c.ellipse.radius().powf(k(64, 1.5)) * c.seen;
+            let poll = Poll::new(kind.sign, chosen.into_iter().map(|c| (*c, vote(c))).collect());
             search.kind = poll.kind().unwrap_or(kind);
             search.kind.radius = radius.unwrap_or(search.kind.radius);
         }
         if k(79, 0.0) > 0.0 { eprintln!("final {} {} {} {} n {}", search.kind.sign, search.kind.radius, search.kind.contrast, search.kind.spread, search.candidates.len()); }
         Ok(Some(search))
+    }
+
+    fn peel(&mut self, found: &[Outline], cancel: &Cancel) -> Result<()> {
+        let (plane, kind) = (&mut self.plane, &mut self.kind);
+        let (bin, shape) = (plane.bin as f64, [plane.height, plane.width]);
+        let covered = |outline: &Outline| {
+            let grown = |&point: &crate::geometry::Point| {
+                let share = 1.0 + f64::from(k(74, 1.0)) * bin / crate::geometry::distance(outline.centre, point).max(0.1);
+                crate::geometry::between(outline.centre, point, share).map(|along| (along + 0.5) / bin - 0.5)
+            };
+            crate::geometry::fill::spans(&outline.points.iter().map(grown).collect::<Vec<_>>(), shape)
+        };
+        let spans: Vec<_> = found.par_iter().map(covered).collect();
+        let paint = |plane: &mut Plane, value: &dyn Fn(&Outline) -> f32| {
+            for (outline, spans) in found.iter().zip(&spans) {
+                for span in spans {
+                    let first = plane.index(0, span.row as usize);
+                    plane.values[first..][span.start as usize..span.end as usize].fill(value(outline));
+                }
+            }
+        };
+        paint(plane, &|outline| kind.sign * outline.ground);
+        let sizes = ScaleSpace::new(std::borrow::Cow::Borrowed(plane), cancel)?.sizes;
+        paint(plane, &|_| f32::NAN);
+        let field = Field { plane, sign: kind.sign };
+        let sizes = sizes.iter().filter(|size| (k(75, 0.3) * kind.radius..(k(76, 1.3) * kind.radius).max(3.0)).contains(&size.radius));
+        let frames = sizes.flat_map(|size| {
+            let strong = size.seeds.iter().filter(|seed| kind.sign * seed.response > k(77, 0.015) * kind.contrast && field.has(seed.centre));
+            strong.map(|seed| Ellipse::circle(seed.centre, size.radius))
+        });
+        self.candidates = candidates(field, &path::stars(field, frames.collect(), k(59, 0.5), cancel)?, cancel)?;
+        kind.is_second = true;
+        Ok(())
     }
 
     fn chosen(&self, gain: impl Fn(&Candidate) -> f32, exchanges: bool, cancel: &Cancel) -> Result<Vec<&Candidate>> {
@@ -155,6 +201,6 @@ impl<'a> Search<'a> {
 
     fn outlines(&self, objects: &[&Candidate], image: Image) -> Result<Vec<Outline>> {
         let (field, pixels) = (Field { plane: &self.plane, sign: self.kind.sign }, &image.planes(1)?[0]);
-        Ok(objects.par_iter().with_min_len(path::TASK).map(|object| vectorised!(settled(field, object, pixels))).collect())
+        Ok(objects.par_iter().with_min_len(path::TASK).map(|object| vectorised!(settled(field, object, self.kind.contrast, pixels))).collect())
     }
 }

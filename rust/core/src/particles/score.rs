@@ -11,6 +11,7 @@ pub struct Kind {
     pub contrast: f32,
     pub spread: f32,
     pub ground: f32,
+    pub is_second: bool,
     pub traits: [f32; TRAITS],
 }
 
@@ -54,7 +55,12 @@ pub fn terms(candidate: &Candidate, kind: Option<&Kind>) -> [f32; TERMS] {
             (-size).max(0.0),
             size.max(0.0),
         ]);
-        terms[TRAITS + 13..].copy_from_slice(&kind.traits);
+        if kind.is_second {
+            terms[TRAITS + 13..].copy_from_slice(&candidate.traits);
+            terms[TRAITS + 13 + 5] = 1.0;
+            terms[TRAITS + 13 + 6] = (-strength).max(0.0);
+            terms[TRAITS + 13 + 7] = (-size).max(0.0);
+        }
     }
     terms
 }

@@ -21,11 +21,12 @@ pub struct Outline {
     pub centre: Point,
     pub points: Vec<Point>,
     pub is_cut: bool,
+    pub ground: f32,
 }
 
 /// `pixels` is any plane of the image itself, to show where it has data.
 #[simd]
-pub fn settled<S: Simd>(simd: S, field: Field, candidate: &Candidate, pixels: &Plane) -> Outline {
+pub fn settled<S: Simd>(simd: S, field: Field, candidate: &Candidate, usual: f32, pixels: &Plane) -> Outline {
     let (star, radius) = (&candidate.star, candidate.ellipse.radius());
     let (frame, pixel) = (&star.frame, field.pixel());
     // Vertices about a pixel and a half of the field apart.
@@ -57,6 +58,7 @@ pub fn settled<S: Simd>(simd: S, field: Field, candidate: &Candidate, pixels: &P
     let mut is_open = vec![false; count];
     for ray in 0..count {
         let height = top + k(30, 0.5) * (tops[ray] - top) - ground;
+        let height = height * if candidate.contrast > usual { (usual / candidate.contrast).powf(k(68, 0.0)) } else { (usual / candidate.contrast).powf(k(69, 0.0)) };
         let places = (indices(simd) - INWARD as f32) * (step * per_pixel[ray]) + radii[ray];
         let values = field.values(frame.along([splat(simd, dx[ray]), splat(simd, dy[ray])], places));
         let above = is_known(values).pick((values - ground) / height.max(1e-20) - k(31, 0.4), f32::NAN);
@@ -67,7 +69,7 @@ pub fn settled<S: Simd>(simd: S, field: Field, candidate: &Candidate, pixels: &P
     }
     smooth(&mut radii, k(32, 1.0) as usize * (count / RAYS).pow(2));
     let centre = frame.centre.map(f64::from);
-    let mut outline = Outline { centre, points: Vec::with_capacity(count + 1), is_cut: false };
+    let mut outline = Outline { centre, ground, points: Vec::with_capacity(count + 1), is_cut: false };
     for ray in 0..count {
         // The field ends up to a pixel and a half short of the data, and the cut is made later.
         let radius = radii[ray] + if is_open[ray] { k(33, 1.5) * pixel * per_pixel[ray] } else { 0.0 };
