@@ -47,7 +47,11 @@ def fit(terms: np.ndarray, counts: np.ndarray, people: float) -> np.ndarray:
         correct, pixels, found = counts[is_kept].sum(axis=0)
         precision, recall, _ = precision_recall_f(np.array([correct, pixels, found, people]))
         # dF is in proportion to R²·dP + P²·dR.
-        change = counts @ [recall**2 / pixels, -precision * recall**2 / pixels, precision**2 / people]
+        change = counts @ [
+            recall**2 / pixels,
+            -precision * recall**2 / pixels,
+            precision**2 / people,
+        ]
         weights = regression(terms * np.sign(change)[:, None], abs(change) / abs(change).sum())
         is_kept = terms @ weights > 0
     return weights * HEIGHT_WEIGHT / weights[0]

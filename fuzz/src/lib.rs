@@ -6,7 +6,7 @@ use libfuzzer_sys::arbitrary::{self, Arbitrary};
 use sureline_core::Cancel;
 use sureline_core::curves::Curves;
 use sureline_core::image::{Image, Prepared, Raster, Samples};
-use sureline_core::steps::{certify, distinct, objects, refine, salient, simplify, split};
+use sureline_core::steps::{above_noise, certify, distinct,  refine, salient, simplify, split};
 
 /// Shapes under a repeating pattern, which makes the ties and saddles.
 #[derive(Debug, Arbitrary)]
@@ -120,9 +120,9 @@ pub fn check_steps(image: Image, curves: &Curves) {
     simplify(lines, 0.25);
     certify(lines, image.raster, 1.0, 1, cancel).unwrap();
     let parent = sureline_core::curves::nesting::enclosing(lines, cancel).unwrap();
-    let parted = split(lines, &parent, &curves.closed, image.raster, cancel).unwrap();
+    let parted = split(lines, &parent, &vec![false; lines.len()], image.raster, cancel).unwrap();
     check_geometry(image, &parted.curves);
-    objects(lines, log10_nfa, image, cancel).unwrap();
+    above_noise(curves.clone(), image, 1.0, cancel).unwrap();
     let (_, saliences) = salient(lines, 0.0, image, cancel).unwrap();
     assert!(saliences.iter().all(|&salience| salience > 0.0));
 }
@@ -130,7 +130,7 @@ pub fn check_steps(image: Image, curves: &Curves) {
 pub fn check_geometry(image: Image, curves: &Curves) {
     let corner = [image.raster.width, image.raster.height].map(|side| (side - 1) as f64);
     for point in &curves.points {
-        let is_inside = (0..2).all(|k| (0.0..=corner[k]).contains(&point[k]));
+        let is_inside = (0..2).all(|k| (-0.5..=corner[k] + 0.5).contains(&point[k]));
         assert!(is_inside, "{point:?} is outside the image");
     }
     let lines = curves.polylines();

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from threading import Event
-from typing import Protocol, TypeAlias, final, type_check_only
+from typing import Protocol, final, type_check_only
 
 from sureline._arrays import Array, Bools, Floats, Ints
 
@@ -114,7 +114,7 @@ def steep_lines(
 def split(curves: _Curves, parent: Ints, truncated: Bools, image: _Image) -> dict[str, Array]: ...
 
 # steps.rs
-_Pieces: TypeAlias = tuple[Ints, Ints, Ints, Bools]
+type _Pieces = tuple[Ints, Ints, Ints, Bools]
 
 def refine(curves: _Curves, image: _Image) -> dict[str, Floats]: ...
 def salient(curves: _Curves, threshold: float, image: _Image) -> tuple[_Pieces, Floats]: ...

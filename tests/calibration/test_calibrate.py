@@ -10,7 +10,11 @@ from sureline import testing
 from sureline.scenes import Disc, Scene
 from sureline.testing import noises
 
-FAMILIES = {"lines": sl.MeaningfulBoundaries(), "edgels": sl.EdgelContours()}
+FAMILIES = {
+    "lines": sl.MeaningfulBoundaries(noise="independent"),
+    "edgels": sl.EdgelContours(noise="independent"),
+}
+"""With the default `noise`, these tests would leave `calibrate` nothing to do."""
 COMPOSED = {
     "contours": sl.Contours(),
     "outlines": sl.Outlines(),
@@ -35,6 +39,15 @@ def test_the_bound_holds_and_a_disc_is_found(name, law):
     noise = noises.correlated()[law]
     tuned = sl.calibrate((FAMILIES | COMPOSED)[name], noise, trials=60)
     assert testing.false_alarms(tuned, noise, trials=50).mean <= 1
+    testing.assert_detects(tuned, noise=noise, trials=10)
+
+
+@pytest.mark.parametrize("detector", [sl.Contours(), sl.Outlines()], ids=repr)
+def test_it_mends_the_default_on_speckle(detector):
+    noise = noises.speckle(2, (192, 192))
+    tuned = sl.calibrate(detector, noise, trials=60)
+    after = testing.false_alarms(tuned, noise, trials=50).mean
+    assert after <= 1 < testing.false_alarms(detector, noise, trials=20).mean
     testing.assert_detects(tuned, noise=noise, trials=10)
 
 
@@ -104,7 +117,8 @@ def test_large_bundles_get_a_wider_margin(trials):
 
 def test_the_nfa_is_only_raised_and_salience_is_left():
     image = with_disc(noises.correlated()["blur 2"], radius=6)
-    before, after = sl.detect(image), sl.calibrate(sl.Contours(), SMALL, trials=20)(image)
+    detector = sl.Contours(noise="independent")
+    before, after = detector(image), sl.calibrate(detector, SMALL, trials=20)(image)
     kept = np.isin(before.salience, after.salience)
     assert 0 < kept.sum() == len(after) < len(before)
     assert (after.log10_nfa >= before.log10_nfa[kept]).all()

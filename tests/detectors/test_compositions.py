@@ -21,7 +21,7 @@ plain = st.one_of(
     st.builds(sl.EdgelContours, scales=st.sampled_from([(2,), (4, 8), (2, 4, 8)])),
     st.sampled_from([sl.Contours(), sl.Outlines(close=True), sl.EdgelContours(scale_space=True)]),
 )
-STEPS = sl.CleanUp, sl.Close, sl.Distinct,  sl.Refine, sl.Salient, sl.Simplify
+STEPS = sl.CleanUp, sl.Close, sl.Distinct, sl.Refine, sl.Salient, sl.Simplify
 detectors = st.recursive(
     plain,
     lambda inner: st.one_of(

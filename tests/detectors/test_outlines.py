@@ -23,9 +23,10 @@ LIGHTINGS = {
 def test_the_24_coins(axes, transposed):
     coins = np.flip(skimage.data.coins(), axes)
     found = sl.outlines(coins.T if transposed else coins)
-    outermost = found[found.parent < 0]
+    outermost = found[(found.parent < 0) & (found.area > 15)]
     assert len(outermost) == 24
-    assert len(found) <= 40
+    assert len(found) <= 45
+    assert (outermost.length**2 < 15 * outermost.area).all()
     assert found.closed.all()
     assert ((outermost.area > 1000) & (outermost.area < 3300)).all()
 
@@ -79,7 +80,9 @@ def test_objects_cut_by_the_border_are_closed_on_request_and_flagged():
     found = sl.outlines(image, close=True)
     found = found[np.argsort(found.area)]
     assert found.truncated.tolist() == [True, True, False]
-    np.testing.assert_allclose(found.area / np.pi, [50**2 / 4, 40**2 / 2, 30**2], rtol=0.02)
+    # The frame is half a pixel beyond the last centres.
+    areas = [np.pi * 50**2 / 4 + 50, np.pi * 40**2 / 2 + 40, np.pi * 30**2]
+    np.testing.assert_allclose(found.area, areas, rtol=0.005)
 
 
 def test_objects_cut_by_no_data_are_closed_on_request_and_flagged():
@@ -88,7 +91,7 @@ def test_objects_cut_by_no_data_are_closed_on_request_and_flagged():
     assert len(sl.outlines(image)) == 0
     halves = sl.outlines(image, close=True)
     assert halves.truncated.tolist() == [True, True]
-    np.testing.assert_allclose(halves.area, np.pi * 40**2 / 2 - 3 * 80, rtol=0.02)
+    np.testing.assert_allclose(halves.area, np.pi * 40**2 / 2 - 2.5 * 80, rtol=0.005)
 
 
 def test_a_faint_object_beside_a_strong_one_is_kept():

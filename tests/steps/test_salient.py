@@ -36,7 +36,7 @@ def test_little_texture_is_left_beside_an_object():
 
 def test_texture_goes_and_the_object_on_it_stays():
     disc, image = disc_on_gravel()
-    every, salient = sl.EdgelContours()(image), sl.detect(image)
+    every, salient = sl.EdgelContours(noise="independent")(image), sl.detect(image)
     assert distances(disc.curves().points, salient[0].xy).max() < 1.5
     assert every.length.sum() > 10 * salient[0].length
     assert salient[1:].length.sum() < 0.1 * (every.length.sum() - salient[0].length)
@@ -98,8 +98,12 @@ def test_print_and_patterns_are_not_mistaken_for_texture():
     y, x = np.indices((150, 150))
     stripes = ndimage.gaussian_filter(200.0 * ((x + y / 3) // 6 % 2), 0.6)
     squares, diamonds = (x // 8 + y // 8) % 2, ((x + y) // 9 + (x - y) // 9) % 2
-    for image in np.asarray(page), stripes, np.sin(x / 6 + y / 9), squares, diamonds:
-        assert sl.detect(image).length.sum() > 0.95 * sl.EdgelContours()(image).length.sum()
+    # A pure wave has no plateau, so it looks like correlated noise.
+    cases = [(image, "auto") for image in (np.asarray(page), stripes, squares, diamonds)]
+    for image, noise in [*cases, (np.sin(x / 6 + y / 9), "independent")]:
+        every = sl.EdgelContours(noise=noise)(image).length.sum()
+        assert sl.detect(image, noise=noise).length.sum() > 0.95 * every
+        assert every > 0.9 * sl.EdgelContours(noise="independent")(image).length.sum()
 
 
 def test_the_step_takes_level_lines_and_any_curves_of_a_user():
@@ -154,7 +158,10 @@ def test_a_grey_photograph_keeps_about_as_much_as_in_colour():
 
 def test_ripples_that_fill_the_background_go():
     cell = data.cell()
-    assert sl.detect(cell).length.sum() < 0.1 * sl.EdgelContours()(cell).length.sum()
+    assert (
+        sl.detect(cell).length.sum()
+        < 0.1 * sl.EdgelContours(noise="independent")(cell).length.sum()
+    )
 
 
 def test_labels_one_apart_are_parted_but_the_steps_of_a_ramp_are_not():

@@ -15,7 +15,7 @@ from sureline.testing._interval import mean_interval
 
 DEFAULTS = [sl.MeaningfulBoundaries(), sl.EdgelContours(), sl.Contours(), sl.Outlines()]
 defaults = pytest.mark.parametrize("detector", DEFAULTS, ids=lambda d: type(d).__name__)
-EDGELS = sl.EdgelContours()
+EDGELS = sl.EdgelContours(noise="independent")
 BLURRED = noises.correlated((64, 64))["blur 2"]
 
 BUNDLES = {

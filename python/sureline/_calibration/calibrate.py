@@ -9,8 +9,6 @@ the detector makes in the user's own noise. It passes if it stands out by either
 A curve that was never tested has no sureness, so only its strength can save it.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import KW_ONLY, dataclass
 

@@ -5,13 +5,12 @@ taken to fall exponentially, which carries the bound to larger images and smalle
 """
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 
 from sureline._arrays import Floats, Ints
 
-Threshold: TypeAlias = tuple[float, float]
+type Threshold = tuple[float, float]
 
 UNSEEN = 5
 """The bundles of false alarms that all the frames together may have missed by luck."""

@@ -1,10 +1,7 @@
 """Frames of noise, drawn from a callable or taken from a sequence."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,8 +10,8 @@ from sureline._checks import whole_number
 from sureline._io.image import Image, ImageLike, as_image
 from sureline._io.pixels import ChannelAxis
 
-Noise: TypeAlias = "Callable[[np.random.Generator], ImageLike] | Sequence[ImageLike] | Array"
-Seed: TypeAlias = "int | np.random.Generator | None"
+type Noise = Callable[[np.random.Generator], ImageLike] | Sequence[ImageLike] | Array
+type Seed = int | np.random.Generator | None
 
 
 class Trials:

@@ -27,7 +27,7 @@ class _OutlineSettings(Detector):
         is_independent(self.noise)
         vars(self).update(eps=positive_number("eps", self.eps), close=bool(self.close))
 
-    
+
 @dataclass(frozen=True)
 class SteepLines(_OutlineSettings):
     """The closed level lines that are steeper, all along, than the noise beside them.

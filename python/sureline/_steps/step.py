@@ -1,11 +1,9 @@
 """What all steps share: how they are called, and how they are chained."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +12,7 @@ from sureline._curves.curves import Curves, checked_curves
 from sureline._io.image import Image, ImageLike, as_image
 from sureline._io.pixels import ChannelAxis
 
-StepFunction: TypeAlias = Callable[[Curves, "np.ma.MaskedArray[Any, Any]"], Curves]
+type StepFunction = Callable[[Curves, np.ma.MaskedArray[Any, Any]], Curves]
 
 
 class Step(ABC):

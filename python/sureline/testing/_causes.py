@@ -9,6 +9,7 @@ from sureline._io.image import Image
 
 _DEVIATIONS = 5
 """How far beyond chance a sign must be."""
+_MENDS = 'use noise="auto" if the detector has not, or else calibrate(detector, noise)'
 _SIDE = 512
 """Only this much of a frame is read."""
 
@@ -28,10 +29,10 @@ def causes(worst: Image, other: Image | None) -> tuple[str, ...]:
     if across or down:
         found.append(
             f"neighbouring pixels are correlated ({across:.2f} along x, {down:.2f} along y), "
-            "as after blur, resizing, demosaicing or JPEG: use calibrate(detector, noise)"
+            f"as after blur, resizing, demosaicing or JPEG: {_MENDS}"
         )
     elif _link(abs(ranks[:, 1:]), abs(ranks[:, :-1])) > 0:
-        found.append("the noise is stronger in some places: use calibrate(detector, noise)")
+        found.append(f"the noise is stronger in some places: {_MENDS}")
     return tuple(found)
 
 

@@ -1,7 +1,5 @@
 """Checks that a detector finds what is there, and that a graph keeps its theorems."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

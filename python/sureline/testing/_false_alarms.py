@@ -1,11 +1,9 @@
 """Counting what a detector finds in noise."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sized
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from sureline._io.pixels import ChannelAxis
 from sureline.testing._causes import causes
 from sureline.testing._interval import mean_interval
 
-Finder: TypeAlias = Detector | Callable[[Any], Sized]
+type Finder = Detector | Callable[[Any], Sized]
 
 _RISK = 0.001
 

@@ -3,14 +3,12 @@
 A `shape` of `(H, W, 3)` gives colour. Images are 8-bit, unless `rounded=False` or the law says so.
 """
 
-from __future__ import annotations
-
 import io
 import math
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
+from PIL import Image, ImageFilter
 
 from sureline._arrays import Array
 from sureline._checks import positive_number, whole_number
@@ -18,22 +16,34 @@ from sureline._checks import positive_number, whole_number
 __all__ = [
     "binary",
     "blurred",
+    "camera",
     "cauchy",
     "correlated",
     "demosaiced",
+    "denoised",
+    "gamma",
     "gaussian",
     "independent",
     "jpeg",
     "laplace",
+    "lognormal",
     "masked",
+    "pareto",
     "poisson",
+    "resized",
+    "rotated",
     "salt_and_pepper",
+    "sharpened",
+    "speckle",
+    "uneven",
     "uniform",
     "upsampled",
+    "webp",
+    "weibull",
 ]
 
-Law: TypeAlias = Callable[[np.random.Generator], Array]
-Shape: TypeAlias = tuple[int, ...]
+type Law = Callable[[np.random.Generator], Array]
+type Shape = tuple[int, ...]
 
 _SHAPE = (128, 128)
 
@@ -48,6 +58,23 @@ def laplace(scale: float = 10, shape: Shape = _SHAPE, *, rounded: bool = True) -
 
 def cauchy(scale: float = 3, shape: Shape = _SHAPE, *, rounded: bool = True) -> Law:
     return lambda rng: _grey(scale * rng.standard_cauchy(shape), rounded)
+
+
+def gamma(k: float = 0.1, shape: Shape = _SHAPE) -> Law:
+    """Floats. These four laws span many decades."""
+    return lambda rng: rng.gamma(k, 1, shape)
+
+
+def weibull(k: float = 0.3, shape: Shape = _SHAPE) -> Law:
+    return lambda rng: rng.weibull(k, shape)
+
+
+def pareto(alpha: float = 0.5, shape: Shape = _SHAPE) -> Law:
+    return lambda rng: rng.pareto(alpha, shape)
+
+
+def lognormal(sigma: float = 3, shape: Shape = _SHAPE) -> Law:
+    return lambda rng: rng.lognormal(0, sigma, shape)
 
 
 def uniform(shape: Shape = _SHAPE) -> Law:
@@ -102,22 +129,75 @@ def demosaiced(noise: Law) -> Law:
 
     def draw(rng: np.random.Generator) -> Array:
         mosaic, tent = noise(rng), np.array([0.5, 1, 0.5])
-        sites = (np.indices(mosaic.shape) % 2).sum(axis=0)[..., None] == np.arange(3)
+        y, x = np.indices(mosaic.shape) % 2
+        sites = np.equal.outer(y + x, np.arange(3))
         return _filtered(mosaic[..., None] * sites, tent, tent) / _filtered(sites, tent, tent)
 
     return draw
 
 
 def jpeg(noise: Law, quality: int = 50) -> Law:
-    """Noise of values from 0 to 255, after JPEG compression."""
-    from PIL import Image
+    """After JPEG compression. This and the five below take values from 0 to 255."""
+    return _through_pillow(noise, lambda image: _compressed(image, "JPEG", quality))
+
+
+def webp(noise: Law, quality: int = 75) -> Law:
+    return _through_pillow(noise, lambda image: _compressed(image, "WEBP", quality))
+
+
+def sharpened(noise: Law, radius: float = 1.5, amount: float = 1) -> Law:
+    """Under an unsharp mask."""
+    mask = ImageFilter.UnsharpMask(positive_number("radius", radius), round(100 * amount), 0)
+    return _through_pillow(noise, lambda image: image.filter(mask))
+
+
+def denoised(noise: Law, size: int = 3) -> Law:
+    """Under a median filter, whose size is odd."""
+    median = ImageFilter.MedianFilter(whole_number("size", size, 3, 99))
+    return _through_pillow(noise, lambda image: image.filter(median))
+
+
+def resized(noise: Law, factor: float = 1.5) -> Law:
+    """Scaled about its corner by bicubic interpolation, and cut to no more than it was."""
+    positive_number("factor", factor)
+
+    def resize(image: Image.Image) -> Image.Image:
+        width, height = (min(side, max(round(side * factor), 1)) for side in image.size)
+        box = 0, 0, min(width / factor, image.width), min(height / factor, image.height)
+        return image.resize((width, height), Image.Resampling.BICUBIC, box)
+
+    return _through_pillow(noise, resize)
+
+
+def rotated(noise: Law, degrees: float = 7) -> Law:
+    """Turned by bilinear interpolation. Mirror images fill the corners."""
+
+    def rotate(image: Image.Image) -> Image.Image:
+        margin, pixels = max(image.size) // 2, np.asarray(image)
+        widths = [(margin, margin), (margin, margin), (0, 0)][: pixels.ndim]
+        padded = Image.fromarray(np.pad(pixels, widths, "symmetric"))
+        box = margin, margin, margin + image.width, margin + image.height
+        return padded.rotate(degrees, Image.Resampling.BILINEAR).crop(box)
+
+    return _through_pillow(noise, rotate)
+
+
+def uneven(noise: Law, ratio: float = 10) -> Law:
+    """Floats, whose deviations from the mean are `ratio` times smaller in the left half."""
 
     def draw(rng: np.random.Generator) -> Array:
-        file = io.BytesIO()
-        Image.fromarray(_bytes(noise(rng))).save(file, "JPEG", quality=quality)
-        return np.asarray(Image.open(file))
+        image = noise(rng).astype(np.float64)
+        left, mean = image[:, : image.shape[1] // 2], image.mean()
+        left[...] = mean + (left - mean) / positive_number("ratio", ratio)
+        return image
 
     return draw
+
+
+def speckle(sigma: float = 2, shape: tuple[int, int] = _SHAPE) -> Law:
+    """The intensity of coherent light, as in ultrasound or radar, with grains of about `sigma`."""
+    field = blurred(lambda rng: rng.normal(size=shape), sigma)
+    return lambda rng: field(rng) ** 2 + field(rng) ** 2
 
 
 def independent(shape: Shape = _SHAPE) -> dict[str, Law]:
@@ -134,11 +214,15 @@ def independent(shape: Shape = _SHAPE) -> dict[str, Law]:
         "cauchy float": cauchy(1, shape, rounded=False),
         "salt and pepper": salt_and_pepper(0.01, shape),
         "impulses": salt_and_pepper(0.02, shape, sigma=5),
+        "gamma 0.1": gamma(0.1, shape),
+        "weibull 0.3": weibull(0.3, shape),
+        "pareto 0.5": pareto(0.5, shape),
+        "lognormal 3": lognormal(3, shape),
     }
 
 
 def correlated(shape: tuple[int, int] = _SHAPE) -> dict[str, Law]:
-    """Noises of correlated pixels, by name. A detector needs `calibrate` for them."""
+    """Noises of correlated pixels, by name. They lie outside `noise="independent"`."""
     white = gaussian(20, shape)
     return {
         "blur 1": blurred(white, 1),
@@ -149,6 +233,37 @@ def correlated(shape: tuple[int, int] = _SHAPE) -> dict[str, Law]:
         "upsampled": upsampled(gaussian(20, (shape[0] // 2, shape[1] // 2))),
         "demosaiced": demosaiced(white),
     }
+
+
+def camera(shape: tuple[int, int] = _SHAPE) -> dict[str, Law]:
+    """The correlated noises, and the usual chains from a sensor to a file, by name."""
+    grey, colour = gaussian(10, shape), gaussian(8, (*shape, 3))
+    raw = demosaiced(grey)
+    return correlated(shape) | {
+        "jpeg 75, faint": jpeg(gaussian(2, shape), 75),
+        "jpeg 30, colour": jpeg(colour, 30),
+        "jpeg 90, colour": jpeg(colour, 90),
+        "webp": webp(colour),
+        "median": denoised(grey, 5),
+        "sharpened": sharpened(blurred(gaussian(20, shape), 1)),
+        "enlarged": resized(grey, 3),
+        "rotated": rotated(grey),
+        "uneven": uneven(blurred(gaussian(40, shape), 1.2)),
+        "clipped": lambda rng: _bytes(blurred(gaussian(25, shape), 1.2)(rng) - 128),
+        "demosaiced, sharpened, jpeg": jpeg(sharpened(raw), 85),
+        "demosaiced, median, jpeg": jpeg(sharpened(denoised(raw)), 75),
+        "jpeg, enlarged, jpeg": jpeg(resized(jpeg(colour, 75), 2), 90),
+        "jpeg, rotated": rotated(jpeg(colour, 50)),
+    }
+
+
+def _through_pillow(noise: Law, change: Callable[[Image.Image], Image.Image]) -> Law:
+    return lambda rng: np.asarray(change(Image.fromarray(_bytes(noise(rng)))))
+
+
+def _compressed(image: Image.Image, codec: str, quality: int) -> Image.Image:
+    image.save(file := io.BytesIO(), codec, quality=quality)
+    return Image.open(file).convert(image.mode)
 
 
 def _grey(deviations: Array, rounded: bool) -> Array:

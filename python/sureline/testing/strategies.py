@@ -1,7 +1,5 @@
 """Hypothesis strategies for small images and edgel graphs. They need hypothesis installed."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from itertools import permutations
 

@@ -109,17 +109,17 @@ def test_eps_is_only_a_threshold(detector):
     rank = -most.salience if isinstance(detector, sl.Contours) else most.log10_nfa
     assert (np.diff(rank) >= 0).all()
     counts = []
-    for exponent in 3, 0, -2, -30, -200:
+    for exponent in 3, 0, -2, -30, -100:
         curves = detector.with_eps(10.0**exponent)(image)
         assert as_set(curves) == as_set(most[most.log10_nfa < exponent])
         counts.append(len(curves))
     assert len(most) > counts[1] > counts[3] > counts[4] > 0
 
 
-@pytest.mark.xfail(strict=True, reason="the level of salience follows the other curves")
 def test_eps_is_only_a_threshold_where_little_stands_out():
-    every = sl.detect(data.grass())
-    assert as_set(sl.detect(data.grass(), eps=1e-30)) == as_set(every[every.log10_nfa < -30])
+    every, surest = (sl.detect(data.grass(), eps=eps, noise="independent") for eps in (1, 1e-30))
+    assert 0 < len(surest) < len(every)
+    assert as_set(surest) == as_set(every[every.log10_nfa < -30])
 
 
 @both

@@ -29,7 +29,9 @@ def assert_nfa(criterion, case, eps, tests, evidence):
     lines = reference.level_lines(image, None, valid)
     scores = {(x.level, x.key): math.log10(len(lines) * tests) - evidence(x) for x in lines}
     expected = {name: score for name, score in scores.items() if score < math.log10(eps)}
-    found = sl.MeaningfulBoundaries(criterion, select="all", eps=eps)(image, mask=valid)
+    found = sl.MeaningfulBoundaries(criterion, select="all", eps=eps, noise="independent")(
+        image, mask=valid
+    )
     assert len(found) == len(expected)
     by_name = {(c.level, reference.sides_key(c.xy)): c.log10_nfa for c in found}
     assert by_name == pytest.approx(expected, abs=1e-9)

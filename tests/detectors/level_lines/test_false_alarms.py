@@ -1,4 +1,7 @@
-"""The bound on false alarms, for every criterion with every selection."""
+"""The bound on false alarms, for every criterion with every selection.
+
+`noise="auto"` only drops more, so the papers' model is the harder case.
+"""
 
 from functools import partial
 
@@ -16,10 +19,10 @@ CRITERIA = [
     sl.Contrast(scales=3) | sl.Regularity(),
 ]
 DETECTORS = {
-    f"{criterion} {select}": sl.MeaningfulBoundaries(criterion, select=select)
+    f"{criterion} {select}": sl.MeaningfulBoundaries(criterion, select=select, noise="independent")
     for criterion in CRITERIA
     for select in ("all", "maximal", "local")
-} | {"outlines": sl.Outlines(), "closed outlines": sl.Outlines(close=True)}
+} | {"outlines": sl.Outlines(noise="independent"), "closed outlines": sl.Outlines(close=True)}
 
 
 def assert_bound(detector, noise, trials, eps):
@@ -40,7 +43,7 @@ def test_mean_false_alarms_are_at_most_eps(name):
 
 @pytest.mark.parametrize("law", noises.independent())
 def test_the_default_keeps_the_bound_in_colour_on_large_images_and_at_a_small_eps(law):
-    check = partial(assert_bound, sl.MeaningfulBoundaries(select="all"))
+    check = partial(assert_bound, sl.MeaningfulBoundaries(select="all", noise="independent"))
     check(noises.independent((512, 512))[law], trials=1, eps=1)
     check(noises.independent((128, 128, 3))[law], trials=5, eps=1)
     check(noises.independent((24, 24))[law], trials=300, eps=0.01)
@@ -57,4 +60,4 @@ def test_pixel_doubled_noise_is_not_a_flat_image_full_of_edges():
     def doubled(rng):
         return np.kron(noises.gaussian(10, (64, 64))(rng), np.ones((2, 2)))
 
-    assert false_alarms(sl.MeaningfulBoundaries(), doubled, trials=10).mean < 5
+    assert false_alarms(sl.MeaningfulBoundaries(noise="independent"), doubled, trials=10).mean < 5

@@ -22,7 +22,7 @@ def length_in(curves, left, top, right, bottom):
 
 
 def test_camera_has_about_860_maximal_boundaries():
-    assert len(sl.MeaningfulBoundaries()(CAMERA)) == pytest.approx(860, rel=0.02)
+    assert len(sl.MeaningfulBoundaries(noise="independent")(CAMERA)) == pytest.approx(860, rel=0.02)
 
 
 def test_four_scales_recover_the_man_and_the_tripod_under_heavy_noise():
@@ -36,7 +36,9 @@ def test_four_scales_recover_the_man_and_the_tripod_under_heavy_noise():
 
 
 def test_local_selection_drops_the_grass():
-    everywhere, local = (sl.MeaningfulBoundaries(select=s)(CAMERA) for s in ("maximal", "local"))
+    everywhere, local = (
+        sl.MeaningfulBoundaries(select=s, noise="independent")(CAMERA) for s in ("maximal", "local")
+    )
     grass, tripod = (410, 300, 500, 500), (235, 330, 410, 490)
     assert length_in(local, *grass) < length_in(everywhere, *grass) / 20
     assert length_in(local, *tripod) > 1000

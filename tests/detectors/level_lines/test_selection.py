@@ -49,7 +49,7 @@ def test_maximal_lines_are_the_best_of_each_monotone_section(image, eps):
 
     best = [best_of(section, scores, image) for section in sections]
     expected = [(line, level, scores[line]) for line, level in best]
-    assert_chosen(sl.MeaningfulBoundaries(eps=eps)(image), expected)
+    assert_chosen(sl.MeaningfulBoundaries(eps=eps, noise="independent")(image), expected)
 
 
 @settings(max_examples=300)
@@ -68,7 +68,7 @@ def test_the_local_search_equals_the_reference(image, eps):
         return line, [line for chain in chains if set(chain) & set(bundle) for line in chain]
 
     kept = selection.local_search(lines, gradient, eps, retiring)
-    found = sl.MeaningfulBoundaries(select="local", eps=eps)(image)
+    found = sl.MeaningfulBoundaries(select="local", eps=eps, noise="independent")(image)
     assert_chosen(found, [(line, levels[line], score) for line, score in kept.items()])
 
 
@@ -82,8 +82,10 @@ def could_pass(line, lines, gradient, eps):
 @given(with_masks(scenes()), EPSILONS, st.integers(1, 3))
 def test_maximal_lines_are_among_the_meaningful_ones(case, eps, scales):
     (image, valid), criterion = case, sl.Contrast(scales)
-    every = sl.MeaningfulBoundaries(criterion, select="all", eps=eps)(image, mask=valid)
-    found = sl.MeaningfulBoundaries(criterion, eps=eps)(image, mask=valid)
+    every = sl.MeaningfulBoundaries(criterion, select="all", eps=eps, noise="independent")(
+        image, mask=valid
+    )
+    found = sl.MeaningfulBoundaries(criterion, eps=eps, noise="independent")(image, mask=valid)
     assert {reference.sides_key(c.xy) for c in found} <= {reference.sides_key(c.xy) for c in every}
     assert (found.log10_nfa < math.log10(eps)).all()
     assert found.log10_nfa.min(initial=99) == every.log10_nfa.min(initial=99)

@@ -41,5 +41,7 @@ class EdgelContours(Detector):
         )
 
     def detect(self, image: Image) -> Curves:
-        found = _core.edgel_contours(image, self.scales, self.scale_space, self.eps, is_independent(self.noise))
+        found = _core.edgel_contours(
+            image, self.scales, self.scale_space, self.eps, is_independent(self.noise)
+        )
         return Curves._found_in(image, found)

@@ -1,7 +1,5 @@
 """Edgels: local hypotheses that a contour passes through a point."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass

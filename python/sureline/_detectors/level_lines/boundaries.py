@@ -2,7 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cache
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,7 +23,7 @@ from sureline._detectors.level_lines.lines import checked_levels, level_choice, 
 from sureline._detectors.noise_model import NoiseModel, is_independent
 from sureline._io.image import Image
 
-Selection: TypeAlias = Literal["all", "maximal", "local"]
+type Selection = Literal["all", "maximal", "local"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class MeaningfulBoundaries(Detector):
 
     `select` is `"all"` for every such line, `"maximal"` for the best of each bundle of parallel
     ones, or `"local"` to judge contrast within the regions that the lines themselves mark out,
-    which drops texture. 
+    which drops texture.
 
     `levels` and `max_levels` are as in `level_lines`. Colour is read as luminance.
     """
@@ -48,7 +48,7 @@ class MeaningfulBoundaries(Detector):
 
     def __post_init__(self) -> None:
         check_criterion(self.criterion)
-        one_of("select", self.select, get_args(Selection))
+        one_of("select", self.select, get_args(Selection.__value__))
         is_independent(self.noise)
         object.__setattr__(self, "eps", positive_number("eps", self.eps))
         object.__setattr__(self, "levels", checked_levels(self.levels))
@@ -61,7 +61,9 @@ class MeaningfulBoundaries(Detector):
         # The published test is there to reproduce the paper, so it stands alone.
         is_published = isinstance(self.criterion, Contrast) and self.criterion.published
         is_alone = is_independent(self.noise) or is_published
-        found = _core.meaningful_boundaries(image, criterion, self.select, self.eps, is_alone, levels)
+        found = _core.meaningful_boundaries(
+            image, criterion, self.select, self.eps, is_alone, levels
+        )
         return Curves._found_in(image, found)
 
 

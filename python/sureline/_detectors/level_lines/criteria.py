@@ -1,11 +1,9 @@
 """What makes a level line unlikely in noise."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, TypeAlias, runtime_checkable
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,8 +30,8 @@ class CriterionProtocol(Protocol):
         """For each line, log10 of the chance that noise gives one at least as remarkable."""
 
 
-Spelling: TypeAlias = tuple[str, object]
-Score: TypeAlias = Callable[[CriterionProtocol], Floats]
+type Spelling = tuple[str, object]
+type Score = Callable[[CriterionProtocol], Floats]
 
 
 class Criterion(ABC):
@@ -56,7 +54,7 @@ class Criterion(ABC):
         return AnyOf((other, self))
 
 
-CriterionLike: TypeAlias = Criterion | CriterionProtocol
+type CriterionLike = Criterion | CriterionProtocol
 
 
 class _BuiltIn(Criterion):
