@@ -110,7 +110,9 @@ def test_large_bundles_get_a_wider_margin(trials):
     def banded(rng):
         return rng.normal(0, 1, (64, 128)) + rng.normal(0, 1, (64, 1))
 
-    tuned = sl.calibrate(sl.MeaningfulBoundaries(select="all"), banded, trials=trials)
+    tuned = sl.calibrate(
+        sl.MeaningfulBoundaries(select="all", noise="independent"), banded, trials=trials
+    )
     assert testing.false_alarms(tuned, banded).mean <= 1
     testing.assert_detects(tuned, noise=banded, trials=5)
 

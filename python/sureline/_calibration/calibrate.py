@@ -4,7 +4,7 @@ Correlation makes noise look surer than it is, so each detection is tested again
 the detector makes in the user's own noise. It passes if it stands out by either of two scores:
 
 - *sureness*, the detector's own evidence, which favours long curves;
-- *strength*, its contrast against the noise near it, which saves short, clear ones.
+- *strength*, its contrast against the image's usual noise, which saves short, clear ones.
 
 A curve that was never tested has no sureness, so only its strength can save it.
 """

@@ -1,4 +1,4 @@
-"""How far the contrast along a curve stands above the noise near it."""
+"""How far the contrast along a curve stands above the usual noise of its image."""
 
 import numpy as np
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sureline import _core
-from sureline._arrays import Floats
+from sureline._arrays import Array, Floats
 from sureline._checks import one_of
 from sureline._curves.curves import Curves, checked_curves
 from sureline._io.image import ImageLike, as_image
@@ -49,7 +49,7 @@ def reconstruct(
     return values[faces]
 
 
-def _means(faces: ArrayLike, pixels: Floats, count: int) -> Floats:
+def _means(faces: Array, pixels: Floats, count: int) -> Floats:
     channels = pixels.reshape(-1, pixels.shape[2]).T
     sums = np.stack([np.bincount(faces, channel, count) for channel in channels], axis=1)
     return sums / np.maximum(np.bincount(faces, minlength=count), 1)[:, None]

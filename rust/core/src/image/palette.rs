@@ -213,9 +213,9 @@ impl Palette {
         palette
     }
 
-    /// Whether the image is a mask, labels or a drawing whose every step is meant.
+    /// Whether the image is a mask or labels, and so has no noise.
     pub fn is_exact(&self) -> bool {
-        (self.encodings.iter()).all(|e| e.quantisation.is_drawing && !e.quantisation.is_rounded)
+        (self.encodings.iter()).all(|e| e.quantisation.is_exact || e.unit == 0.0)
     }
 
     pub(super) fn planes(&self, raster: &Raster) -> Vec<Plane> {

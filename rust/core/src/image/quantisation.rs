@@ -25,6 +25,8 @@ pub struct Quantisation {
     pub is_drawing: bool,
     /// Whether a change of one step can be an effect of rounding.
     pub is_rounded: bool,
+    /// Whether it is a mask or labels: flat regions, whose every step is meant.
+    pub is_exact: bool,
     /// The usual step between the flat blocks of a JPEG, or 0.
     pub block_step: f64,
 }
@@ -51,9 +53,11 @@ impl Quantisation {
         let block_step = block_step.unwrap_or(0.0);
         let is_meant = steps <= 1.0
             || (!GREYS.contains(&low) && (has_regions || (has_jumps && steps <= FEW_STEPS)));
+        let is_rounded = !(is_drawing && is_meant) || block_step > 0.0;
         Self {
             is_drawing,
-            is_rounded: !(is_drawing && is_meant) || block_step > 0.0,
+            is_rounded,
+            is_exact: has_regions && !is_rounded,
             block_step,
         }
     }

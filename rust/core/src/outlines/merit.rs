@@ -1,9 +1,9 @@
 //! What a pixel's length of line earns in each cell of a plane, and where lines start.
 //!
 //! It is the noise model's gain for a step across the cell's own gradient, with three limits. The step
-//! is no steeper than the cell's own four pixels are. It is measured against the spikes nearby, where
+//! is no steeper than the cell's own four pixels are, nor far less steep. It is measured against the spikes nearby, where
 //! those are the greater noise. And a slope is *hidden* beside a far steeper one, since sharpening and
-//! compression leave such fringes.
+//! compression leave such fringes. A mask has neither noise nor fringes, so there every step earns in full.
 
 use std::ops::{Add, Mul, Sub};
 
@@ -18,6 +18,9 @@ use crate::{Cancel, Result};
 
 /// The gradient's norm is greater in noise than its part across a line, so it counts this much.
 const OF_NORM: f32 = 0.85;
+/// The least step, as a share of the cell's own slope. The wider filter all but cancels between strokes
+/// one pixel wide, and in white noise it gives about this much.
+const OF_SLOPE: f32 = 0.25;
 /// In deviations: the most that a cell counts for, and the least that starts a line.
 const MOST_Z: f32 = 25.0;
 const SEED_Z: f32 = 4.0;
@@ -72,7 +75,7 @@ struct Judge<'a> {
     view: &'a View<'a>,
     spikes: &'a SpikeHeights,
     null: Null,
-    has_fringes: bool,
+    is_exact: bool,
     /// What a slope as great as the spikes' height counts for, in deviations.
     per_spike: f32,
 }
@@ -84,7 +87,7 @@ impl Cells {
         view: &View,
         spikes: &SpikeHeights,
         null: Null,
-        has_fringes: bool,
+        is_exact: bool,
         cancel: &Cancel,
     ) -> Result<Self> {
         let per_spike = PER_SPIKE * SPIKE_DECAY.powi(plane.bin.ilog2() as i32);
@@ -93,7 +96,7 @@ impl Cells {
             view,
             spikes,
             null,
-            has_fringes,
+            is_exact,
             per_spike,
         };
         let (mut merits, mut flags) = (vec![0; plane.values.len()], vec![0; plane.values.len()]);
@@ -153,13 +156,13 @@ impl Judge<'_> {
             }
         }
         steepest.clone_from(slopes);
-        if self.has_fringes {
+        if !self.is_exact {
             spread(steepest, spare, wide);
         }
         for first_row in (top..bottom).step_by(8) {
             for x in (0..plane.width).step_by(LANES) {
                 let mut levels = self.view.map.along_row(simd, [x, first_row]);
-                if self.null == Null::Independent {
+                if self.null == Null::Independent || self.is_exact {
                     levels = levels.uncorrelated();
                 }
                 let spikes = [4, 12].map(|along| {
@@ -171,16 +174,22 @@ impl Judge<'_> {
                 for y in first_row..bottom.min(first_row + 8) {
                     let (first, place) = (plane.index(x, y), (y + HALO - top) * wide + x);
                     let slope = load(simd, &slopes[place..]);
-                    let responses = Responses::along_row(simd, self.view.plane, first);
-                    let per_step = 1.0 / (responses.energies()[0].sqrt() + 1e-20);
-                    let [gx, gy] = responses.gradient;
-                    let mut scores = levels.scores(&responses, [gx * per_step, gy * per_step]);
-                    scores.step *= (slope * per_step).at_most(1.0);
+                    let mut responses = Responses::along_row(simd, self.view.plane, first);
+                    let norm = responses.energies()[0].sqrt() + 1e-20;
+                    let ([gx, gy], per_norm) = (responses.gradient, 1.0 / norm);
+                    let (normal, step) = (
+                        [gx * per_norm, gy * per_norm],
+                        norm.at_most(slope).at_least(slope * OF_SLOPE),
+                    );
+                    responses.gradient = [normal[0] * step, normal[1] * step];
+                    let mut scores = levels.scores(&responses, normal);
                     scores.bar = zeros(simd);
                     scores.density = scores.density.at_least(responses.is_known / LONGEST);
-                    let z = (slope * per_spike)
-                        .at_most(scores.z() * OF_NORM)
-                        .at_most(MOST_Z);
+                    let z = match self.is_exact {
+                        true => slope.reaches(f32::MIN_POSITIVE) * MOST_Z,
+                        false => scores.z() * OF_NORM,
+                    };
+                    let z = (slope * per_spike).at_most(z).at_most(MOST_Z);
                     let is_shown = slope.reaches(load(simd, &steepest[place..]) * SHADOW);
                     let can_seed = is_shown * z.reaches(SEED_Z);
                     let mut bits = (1.0 - is_shown) * f32::from(HIDDEN);

@@ -111,7 +111,7 @@ struct Layer<'a> {
 
 impl<'a> Search<'a> {
     fn layers(&self, bin: usize) -> Result<Vec<Layer<'a>>> {
-        let has_fringes = !self.image.palette()?.is_exact();
+        let is_exact = self.image.palette()?.is_exact() && bin == 1;
         let layer = |(index, view): (usize, &View<'a>)| {
             let plane = match bin {
                 1 => Cow::Borrowed(view.plane),
@@ -122,7 +122,7 @@ impl<'a> Search<'a> {
                 view,
                 &self.spikes[index],
                 self.null,
-                has_fringes,
+                is_exact,
                 self.cancel,
             )?;
             Ok(Layer { plane, cells })

@@ -1,5 +1,6 @@
 //! Where lines start, and at which level.
 
+use super::frame::side_by_vote;
 use super::line::{Crossing, Line};
 use super::merit::SEEDS;
 use super::trace::Tracer;
@@ -69,7 +70,10 @@ pub fn lines(mut tracer: Tracer, cancel: &Cancel) -> Result<Vec<Line>> {
         let share = 0.5 + 0.5 * (after - before) / (2.0 * fall - before - after).max(0.1 * fall);
         let (high, low) = (values[start.bright], values[start.dark(&moves)]);
         let level = high - share * fall;
-        let inset = (share - INSET * tracer.towards_object(level)).clamp(0.02, 0.98);
+        let inset = (share
+            - INSET
+                * side_by_vote(tracer.plane, cell, level).unwrap_or(tracer.towards_object(level)))
+        .clamp(0.02, 0.98);
         lines.extend(tracer.line(
             start,
             (high - inset * fall).min(high.next_down()).max(low),

@@ -86,15 +86,16 @@ fn noise_log10_nfa(
         .collect())
 }
 
-/// The mean along each curve of its response to a step, over the root of the noise's level, in the
-/// finest plane where that is greatest.
+/// The mean along each curve of its response to a step, over the usual one in the image's noise, in
+/// the finest plane where that is greatest.
 pub fn mean_responses(curves: Polylines, image: Image, cancel: &Cancel) -> Result<Vec<f64>> {
     let views = image.noise(1, cancel)?;
+    let usual: Vec<f64> = views.iter().map(|view| view.map.usual()).collect();
     let mean = |chords: &mut Chords, curve: usize| {
         cancel.check()?;
-        let means = views.iter().map(|view| {
+        let means = views.iter().zip(&usual).map(|(view, usual)| {
             chords.cut(curves.curve(curve), view);
-            vectorised!(mean_response(chords, view))
+            (vectorised!(mean_response(chords, view)) / usual).min(1e6)
         });
         Ok(means.fold(0.0, f64::max))
     };
@@ -168,7 +169,7 @@ fn mean_response<S: Simd>(simd: S, chords: &Chords, view: &View) -> f64 {
     let (mut sum, mut total) = (0.0, 1e-9);
     for block in 0..chords.cells.len() / LANES {
         let (scores, length, _) = chords.read(simd, block, view);
-        sum += (scores.step.at_most(1e6) * length).reduce_sum();
+        sum += (scores.slope * length).reduce_sum();
         total += scores.density.pick(length, 0.0).reduce_sum();
     }
     (sum / total).into()

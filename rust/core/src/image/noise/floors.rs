@@ -11,7 +11,7 @@ use crate::runtime::quantile::quantile;
 /// In quantisation steps: the floor everywhere, that on a flat ground, and the most that a flat or
 /// clipped ground hides. They are set on the chains of `benchmarks/false_alarms.py`.
 const ROUNDED: f32 = 1.5;
-const FLATTENED: f32 = 3.0;
+const FLATTENED: f32 = 2.7;
 const HIDDEN: f32 = 12.0;
 /// The floor everywhere in a JPEG, as a share of the step between its flat blocks.
 const OF_BLOCK_STEP: f32 = 0.7;

@@ -16,8 +16,9 @@ pub struct Level {
     pub per_length: f32,
     /// The mean cosine and sine of twice the gradient's angle.
     pub anisotropy: [f32; 2],
-    /// ln of the gradient's energy: in the quietest part around, with no floor; and what this tile
-    /// passes to the next scale.
+    /// ln of the gradient's energy: in this tile's own window; in the quietest part around, with no floor;
+    /// and what this tile passes to the next scale.
+    pub(super) own: f32,
     pub(super) shown: f32,
     pub(super) lasting: f32,
 }

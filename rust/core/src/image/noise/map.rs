@@ -128,6 +128,17 @@ impl NoiseMap {
         })
     }
 
+    /// The root of the geometric mean of the gradient's energy over the whole plane.
+    pub fn usual(&self) -> f64 {
+        let known = || {
+            self.levels
+                .iter()
+                .map(|level| f64::from(level.own))
+                .filter(|&ln| ln > -1e30)
+        };
+        (0.5 * known().sum::<f64>() / known().count().max(1) as f64).exp()
+    }
+
     /// The mean over the four tiles that make one at the next scale.
     fn lasting(&self, x: usize, y: usize) -> f32 {
         let corners = [[0, 0], [1, 0], [0, 1], [1, 1]];
@@ -225,6 +236,7 @@ fn level<S: Simd>(
         shown: (shown / cells)
             .min(dark_shown / dark)
             .min(bright_shown / bright),
+        own: near[1],
         lasting: near[1].max(step - 0.5),
     }
 }
@@ -350,6 +362,9 @@ impl Reader<'_> {
                     .pick(others, cells.shown)
                     * cells.counts;
                 sums[3] += shown;
+                // A floor has no error to allow for.
+                let is_floor = (cells.is_flat + cells.is_clipped) * when_flat.reaches(step);
+                let step = step - is_floor * PLATEAU_MARGIN;
                 let offset = ((value - mean) * cells.counts).within(1e9);
                 for (first, part) in [(4, offset.at_most(0.0)), (8, offset.at_least(0.0))] {
                     sums[first] += part * part;

@@ -70,6 +70,7 @@ impl<S: Simd> Levels<S> {
         let [cosine, sine] = self.anisotropy;
         let alignment = (cosine * (nx * nx - ny * ny) + sine * nx * ny * 2.0).at_least(0.0);
         Scores {
+            slope: step,
             step: step * per_step,
             bar: bar * self.per_bar,
             alignment,
@@ -80,6 +81,8 @@ impl<S: Simd> Levels<S> {
 
 /// How sixteen stretches of curve compare with the noise.
 pub struct Scores<S: Simd> {
+    /// The response to a step, in the plane's unit.
+    pub slope: Lanes<S>,
     /// The responses to a step and to a bar, each over the root of its level.
     pub step: Lanes<S>,
     pub bar: Lanes<S>,

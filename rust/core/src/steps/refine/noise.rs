@@ -5,7 +5,8 @@
 //!
 //! A gradient filter of variance s² on white noise blurred by b gives the share s²/(s² + b²) of what it
 //! gives with no blur. Halving the image makes s² four times greater. So if the noise seems r times
-//! stronger there, the white noise was 3r/(4 − r) times what it seems to be among single pixels.
+//! stronger there, the white noise was 3r/(4 − r) times what it seems to be among single pixels. The
+//! fit averages across the edge too, which leaves the ¾ power of that.
 
 use crate::geometry::Point;
 use crate::image::noise::View;
@@ -14,11 +15,11 @@ use crate::{Cancel, Result};
 
 /// Codecs flatten the ground that r is read from more than the blocks that hold an edge, so it is raised
 /// by this much. `benchmarks/accuracy.py` compares the errors that result with those observed.
-const CAUTION: f32 = 1.12;
+const CAUTION: f32 = 1.25;
 /// How many times stronger than that filter's white noise may seem by chance.
 const CHANCE: f32 = 1.3;
-/// The greatest r that is believed: that of a blur of 2.1 pixels.
-const MOST_RATIO: f32 = 2.8;
+/// The greatest r that is believed: that of a blur of 2 pixels.
+const MOST_RATIO: f32 = 2.7;
 
 pub struct Noise<'a> {
     fine: Vec<View<'a>>,
@@ -62,7 +63,7 @@ impl<'a> Noise<'a> {
             // Finer still than the gradient's filter, smooth noise falls off further.
             [
                 seeming / (ratio * ratio),
-                seeming * ((3.0 * ratio / (4.0 - ratio)).powi(2) - 1.0).sqrt(),
+                seeming * ((3.0 * ratio / (4.0 - ratio)).powi(3).sqrt() - 1.0).sqrt(),
             ]
         };
         let (mut seen, mut unseen) = (0.0, 0.0);
