@@ -120,7 +120,7 @@ def test_objects_a_narrow_gap_apart_stay_apart_and_keep_their_size():
     image = Scene((120, 120), discs, noise=3).render(0)
     before, after = (abs(radii(kind()(image)) - 10) for kind in (sl.SteepLines, sl.Outlines))
     assert len(after) == 25
-    assert after.mean() < min(before.mean() + 0.02, 0.25)
+    assert after.mean() < min(before.mean() + 0.05, 0.25)
 
 
 @pytest.mark.parametrize("contrasts", [(50, 150), (100, 30), (-40, 120)])

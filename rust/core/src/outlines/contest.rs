@@ -21,7 +21,7 @@ const MOST_SHARED: f32 = 0.6;
 /// The larger line's advantage.
 const HOLD: f32 = 1.05;
 /// What a radian of turning costs, in pixels at the mean slope. Else a line gains by being ragged.
-const RAGGED: f32 = 0.5;
+const RAGGED: f32 = 0.4;
 
 pub fn winners(plane: &Plane, mut lines: Vec<Line>, cancel: &Cancel) -> Result<Vec<Line>> {
     if lines.len() < 2 {
@@ -51,12 +51,13 @@ pub fn winners(plane: &Plane, mut lines: Vec<Line>, cancel: &Cancel) -> Result<V
                 }
             });
         }
-        let mut taken = 0.0;
+        // The shares of the line that others keep: of the other polarity, and of its own.
+        let mut taken = [0.0; 2];
         met.retain(|&other| {
             let count = std::mem::take(&mut shared[other]);
-            let is_rival =
-                count >= RIVAL * sizes[other] && lines[other].is_bright == line.is_bright;
-            taken += if is_rival { 0.0 } else { count / sizes[new] };
+            let is_alike = lines[other].is_bright == line.is_bright;
+            let is_rival = is_alike && count >= RIVAL * sizes[other];
+            taken[usize::from(is_alike)] += if is_rival { 0.0 } else { count / sizes[new] };
             is_rival
         });
         let mean = line.flux / line.length;
@@ -65,7 +66,8 @@ pub fn winners(plane: &Plane, mut lines: Vec<Line>, cancel: &Cancel) -> Result<V
             line.flux.min(2.0 * mean * line.length) - mean * price
         };
         let theirs: f32 = met.iter().map(|&other| gathered(&lines[other])).sum();
-        if taken <= MOST_SHARED && HOLD * (1.0 - taken) * gathered(line) >= theirs {
+        if taken[0] + taken[1] <= MOST_SHARED && HOLD * (1.0 - taken[1]) * gathered(line) >= theirs
+        {
             met.iter().for_each(|&other| lives[other] = false);
             lives[new] = true;
             inner().for_each(|crossing| owners[crossing.pair(&moves)] = new as u32 + 1);

@@ -6,6 +6,7 @@
 //! 2. `claims`: an edge that an outline already follows earns nothing more.
 //! 3. `seeds` and `trace`: the level line through each steepest pair of pixels, for as long as it earns.
 //! 4. `contest`: of the lines on one slope, those that follow it best.
+//! 5. `corners`: objects that meet at a corner are parted.
 //!
 //! A line's evidence is all that it earns, and NFA = tests·exp(−evidence), with a test for each
 //! pair of neighbouring pixels in each plane at each octave. Nothing needs the image's
@@ -13,6 +14,7 @@
 
 mod claims;
 mod contest;
+mod corners;
 mod frame;
 mod line;
 mod merit;
@@ -142,10 +144,8 @@ impl<'a> Search<'a> {
             let ground = ground(&plane);
             let tracer = || Tracer::new(&plane, &cells, ground, self.least);
             let mut winners = contest::winners(&plane, seeds::lines(tracer(), cancel)?, cancel)?;
-            for inset in seeds::FURTHER_INSETS {
-                if !winners.is_empty()
-                    && seeds::part_at_corners(tracer(), &mut winners, inset, cancel)?
-                {
+            for inset in corners::INSETS {
+                if !winners.is_empty() && corners::part(tracer(), &mut winners, inset, cancel)? {
                     winners = contest::winners(&plane, winners, cancel)?;
                 }
             }

@@ -3,6 +3,9 @@
 /// The correlation length along a curve, in pixels of the plane: in white noise, and at most.
 pub(super) const LENGTHS: [f32; 2] = [3.0, 12.0];
 
+/// How far the least of three estimates lies below the truth, in white noise.
+const SHOWN_LOW: f32 = 1.12;
+
 /// Deviations are roots of the geometric mean of the energy.
 #[derive(Debug, Clone, Copy)]
 pub struct Level {
@@ -31,7 +34,7 @@ impl Level {
     /// The deviation of the white noise, in the plane's pixels, that is as strong as what the quietest
     /// part of this tile's surroundings shows.
     pub fn shown_deviation(&self) -> f32 {
-        (0.5 * self.shown).exp() / Self::OF_WHITE
+        SHOWN_LOW * (0.5 * self.shown).exp() / Self::OF_WHITE
     }
 
     /// The same for the level that an edge anywhere in the tile is judged against.

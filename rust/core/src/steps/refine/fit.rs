@@ -18,9 +18,8 @@ const MOST_BLUR: f32 = 6.5;
 const MOST_ITERATIONS: usize = 6;
 /// A block with fewer rows that fit after two iterations is given up.
 const FEWEST_FITS: f32 = 4.0;
-/// In blurs: how far a row must reach to see the step level off, and the error of one that does not.
-const LEVELLED: f32 = 1.8;
-const CUT_SHORT: f32 = 0.25;
+
+
 /// A row that the step misses by more than this share of its contrast, noise apart, is no step.
 const WORST_MISFIT: f32 = 0.1;
 /// A misfit up to this share of the contrast counts as noise even if none shows beside the curve.
@@ -81,13 +80,13 @@ pub fn along<S: Simd>(
             offset = drawn_together(step.offset, step.usable, freedom);
         };
 
-        let fits = step.fits * if blur < MOST_BLUR { 1.0 } else { 0.0 };
+        let fits =  step.fits
+            * if blur < MOST_BLUR { 1.0 } else { 0.0 };
         let noise = (2.0 * transects.noise).max(ROUNDING * mean(step.contrast, fits));
         let variance = step.variance.min(noise * noise).max(1e-12) + transects.unseen.powi(2);
         // Stations that are closer than the rows share them.
         let share = (rows.step * guide.spacing.block(start)).at_most(1.0);
-        let bias = is_cut_short(&rows.columns, step.offset, blur) * (CUT_SHORT * blur);
-        let error = (variance / (step.information * share) + bias * bias).sqrt();
+        let error = (variance / (step.information * share)).sqrt();
         edge.track.offset.set(start, fits.pick(step.offset, 0.0));
         edge.track
             .error
@@ -106,17 +105,6 @@ pub fn along<S: Simd>(
         );
     }
     Ok(edge)
-}
-
-/// 1 where a row ends before the step has levelled off, as it does in a narrow gap.
-#[inline(always)]
-fn is_cut_short<S: Simd>(columns: &[Sample<S>], offset: Lanes<S>, blur: f32) -> Lanes<S> {
-    let [mut low, mut high] = [zeros(offset.simd); 2];
-    for column in columns {
-        let distance = (column.distance - offset) * column.weight;
-        (low, high) = (distance.at_most(low), distance.at_least(high));
-    }
-    1.0 - high.at_most(low * -1.0).reaches(LEVELLED * blur)
 }
 
 #[inline(always)]

@@ -17,7 +17,7 @@ use crate::{Cancel, Result};
 /// by this much. `benchmarks/accuracy.py` compares the errors that result with those observed.
 const CAUTION: f32 = 1.25;
 /// How many times stronger than that filter's white noise may seem by chance.
-const CHANCE: f32 = 1.3;
+const CHANCE: f32 = 1.45;
 /// The greatest r that is believed: that of a blur of 2 pixels.
 const MOST_RATIO: f32 = 2.7;
 
