@@ -6,6 +6,7 @@
 //! 2. `claims`: an edge that an outline already follows earns nothing more.
 //! 3. `seeds` and `trace`: the level line through each steepest pair of pixels, for as long as it earns.
 //! 4. `contest`: of the lines on one slope, those that follow it best.
+//! 5. `corners`: objects that meet at a corner are parted.
 //!
 //! A line's evidence is all that it earns, and NFA = tests·exp(−evidence), with a test for each
 //! pair of neighbouring pixels in each plane at each octave. Nothing needs the image's
@@ -13,6 +14,7 @@
 
 mod claims;
 mod contest;
+mod corners;
 mod frame;
 mod line;
 mod merit;
@@ -111,7 +113,7 @@ struct Layer<'a> {
 
 impl<'a> Search<'a> {
     fn layers(&self, bin: usize) -> Result<Vec<Layer<'a>>> {
-        let has_fringes = !self.image.palette()?.is_exact();
+        let is_exact = self.image.palette()?.is_exact() && bin == 1;
         let layer = |(index, view): (usize, &View<'a>)| {
             let plane = match bin {
                 1 => Cow::Borrowed(view.plane),
@@ -122,7 +124,7 @@ impl<'a> Search<'a> {
                 view,
                 &self.spikes[index],
                 self.null,
-                has_fringes,
+                is_exact,
                 self.cancel,
             )?;
             Ok(Layer { plane, cells })
@@ -142,10 +144,8 @@ impl<'a> Search<'a> {
             let ground = ground(&plane);
             let tracer = || Tracer::new(&plane, &cells, ground, self.least);
             let mut winners = contest::winners(&plane, seeds::lines(tracer(), cancel)?, cancel)?;
-            for inset in seeds::FURTHER_INSETS {
-                if !winners.is_empty()
-                    && seeds::part_at_corners(tracer(), &mut winners, inset, cancel)?
-                {
+            for inset in corners::INSETS {
+                if !winners.is_empty() && corners::part(tracer(), &mut winners, inset, cancel)? {
                     winners = contest::winners(&plane, winners, cancel)?;
                 }
             }
