@@ -110,6 +110,19 @@ def steep_lines(
     image: _Image, eps: float, is_independent: bool, close: bool
 ) -> dict[str, Array | None]: ...
 
+# particles.rs
+type _Trial = tuple[list[float], float] | None
+
+def find_particles(
+    image: _Image,
+    eps: float,
+    is_independent: bool,
+    diameter: float | None,
+    is_bright: bool | None,
+    trial: _Trial = None,
+) -> dict[str, Array | None]: ...
+def particle_examples(image: _Image, trial: _Trial) -> dict[str, Array]: ...
+
 # split.rs
 def split(curves: _Curves, parent: Ints, truncated: Bools, image: _Image) -> dict[str, Array]: ...
 

@@ -9,12 +9,15 @@ use crate::curves::to_arrays;
 use crate::image::{Image, null};
 use crate::threads::run;
 
-fn fitted(weights: Option<[f32; TERMS]>) -> Fitted {
-    weights.map_or_else(Fitted::default, |weights| Fitted { weights })
+/// The weights and the least chance that `tools/fit_particles.py` is trying.
+type Trial = Option<([f32; TERMS], f32)>;
+
+fn fitted(trial: Trial) -> Fitted {
+    trial.map_or_else(Fitted::default, |(weights, least_chance)| Fitted { weights, least_chance })
 }
 
 #[pyfunction]
-#[pyo3(signature = (image, eps, is_independent, diameter, is_bright, weights=None))]
+#[pyo3(signature = (image, eps, is_independent, diameter, is_bright, trial=None))]
 fn find_particles<'py>(
     py: Python<'py>,
     image: Image<'py>,
@@ -22,10 +25,10 @@ fn find_particles<'py>(
     is_independent: bool,
     diameter: Option<f64>,
     is_bright: Option<bool>,
-    weights: Option<[f32; TERMS]>,
+    trial: Trial,
 ) -> PyResult<Bound<'py, PyDict>> {
     let image = image.borrowed()?;
-    let settings = Settings { eps, null: null(is_independent), diameter, is_bright, fitted: fitted(weights) };
+    let settings = Settings { eps, null: null(is_independent), diameter, is_bright, fitted: fitted(trial) };
     let (curves, truncated) = run(py, |cancel| particles(image, &settings, cancel))?;
     let arrays = to_arrays(py, curves)?;
     arrays.set_item("truncated", truncated.into_pyarray(py))?;
@@ -33,9 +36,9 @@ fn find_particles<'py>(
 }
 
 #[pyfunction]
-fn particle_examples<'py>(py: Python<'py>, image: Image<'py>, weights: Option<[f32; TERMS]>) -> PyResult<Bound<'py, PyDict>> {
+fn particle_examples<'py>(py: Python<'py>, image: Image<'py>, trial: Trial) -> PyResult<Bound<'py, PyDict>> {
     let image = image.borrowed()?;
-    let settings = Settings { eps: 1.0, null: null(false), diameter: None, is_bright: None, fitted: fitted(weights) };
+    let settings = Settings { eps: 1.0, null: null(false), diameter: None, is_bright: None, fitted: fitted(trial) };
     let (curves, terms) = run(py, |cancel| examples(image, &settings, cancel))?;
     let arrays = to_arrays(py, curves)?;
     arrays.set_item("terms", terms.into_flattened().into_pyarray(py))?;

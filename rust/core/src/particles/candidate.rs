@@ -2,31 +2,58 @@
 
 use rayon::prelude::*;
 
-use super::field::{Field, is_known};
-use super::k;
+use super::field::{Field, Points, is_known};
 use super::path::TASK;
-use super::star::{Ellipse, RAYS, Star, unit, vertices};
+use super::star::{Ellipse, RAYS, Ring, Star, unit, vertices};
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
-pub const TRAITS: usize = 20;
-/// The fewest rays that must end where there is data.
-const FEWEST_SEEN: f32 = 6.0;
+/// The fewest rays that must end where there is data, and have data beyond their ends.
+const FEWEST_SEEN: [f32; 2] = [6.0, 3.0];
 /// A path whose normals have a lower mean cosine with the gradient follows no edge.
 const LEAST_ALIGNMENT: f32 = 0.45;
+/// The cosines between which a normal comes to count as following the gradient.
+const FOLLOWING: [f32; 2] = [0.7, 0.9];
 /// Where the inside is read, as shares of the way to the outline.
 const INSIDE: [f32; 3] = [0.2, 0.45, 0.65];
+/// How far beyond the outline the ground is read: in radii, and at least in pixels of the field.
+const BEYOND: [f32; 2] = [0.35, 2.5];
 
 #[derive(Debug, Clone, Copy)]
 pub struct Candidate {
     pub star: Star,
     pub ellipse: Ellipse,
-    /// The mean inside, less that just outside.
-    pub contrast: f32,
+    /// The mean just outside, and how much higher that inside is.
     pub ground: f32,
-    /// The share of the outline that lies where there is data.
+    pub contrast: f32,
+    pub traits: Traits,
+}
+
+/// "A against B" is A/(A + B).
+#[derive(Debug, Clone, Copy)]
+pub struct Traits {
+    /// The share of the outline that has data, and that of the inside that has none.
     pub seen: f32,
-    pub traits: [f32; TRAITS],
+    pub hidden: f32,
+    /// The mean cosine of the outline's normal with the gradient, and the share of it that follows that.
+    pub alignment: f32,
+    pub aligned: f32,
+    /// The share of the outline across which the field hardly falls.
+    pub open: f32,
+    /// How far up from the ground to the inside the outline lies.
+    pub edge_level: f32,
+    /// The slope inside, and the fall that goes on outside, each against the slope of the edge.
+    pub texture: f32,
+    pub skirt: f32,
+    /// The contrast against what the edge's slope would climb in one radius.
+    pub softness: f32,
+    /// The deviation of the ground, and the depth of a neck, each against the contrast.
+    pub uneven_ground: f32,
+    pub neck: f32,
+    /// The deepest concavity, in radii.
+    pub dent: f32,
+    /// ln of the ratio of the axes.
+    pub elongation: f32,
 }
 
 /// The stars that follow an edge and are brighter than what is round them.
@@ -51,8 +78,13 @@ impl<S: Simd> Mean<S> {
     }
 
     #[inline(always)]
+    fn weight(self) -> f32 {
+        self.0[1].reduce_sum()
+    }
+
+    #[inline(always)]
     fn get(self) -> f32 {
-        self.0[0].reduce_sum() / self.0[1].reduce_sum().max(1e-9)
+        self.0[0].reduce_sum() / self.weight().max(1e-9)
     }
 }
 
@@ -60,120 +92,92 @@ impl<S: Simd> Mean<S> {
 fn measured<S: Simd>(simd: S, field: Field, star: &Star) -> Option<Candidate> {
     let (ellipse, ring, none) = (star.ellipse(simd), star.ring(simd), Mean([zeros(simd); 2]));
     let (radius, one) = (ellipse.radius(), splat(simd, 1.0));
-    let reach = (k(3, 0.35) * radius).max(k(4, 2.5) * field.pixel());
-    let [mut alignment, mut aligned, mut fall, mut root_fall, mut edge, mut inside, mut outside, mut inner_slope, mut inner_rise, mut outer_fall, mut residual, mut wrong] = [none; 12];
-    let (mut edges, mut outsides, mut rims, mut seen, mut dent, mut follows) = ([one; 2], [one; 2], [one; 2], 0.0, zeros(simd), 0);
-    let mut insides = [[one; 3]; 2];
+    let reach = (BEYOND[0] * radius).max(BEYOND[1] * field.pixel());
+    let [mut alignment, mut aligned, mut root_slope, mut edge] = [none; 4];
+    let [mut inside, mut inner_energy, mut outside, mut outer_fall] = [none; 4];
+    // On each ray, the outermost value inside and the one outside.
+    let (mut rims, mut grounds, mut dent) = ([one; RAYS / LANES], [one; RAYS / LANES], zeros(simd));
     for (block, first) in (0..RAYS).step_by(LANES).enumerate() {
         let own = vertices(simd, &ring, first);
         let points @ [x, y] = star.frame.along(own, one);
-        let (before, after) = (vertices(simd, &ring, first + RAYS - 1), vertices(simd, &ring, first + 1));
-        let [nx, ny] = unit([after[1] - before[1], before[0] - after[0]]);
+        let [nx, ny] = chord(simd, &ring, first, 1).1;
         let (value, [gx, gy]) = field.read(points);
-        let (known, falls) = (is_known(value), -(gx * nx + gy * ny));
-        let cosine = falls / (gx * gx + gy * gy + 1e-30).sqrt();
-        seen += known.reduce_sum();
+        let (known, fall) = (is_known(value), -(gx * nx + gy * ny));
+        let cosine = fall / (gx * gx + gy * gy + 1e-30).sqrt();
         alignment.add(cosine, known);
-        aligned.add(((cosine - 0.7) * 5.0).at_least(0.0).at_most(1.0), known);
-        wrong.add((cosine * -1.0).reaches(0.0), known);
-        follows |= (cosine.reaches(0.7) + 1.0 - known).bits() << first;
-        fall.add(falls.at_least(0.0), known);
-        root_fall.add(falls.at_least(0.0).sqrt(), known);
+        let following = (cosine - FOLLOWING[0]) / (FOLLOWING[1] - FOLLOWING[0]);
+        aligned.add(following.at_least(0.0).at_most(1.0), known);
+        root_slope.add(fall.at_least(0.0).sqrt(), known);
         edge.add(value, known);
-        edges[block] = value;
-        let outward @ [dx, dy] = [x - ellipse.centre[0], y - ellipse.centre[1]];
-        let [ux, uy] = unit([dx, dy]);
-        for (ring, share) in INSIDE.into_iter().enumerate() {
+        let outward = [x - ellipse.centre[0], y - ellipse.centre[1]];
+        for share in INSIDE {
             let (value, [gx, gy]) = field.read(ellipse.along(outward, splat(simd, share)));
-            let rise = (gx * ux + gy * uy).at_least(0.0);
             inside.add(value, splat(simd, share));
-            inner_slope.add(gx * gx + gy * gy, known * share);
-            inner_rise.add(rise * rise, known * share);
+            inner_energy.add(gx * gx + gy * gy, known * share);
             rims[block] = value;
-            insides[block][ring] = known.pick(value, f32::NAN);
         }
         let (value, [gx, gy]) = field.read([x + nx * reach, y + ny * reach]);
         outside.add(value, known);
-        outsides[block] = value;
         outer_fall.add((-(gx * nx + gy * ny)).at_least(0.0), known * is_known(value));
-        let off = ellipse.squared_depths(points).sqrt() - 1.0;
-        residual.add(off * off, known);
+        grounds[block] = value;
         for apart in [2, 4] {
-            let (from, to) = (vertices(simd, &ring, first + RAYS - apart), vertices(simd, &ring, first + apart));
-            let [ex, ey] = unit([to[0] - from[0], to[1] - from[1]]);
-            dent = ((ex * (own[1] - from[1]) - ey * (own[0] - from[0])) * known).at_least(dent);
+            let ([x, y], [nx, ny]) = chord(simd, &ring, first, apart);
+            dent = (((x - own[0]) * nx + (y - own[1]) * ny) * known).at_least(dent);
         }
     }
-    let (top, ground, level) = (inside.get(), outside.get(), edge.get());
-    let mut low = none;
-    for block in 0..2 { low.add(outsides[block], splat(simd, ground).reaches(outsides[block])); }
-    let contrast = top - ground + k(70, 0.0) * (ground - low.get());
-    let has_ground = outside.0[1].reduce_sum() >= 3.0;
-    if !(seen >= FEWEST_SEEN && has_ground && alignment.get() > k(71, LEAST_ALIGNMENT) && contrast > 1e-12) {
+    let (ground, contrast) = (outside.get(), inside.get() - outside.get());
+    let is_seen = edge.weight() >= FEWEST_SEEN[0] && outside.weight() >= FEWEST_SEEN[1];
+    if !(is_seen && inside.weight() > 0.0 && alignment.get() > LEAST_ALIGNMENT && contrast > 1e-12) {
         return None;
     }
-    let [mut edge_spread, mut outer_spread, mut inner_spread, mut lower, mut open, mut steps] = [none; 6];
-    for block in 0..2 {
-        let (along, around) = (edges[block] - level, outsides[block] - ground);
-        edge_spread.add(along * along, one);
-        outer_spread.add(around * around, one);
-        lower.add(outsides[block], zeros(simd).reaches(around));
-        for value in insides[block] { inner_spread.add((value - top) * (value - top), one); }
-        let step = (rims[block] - outsides[block]) / contrast;
+    let [mut ground_variance, mut open] = [none; 2];
+    for (rim, own) in rims.into_iter().zip(grounds) {
+        ground_variance.add((own - ground) * (own - ground), one);
+        let step = (rim - own) / contrast;
         open.add((1.0 - step * 2.0).at_least(0.0).at_most(1.0), is_known(step));
-        steps.add(step, one);
     }
-    let ([major, minor], _) = ellipse.axes();
-    let (mut gap, mut gaps) = (0, !(follows as u32));
-    while gaps != 0 && gap < RAYS {
-        (gap, gaps) = (gap + 1, gaps & gaps.rotate_left(1));
-    }
-    let share = |part: f32, whole: f32| part / (part + whole + 1e-30);
-    let slope = root_fall.get().powi(2);
-    let [valley, neck] = valley(simd, field, &ellipse);
-    let traits = [
-        aligned.get(),
-        slope / (fall.get() + 1e-30),
-        share(edge_spread.get().sqrt(), contrast),
-        ((level - ground) / contrast).clamp(0.0, 1.0),
-        share(valley, contrast),
-        dent.reduce_max() / radius,
-        residual.get().sqrt(),
-        (major / minor).ln(),
-        share(inner_slope.get().sqrt(), slope),
-        share(inner_rise.get().sqrt(), slope),
-        share(outer_fall.get(), slope),
-        share(outer_spread.get().sqrt(), contrast),
-        share(inner_spread.get().sqrt(), contrast),
-        open.get(),
-        gap as f32 / RAYS as f32,
-        1.0 - seen / RAYS as f32,
-        alignment.get(),
-        share(contrast, slope * radius),
-        share(neck, contrast),
-        1.0 - inside.0[1].reduce_sum() / (1.3 * RAYS as f32),
-    ];
-    Some(Candidate { star: *star, ellipse, contrast, ground: lower.get(), seen: seen / RAYS as f32, traits })
+    let against = |part: f32, other: f32| part / (part + other + 1e-30);
+    let (slope, [major, minor]) = (root_slope.get().powi(2), ellipse.axes().0);
+    let traits = Traits {
+        seen: edge.weight() / RAYS as f32,
+        hidden: 1.0 - inside.weight() / (INSIDE.iter().sum::<f32>() * RAYS as f32),
+        alignment: alignment.get(),
+        aligned: aligned.get(),
+        open: open.get(),
+        edge_level: ((edge.get() - ground) / contrast).clamp(0.0, 1.0),
+        texture: against(inner_energy.get().sqrt(), slope),
+        skirt: against(outer_fall.get(), slope),
+        softness: against(contrast, slope * radius),
+        uneven_ground: against(ground_variance.get().sqrt(), contrast),
+        neck: against(neck(simd, field, &ellipse), contrast),
+        dent: dent.reduce_max() / radius,
+        elongation: (major / minor).ln(),
+    };
+    Some(Candidate { star: *star, ellipse, ground, contrast, traits })
 }
 
-/// The deepest dip, along the major axis, in the means over the chords across it; and the same for the
-/// brighter of the chords' ends, which dips where two objects meet in a neck.
+/// For sixteen vertices, the chord between those so far `apart` on either side: its start, and its
+/// outward unit normal.
 #[inline(always)]
-fn valley<S: Simd>(simd: S, field: Field, ellipse: &Ellipse) -> [f32; 2] {
+fn chord<S: Simd>(simd: S, ring: &Ring, first: usize, apart: usize) -> (Points<S>, Points<S>) {
+    let (from, to) = (vertices(simd, ring, first + RAYS - apart), vertices(simd, ring, first + apart));
+    (from, unit([to[1] - from[1], from[0] - to[0]]))
+}
+
+/// The deepest dip, along the major axis, in the brighter of the two flanks. Both are dark only where
+/// two objects meet.
+#[inline(always)]
+fn neck<S: Simd>(simd: S, field: Field, ellipse: &Ellipse) -> f32 {
     let ([major, minor], [ux, uy]) = ellipse.axes();
     let along = (indices(simd) - 7.5) * (0.7 / 7.5);
-    let (half, along) = ((1.0 - along * along).sqrt() * minor, along * major);
-    let (mut sum, mut ends) = (zeros(simd), splat(simd, f32::MIN));
-    for share in [-0.75f32, -0.35, 0.0, 0.35, 0.75] {
-        let across = half * share;
-        let offsets = [along * ux - across * uy, along * uy + across * ux];
-        let values = field.values(ellipse.along(offsets, splat(simd, 1.0)));
-        sum += values;
-        if share.abs() > 0.5 {
-            ends = is_known(values).pick(values.at_least(ends), ends);
-        }
+    let (half, along) = ((1.0 - along * along).sqrt() * (0.75 * minor), along * major);
+    let mut flanks = [half, -half];
+    for flank in &mut flanks {
+        let offsets = [along * ux - *flank * uy, along * uy + *flank * ux];
+        *flank = field.values(ellipse.along(offsets, splat(simd, 1.0)));
     }
-    [dip((sum * 0.2).to_array()), dip(is_known(sum).pick(ends, f32::NAN).to_array())]
+    let [left, right] = flanks;
+    dip(is_known(left).pick(left.at_least(right), f32::NAN).to_array())
 }
 
 /// How far a profile falls below both what went before and what follows. NaN is passed over.

@@ -10,7 +10,6 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::field::Field;
-use super::k;
 use super::star::{DIRECTIONS, Ellipse, RAYS, Star};
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
@@ -23,6 +22,8 @@ const RUN_IN: usize = RAYS / 4;
 const LEAP: usize = 2;
 /// In pixels of the field. Nothing smaller has a shape.
 const LEAST_RADIUS: f32 = 1.25;
+/// Frames are alike within one part in so many of their radius: in size, and in place.
+const ALIKE: [f32; 2] = [14.0, 6.0];
 /// Frames handed to a thread at once.
 pub const TASK: usize = 16;
 
@@ -45,10 +46,10 @@ pub fn stars(field: Field, mut frames: Vec<Ellipse>, stiffness: f32, cancel: &Ca
     stars.collect()
 }
 
-/// Frames with the same key differ by under a sixth of their radius in place, and 7% in size.
+/// A key that only frames that are alike share.
 fn likeness(frame: &Ellipse) -> [i32; 3] {
-    let size = (frame.radius().ln() * k(1, 14.0)).floor();
-    let cell = (size / k(1, 14.0)).exp() / k(2, 6.0);
+    let size = (frame.radius().ln() * ALIKE[0]).floor();
+    let cell = (size / ALIKE[0]).exp() / ALIKE[1];
     [size, frame.centre[0] / cell, frame.centre[1] / cell].map(|part| part as i32)
 }
 

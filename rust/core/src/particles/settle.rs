@@ -5,13 +5,27 @@
 
 use super::candidate::Candidate;
 use super::field::{Field, is_known};
-use super::k;
 use super::star::{RAYS, directions};
 use crate::geometry::{Point, between, distance};
 use crate::image::Plane;
 use crate::runtime::quantile::quantile;
 use crate::runtime::simd::*;
 
+/// The level, as a share of the way from the ground to the inside. It is lower in an object that is
+/// brighter than usual, by this power of their ratio, and higher in a dimmer one.
+const LEVEL: f32 = 0.4;
+const TOWARDS_USUAL: f32 = 0.25;
+const HIGHEST_LEVEL: f32 = 0.6;
+/// Where the inside is read, as a share of the way to the star.
+const INSIDE: f32 = 0.65;
+/// Each in radii, and at least in pixels of the field: how far beyond the star the ground is read, and
+/// the furthest that a vertex moves outward.
+const BEYOND: [f32; 2] = [0.5, 3.0];
+const REACH: [f32; 2] = [0.6, 2.0];
+/// The ground is a low quantile of what is round the object, as much of that may be neighbours.
+const GROUND_QUANTILE: f32 = 0.25;
+/// The field has ceased to fall where it would lose less than this share of the height over the reach.
+const LEAST_FALL: f32 = 0.1;
 /// The places tried along a ray: so many inward, and the rest of sixteen outward.
 const INWARD: usize = 4;
 const OUTWARD: usize = LANES - INWARD - 1;
@@ -21,10 +35,11 @@ pub struct Outline {
     pub centre: Point,
     pub points: Vec<Point>,
     pub is_cut: bool,
+    /// The value of the field round it.
     pub ground: f32,
 }
 
-/// `pixels` is any plane of the image itself, to show where it has data.
+/// `usual` is the contrast of the kind. `pixels` is any plane of the image itself, to show where it has data.
 #[simd]
 pub fn settled<S: Simd>(simd: S, field: Field, candidate: &Candidate, usual: f32, pixels: &Plane) -> Outline {
     let (star, radius) = (&candidate.star, candidate.ellipse.radius());
@@ -39,8 +54,8 @@ pub fn settled<S: Simd>(simd: S, field: Field, candidate: &Candidate, usual: f32
         let (along @ [dx, dy], [nx, ny]) = (frame.stretched(directions), frame.normals(directions));
         // The change of radius that moves a vertex one pixel along the frame's normal.
         let (per_pixel, own) = (1.0 / (dx * nx + dy * ny), load(simd, &radii[first..]));
-        let beyond = own + per_pixel * (k(25, 0.5) * radius).max(3.0 * pixel);
-        let (top, ground) = (field.values(frame.along(along, own * k(26, 0.65))), field.values(frame.along(along, beyond)));
+        let beyond = own + per_pixel * (BEYOND[0] * radius).max(BEYOND[1] * pixel);
+        let (top, ground) = (field.values(frame.along(along, own * INSIDE)), field.values(frame.along(along, beyond)));
         for (all, some) in rays.iter_mut().zip([dx, dy, per_pixel, top, ground]) {
             all.extend(some.to_array());
         }
@@ -50,29 +65,29 @@ pub fn settled<S: Simd>(simd: S, field: Field, candidate: &Candidate, usual: f32
         let mut known: Vec<f64> = values.iter().filter(|v| !v.is_nan()).map(|&v| v.into()).collect();
         (!known.is_empty()).then(|| quantile(&mut known, share.into()) as f32)
     };
-    let ground = typical(&grounds, k(27, 0.25)).unwrap_or(candidate.ground);
-    let top = typical(&tops, k(51, 0.5)).unwrap_or(ground + candidate.contrast);
+    let ground = typical(&grounds, GROUND_QUANTILE).unwrap_or(candidate.ground);
+    let top = typical(&tops, 0.5).unwrap_or(ground + candidate.contrast);
     tops.iter_mut().filter(|own| own.is_nan()).for_each(|own| *own = top);
     smooth(&mut tops, 3 * (count / RAYS).pow(2));
-    let step = (k(28, 0.4) * radius).max(k(29, 2.0) * pixel) / OUTWARD as f32;
+    let step = (REACH[0] * radius).max(REACH[1] * pixel) / OUTWARD as f32;
+    let level = (LEVEL * (usual / candidate.contrast).powf(TOWARDS_USUAL)).min(HIGHEST_LEVEL);
     let mut is_open = vec![false; count];
     for ray in 0..count {
-        let height = top + k(30, 0.5) * (tops[ray] - top) - ground;
-        let height = height * if candidate.contrast > usual { (usual / candidate.contrast).powf(k(68, 0.0)) } else { (usual / candidate.contrast).powf(k(69, 0.0)) };
+        let height = 0.5 * (top + tops[ray]) - ground;
         let places = (indices(simd) - INWARD as f32) * (step * per_pixel[ray]) + radii[ray];
         let values = field.values(frame.along([splat(simd, dx[ray]), splat(simd, dy[ray])], places));
-        let above = is_known(values).pick((values - ground) / height.max(1e-20) - k(31, 0.4), f32::NAN);
+        let above = is_known(values).pick((values - ground) / height.max(1e-20) - level, f32::NAN);
         let (steps, runs_out) = walk(above.to_array());
         let own = radii[ray] + steps * step * per_pixel[ray];
         radii[ray] = own.max(0.5 * radii[ray]);
         is_open[ray] = runs_out;
     }
-    smooth(&mut radii, k(32, 1.0) as usize * (count / RAYS).pow(2));
+    smooth(&mut radii, (count / RAYS).pow(2));
     let centre = frame.centre.map(f64::from);
     let mut outline = Outline { centre, ground, points: Vec::with_capacity(count + 1), is_cut: false };
     for ray in 0..count {
         // The field ends up to a pixel and a half short of the data, and the cut is made later.
-        let radius = radii[ray] + if is_open[ray] { k(33, 1.5) * pixel * per_pixel[ray] } else { 0.0 };
+        let radius = radii[ray] + if is_open[ray] { 1.5 * pixel * per_pixel[ray] } else { 0.0 };
         let end = [0, 1].map(|axis| centre[axis] + f64::from(radius * [dx[ray], dy[ray]][axis]));
         let known = last_known(pixels, centre, end);
         outline.is_cut |= known != end;
@@ -94,7 +109,7 @@ fn walk(above: [f32; LANES]) -> (f32, bool) {
     let way = sign as f32;
     for steps in 0..most {
         let next = above[INWARD.wrapping_add_signed(sign * (steps as isize + 1))];
-        if next.is_nan() || way * (last - next) < k(34, 0.1) / OUTWARD as f32 {
+        if next.is_nan() || way * (last - next) < LEAST_FALL / OUTWARD as f32 {
             return (way * steps as f32, next.is_nan() && sign > 0);
         }
         if way * next <= 0.0 {

@@ -6,16 +6,19 @@
 use std::borrow::Cow;
 
 use super::field::Field;
-use super::k;
-use super::kind::Poll;
+use super::candidate::Candidate;
 use super::star::{RAYS, vertices};
 use crate::Result;
-use crate::image::{Image, Plane};
+use crate::image::{Axis, Image, Plane};
 use crate::runtime::simd::*;
 
 /// The most places at which the image's variation is read, and the bin that keeps noise out of it.
 const SAMPLES: usize = 4096;
 const BIN: usize = 4;
+/// Where an object and its ground are read, with its outline at 1.
+const RINGS: [f32; 4] = [0.35, 0.75, 1.4, 1.9];
+/// Added to each variance, as a share of their sum. A direction in which little varies has mostly noise.
+const RIDGE: f64 = 0.05;
 
 pub struct Stain<'a> {
     planes: &'a [Plane],
@@ -30,7 +33,7 @@ impl<'a> Stain<'a> {
     pub fn principal(image: Image<'a>) -> Result<Self> {
         let (planes, palette) = (image.planes(1)?, image.palette()?);
         // Bands may each have a unit of their own, so they are measured in their noise.
-        let in_noise = |(plane, axis): (usize, &crate::image::Axis)| vec![(plane, axis.deviation.max(axis.step).recip())];
+        let in_noise = |(plane, axis): (usize, &Axis)| vec![(plane, axis.deviation.max(axis.step).recip())];
         let channels = match palette.is_opponent {
             true => palette.mixing.clone(),
             false => palette.axes.iter().enumerate().map(in_noise).collect(),
@@ -50,7 +53,6 @@ impl<'a> Stain<'a> {
         for _ in 0..32 {
             direction = normalised(covariance.iter().map(|row| dot(row, &direction)).collect());
         }
-        if k(20, 0.0) > 0.0 && planes.len() == 3 { direction = vec![0.299, 0.587, 0.114]; }
         let sign = direction.iter().sum::<f64>().signum();
         if !sign.is_nan() {
             stain.weights = direction.iter().map(|weight| weight * sign).collect();
@@ -60,16 +62,16 @@ impl<'a> Stain<'a> {
 
     /// The mixture that best parts these objects from their ground, with the same polarity; none if there
     /// is no choice.
-    pub fn parting(&self, poll: &Poll) -> Option<Self> {
+    pub fn parting(&self, voters: &[(Candidate, f32)], sign: f32) -> Option<Self> {
         let count = self.planes.len();
         if count == 1 {
             return None;
         }
         let [mut inside, mut outside] = [(); 2].map(|()| Spread::new(count));
-        for (voter, vote) in &poll.voters {
+        for (voter, vote) in voters {
             let ring = vectorised!(simd => voter.star.ring(simd));
-            for (share, is_inside) in [(0.35, true), (0.75, true), (k(21, 1.4), false), (k(22, 1.9), false)] {
-                let spread = if is_inside { &mut inside } else { &mut outside };
+            for share in RINGS {
+                let spread = if share < 1.0 { &mut inside } else { &mut outside };
                 for first in (0..RAYS).step_by(LANES) {
                     let read = |plane| vectorised!(simd => {
                         let points = voter.star.frame.along(vertices(simd, &ring, first), splat(simd, share));
@@ -77,7 +79,7 @@ impl<'a> Stain<'a> {
                     });
                     let values: Vec<[f32; LANES]> = self.planes.iter().map(read).collect();
                     for lane in (0..LANES).step_by(2) {
-                        spread.add(&self.in_channels(|plane| values[plane][lane]), f64::from(vote.powf(k(23, 1.0))));
+                        spread.add(&self.in_channels(|plane| values[plane][lane]), f64::from(*vote));
                     }
                 }
             }
@@ -86,8 +88,8 @@ impl<'a> Stain<'a> {
         for (row, other) in matrix.iter_mut().zip(outside.covariance()) {
             row.iter_mut().zip(other).for_each(|(sum, part)| *sum += part);
         }
-        let ridge = f64::from(k(24, 0.05)) * (0..count).map(|c| matrix[c][c]).sum::<f64>();
-        let step = |c: usize| f64::from(poll.sign) * (inside.mean(c) - outside.mean(c));
+        let ridge = RIDGE * (0..count).map(|c| matrix[c][c]).sum::<f64>();
+        let step = |c: usize| f64::from(sign) * (inside.mean(c) - outside.mean(c));
         (0..count).for_each(|c| matrix[c][c] += ridge);
         let weights = normalised(solved(matrix, (0..count).map(step).collect()));
         let (planes, channels) = (self.planes, self.channels.clone());
@@ -121,14 +123,14 @@ impl<'a> Stain<'a> {
 /// The correlation of brightness with colourfulness, or 0 in what is not red, green and blue. A dye that
 /// absorbs makes it negative, and one that glows positive.
 pub fn glow(image: Image) -> Result<f32> {
-    if !image.palette()?.is_opponent {
+    let palette = image.palette()?;
+    if !palette.is_opponent {
         return Ok(0.0);
     }
     let mut spread = Spread::new(2);
     for &[red, green, blue] in image.survey()?.patches.values.as_chunks().0.iter().step_by(7) {
-        let unit = image.palette()?.unit;
         let colourfulness = red.max(green).max(blue) - red.min(green).min(blue);
-        spread.add(&[(red + green + blue - 3.0 * image.palette()?.origin) / unit, colourfulness / unit], 1.0);
+        spread.add(&[red + green + blue - 3.0 * palette.origin, colourfulness].map(|value| value / palette.unit), 1.0);
     }
     let c = spread.covariance();
     // A faint tint says little, however well it is correlated.
