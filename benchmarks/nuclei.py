@@ -5,7 +5,7 @@ nuclei, and `SET/labels/*.png`, in which each nucleus has a number of its own an
 """
 
 import argparse
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -51,10 +51,12 @@ def nuclei(curves: sl.Curves) -> np.ndarray:
     return curves[is_nucleus].to_labels()
 
 
-def otsu_and_watershed(image: np.ndarray) -> np.ndarray:
+def otsu_and_watershed(
+    image: np.ndarray, threshold: Callable[[np.ndarray], float] = filters.threshold_otsu
+) -> np.ndarray:
     """The usual recipe. The markers are kept half a typical radius apart, and 3 px at least."""
     smooth = ndimage.gaussian_filter(np.atleast_3d(image)[..., :3].mean(axis=2), 1)
-    mask = ndimage.binary_fill_holes(smooth > filters.threshold_otsu(smooth))
+    mask = ndimage.binary_fill_holes(smooth > threshold(smooth))
     distance = ndimage.distance_transform_edt(mask)
     apart = max(3, round(np.percentile(distance[mask], 95) / 2)) if mask.any() else 3
     peaks = feature.peak_local_max(

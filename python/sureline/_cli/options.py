@@ -26,11 +26,16 @@ def recipe_of(options: argparse.Namespace) -> Recipe:
 def _detector(options: argparse.Namespace) -> Detector:
     is_about_objects = options.close or options.fill or options.polarity is not None
     is_about_objects |= options.min_area is not None or options.max_area is not None
-    name = options.detector or ("outlines" if is_about_objects else DEFAULT)
+    name = "outlines" if is_about_objects else DEFAULT
+    name = options.detector or (name if options.diameter is None else "particles")
     settings: dict[str, object] = {"noise": options.noise}
     # A drawing would lose the ink that reaches its border.
     closes = options.close or options.fill
-    if closes and name == "outlines":
+    if name == "particles":
+        settings |= {"diameter": options.diameter, "polarity": options.polarity}
+    elif options.diameter is not None:
+        raise UsageError("--diameter goes with -d particles")
+    elif closes and name == "outlines":
         settings["close"] = True
     elif options.close and name != "boundaries":
         raise UsageError("--close goes with -d outlines or -d boundaries")
@@ -123,6 +128,7 @@ def parser() -> argparse.ArgumentParser:
     add("-c", "--channel", help="the channel to look in, by name or from 0 (default: all)")
     add("--close", action="store_true", help="keep the objects that the border or no-data cuts")
     add("--polarity", choices=POLARITIES, help="keep only such objects, with their holes")
+    add("--diameter", type=float, metavar="D", help="of a typical particle, in pixels")
     add("--min-area", type=_size, metavar="A", help="in the output's units")
     add("--max-area", type=_size, metavar="A", help="in the output's units")
     add("--min-length", type=_size, metavar="L", help="in the output's units")

@@ -37,6 +37,8 @@ class Particles(Detector):
     """The noise to test against: what the image shows, or the papers' `"independent"` pixels."""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.polarity, str | None):
+            raise TypeError(f"polarity must be 'bright', 'dark' or None, not {self.polarity!r}")
         one_of("polarity", self.polarity, (*get_args(Polarity.__value__), None))
         is_independent(self.noise)
         vars(self).update(eps=positive_number("eps", self.eps))

@@ -57,10 +57,10 @@ pub fn log10_nfa(objects: &[Candidate], image: Image, spikes: &[SpikeHeights], n
         cancel.check()?;
         let (polygon, radius) = (object.star.polygon(), object.ellipse.radius());
         let place = object.ellipse.centre.map(|along| along as usize);
-        let shows_noise = |(view, _): &(View, _)| view.map.at(place).shown_deviation() > k(0, 0.7) * rounding;
+        let shows_noise = |(view, _): &(View, _)| view.map.at(place).shown_deviation() > k(0, 1.0) * rounding;
         let most_z = match views.first().is_some_and(shows_noise) {
             true => MOST_Z,
-            false => MOST_Z.min(object.contrast / (k(1, 2.0) * rounding)),
+            false => MOST_Z.min(object.contrast / (k(1, 3.0) * rounding)),
         };
         let suited = views.iter().filter(|(view, _)| suits(radius, view.plane.bin));
         let each = suited.map(|(view, spikes)| vectorised!(simd => Judge { view, spikes, null, most_z, is_exact }.evidence(simd, &polygon)));
@@ -76,7 +76,7 @@ pub fn log10_nfa(objects: &[Candidate], image: Image, spikes: &[SpikeHeights], n
 }
 
 fn with_neighbours(objects: &[Candidate], mut evidences: Vec<f32>, cancel: &Cancel) -> Result<Vec<f32>> {
-    let reach = |index: usize| Ellipse::circle(objects[index].ellipse.centre, NEAR * objects[index].ellipse.radius());
+    let reach = |index: usize| Ellipse::circle(objects[index].ellipse.centre, k(6, NEAR) * objects[index].ellipse.radius());
     let gifts = overlapping_pairs(
         objects.len(),
         cancel,
@@ -91,7 +91,7 @@ fn with_neighbours(objects: &[Candidate], mut evidences: Vec<f32>, cancel: &Canc
     let mut gifts = gifts.into_flattened();
     gifts.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
     for own in gifts.chunk_by(|a, b| a.0 == b.0) {
-        evidences[own[0].0] += own.iter().take(NEIGHBOURS).map(|(_, gift)| gift).sum::<f32>();
+        evidences[own[0].0] += own.iter().take(k(7, 6.0) as usize).map(|(_, gift)| gift).sum::<f32>();
     }
     Ok(evidences)
 }

@@ -28,7 +28,7 @@ const SMOOTHING: f32 = 0.8;
 /// The price of bending a path.
 const STIFFNESS: f32 = 1.0;
 /// In pixels. A smaller blob may be a hot pixel that the camera has spread.
-const LEAST_RADIUS: f32 = 2.0;
+pub const LEAST_RADIUS: f32 = 2.0;
 /// The factors by which a seed, and then a voter, may differ from a radius that is given.
 const NEAR: [f32; 2] = [2.0, 1.7];
 /// A blob with this many times the radius of those inside it is their dish, and does not hide them.

@@ -25,7 +25,8 @@ mod settle;
 mod stain;
 mod star;
 
-use self::kind::main_kind;
+use self::candidate::Candidate;
+use self::kind::{LEAST_RADIUS, main_kind};
 pub use self::score::{Fitted, TERMS};
 use self::search::Search;
 use self::settle::Outline;
@@ -45,8 +46,8 @@ fn knobs() { for x in &KNOBS { x.store(0, std::sync::atomic::Ordering::Relaxed) 
 
 /// In pixels: a narrower image holds no object, and along a longer one `f32` is too coarse.
 const SIDES: [usize; 2] = [4, 1 << 20];
-/// In square pixels. Anything smaller may be a hot pixel or two that the camera has spread.
-const LEAST_AREA: f64 = 16.0;
+/// In squares of the least radius: what must be left of an outline once it is cut.
+const LEAST_AREA: f64 = 3.5;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Settings {
@@ -60,13 +61,17 @@ pub struct Settings {
 
 /// The particles whose NFA is below `eps`, and whether the border or no-data cuts each.
 pub fn particles(image: Image, settings: &Settings, cancel: &Cancel) -> Result<(Curves, Vec<bool>)> {
+    let least_radius = settings.diameter.map_or(LEAST_RADIUS, |diameter| LEAST_RADIUS.min(diameter as f32 / 4.0));
     let (mut outlines, mut log10_nfa, mut is_dark) = (Vec::new(), Vec::new(), false);
     if let Some(mut search) = search(image, settings, cancel)? {
         let planes = image.planes(1)?;
-        let mut objects = search.objects()?;
+        let large = |mut objects: Vec<Candidate>| {
+ objects.retain(|object| object.ellipse.radius() > least_radius);
+ objects };
+        let mut objects = large(search.objects()?);
         outlines = search.outlines(&objects, &planes[0]);
         search.peel(&outlines)?;
-        let dimmer = search.objects()?;
+        let dimmer = large(search.objects()?);
         outlines.extend(search.outlines(&dimmer, &planes[0]));
         objects.extend(dimmer);
         is_dark = search.is_dark();
@@ -75,7 +80,7 @@ pub fn particles(image: Image, settings: &Settings, cancel: &Cancel) -> Result<(
         let spikes: Vec<SpikeHeights> = planes.iter().map(SpikeHeights::of).collect();
         log10_nfa = evidence::log10_nfa(&objects, image.despiked()?, &spikes, settings.null, cancel)?;
     }
-    let least_area = settings.diameter.map_or(LEAST_AREA, |diameter| LEAST_AREA.min(diameter * diameter / 4.0));
+    let least_area = LEAST_AREA * f64::from(least_radius).powi(2);
     let is_kept = |(outline, nfa): &(Outline, f64)| *nfa < settings.eps.log10() && signed_area(&outline.points) > least_area;
     let (mut outlines, log10_nfa): (Vec<Outline>, Vec<f64>) = outlines.into_iter().zip(log10_nfa).filter(is_kept).unzip();
     if is_dark {
