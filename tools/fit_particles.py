@@ -5,8 +5,8 @@ Run `PYTHONPATH=benchmarks python tools/fit_particles.py FOLDER`, with FOLDER as
 The benchmark scores the rest.
 
 The weights are a logistic regression of whether a candidate matches a true object. Which candidates
-there are depends a little on the weights, so it is run twice. The least chance is then the greatest
-at which the count on `fluorescence` is not low by more than `SHORTFALL`.
+there are depends a little on the present weights, so a second run may differ a little. The first
+least chance gives the truest counts on the fluorescence sets, and the second the best F1 on `stained`.
 """
 
 import sys
@@ -15,23 +15,20 @@ from pathlib import Path
 
 import numpy as np
 import sureline as sl
-from nuclei import examples
+from nuclei import counts, examples, pooled_f1
 from plates import plate
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 from skimage.draw import polygon
 from sureline import _core
 
-SHARES = {"fluorescence": 0.65, "nih3t3": 0.15, "stained": 0.12, "plates": 0.15}
+SHARES = {"fluorescence": 0.65, "nih3t3": 0.15, "stained": 0.16, "plates": 0.15}
 """How much each set counts, whatever its size."""
 MATCHING = 0.45, 0.7
 """The IoUs between which a candidate comes to count as a match."""
 RIDGE = 2e-5
-SHORTFALL = 0.0
-"""Before the test against noise, which drops more of what is crowded."""
 
 type Example = tuple[np.ndarray, np.ndarray]
-type Trial = tuple[list[float], float] | None
 
 
 def best_iou(points: np.ndarray, truth: np.ndarray, areas: np.ndarray) -> float:
@@ -40,10 +37,10 @@ def best_iou(points: np.ndarray, truth: np.ndarray, areas: np.ndarray) -> float:
     return float((shared / np.maximum(len(covered) + areas[1:] - shared, 1)).max(initial=0))
 
 
-def candidates(example: Example, trial: Trial) -> np.ndarray:
+def candidates(example: Example) -> np.ndarray:
     """A row for each: its IoU with the truth, and its terms."""
     image, truth = example
-    found, areas = _core.particle_examples(sl.Image(image), trial), np.bincount(truth.ravel())
+    found, areas = _core.particle_examples(sl.Image(image)), np.bincount(truth.ravel())
     if len(found["offsets"]) == 1:
         return np.empty((0, 0))
     outlines = np.split(found["points"], found["offsets"][1:-1])
@@ -51,10 +48,10 @@ def candidates(example: Example, trial: Trial) -> np.ndarray:
     return np.column_stack([ious, found["terms"].reshape(len(ious), -1)])
 
 
-def regression(sets: dict[str, list[Example]], trial: Trial) -> list[float]:
+def regression(sets: dict[str, list[Example]]) -> list[float]:
     tables, sizes = [], []
     for name, own in sets.items():
-        each = (candidates(example, trial) for example in own)
+        each = (candidates(example) for example in own)
         tables.append(np.concatenate([table for table in each if len(table)]))
         objects = sum(int(truth.max()) for _, truth in own)
         sizes.append(np.full(len(tables[-1]), SHARES[name] / objects))
@@ -71,13 +68,25 @@ def regression(sets: dict[str, list[Example]], trial: Trial) -> list[float]:
     return list(minimize(loss, np.zeros(terms.shape[1]), jac=True, tol=1e-8).x.round(2).tolist())
 
 
-def least_chance(own: list[Example], weights: list[float]) -> float:
-    images, true = [sl.Image(image) for image, _ in own], sum(int(t.max()) for _, t in own)
-    for chance in (percent / 100 for percent in range(34, 10, -2)):
-        each = (_core.find_particles(i, 1e30, False, None, None, (weights, chance)) for i in images)
-        if sum(len(np.asarray(found["truncated"])) for found in each) >= (1 - SHORTFALL) * true:
-            break
-    return chance
+def totals(own: list[Example], weights: list[float], chance: float) -> np.ndarray:
+    """How many objects of a set match, are found, and are true."""
+
+    def labels(image: sl.Image) -> np.ndarray:
+        found = _core.find_particles(image, 1.0, False, None, None, (weights, [chance] * 2))
+        return sl.Curves._found_in(image, found).to_labels()
+
+    return np.sum([counts(labels(sl.Image(image)), truth) for image, truth in own], axis=0)
+
+
+def least_chances(sets: dict[str, list[Example]], weights: list[float]) -> list[float]:
+    def miscount(chance: float) -> float:
+        both = (totals(sets[name], weights, chance) for name in ("fluorescence", "nih3t3"))
+        return float(max(abs(found / true - 1) for _, found, true in both))
+
+    def f1(chance: float) -> float:
+        return pooled_f1([totals(sets["stained"], weights, chance)])
+
+    return [min((0.2, 0.24, 0.28, 0.32), key=miscount), max((0.28, 0.32, 0.36, 0.4), key=f1)]
 
 
 if __name__ == "__main__":
@@ -87,5 +96,5 @@ if __name__ == "__main__":
         if name != "plates"
     }
     sets["plates"] = [plate(seed) for seed in range(20)]
-    weights = regression(sets, (regression(sets, None), 0.3))
-    print(f"weights: {weights},\nleast_chance: {least_chance(sets['fluorescence'], weights)},")
+    weights = regression(sets)
+    print(f"weights: {weights},\nleast_chances: {least_chances(sets, weights)},")

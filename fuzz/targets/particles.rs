@@ -21,11 +21,24 @@ fuzz_target!(|input: (u8, Option<u8>, Option<bool>, bool, Picture)| {
     };
     picture.with_image(64, |image| {
         let (found, truncated) = particles(image, &settings, &Cancel::default()).unwrap();
-        let (lines, [height, width]) = (found.polylines(), [image.raster.height, image.raster.width]);
+        let (lines, [height, width]) =
+            (found.polylines(), [image.raster.height, image.raster.width]);
         assert_eq!(truncated.len(), lines.len());
-        assert!(found.log10_nfa.as_ref().unwrap().iter().all(|&nfa| nfa < exponent));
+        assert!(
+            found
+                .log10_nfa
+                .as_ref()
+                .unwrap()
+                .iter()
+                .all(|&nfa| nfa < exponent)
+        );
         let is_inside = |along: f64, side: usize| (-0.5..=side as f64 - 0.5).contains(&along);
-        assert!(lines.points().iter().all(|&[x, y]| is_inside(x, width) && is_inside(y, height)));
+        assert!(
+            lines
+                .points()
+                .iter()
+                .all(|&[x, y]| is_inside(x, width) && is_inside(y, height))
+        );
         let mut is_taken = vec![false; height * width];
         for points in (0..lines.len()).map(|curve| lines.curve(curve)) {
             assert_eq!(points.first(), points.last());

@@ -111,7 +111,7 @@ def steep_lines(
 ) -> dict[str, Array | None]: ...
 
 # particles.rs
-type _Trial = tuple[list[float], float] | None
+type _Trial = tuple[list[float], list[float]] | None
 
 def find_particles(
     image: _Image,
@@ -121,7 +121,7 @@ def find_particles(
     is_bright: bool | None,
     trial: _Trial = None,
 ) -> dict[str, Array | None]: ...
-def particle_examples(image: _Image, trial: _Trial) -> dict[str, Array]: ...
+def particle_examples(image: _Image) -> dict[str, Array]: ...
 
 # split.rs
 def split(curves: _Curves, parent: Ints, truncated: Bools, image: _Image) -> dict[str, Array]: ...

@@ -83,7 +83,7 @@ def test_plates_are_counted_within_two_percent():
         image, truth = plate(seed)
         found = sl.particles(image)
         assert_simple_and_apart(found)
-        assert len(found) == pytest.approx(truth.max(), rel=0.02)
+        assert len(found) == pytest.approx(int(truth.max()), rel=0.02)
         each.append(counts(found.to_labels(), truth))
     assert pooled_f1(each) > 0.99
 
@@ -193,10 +193,10 @@ def test_it_is_the_test_against_noise_that_keeps_the_bound():
 
 
 def test_a_lower_eps_only_takes_objects_away():
-    image = data.immunohistochemistry()[:256, :256]
-    loose, strict = sl.particles(image, eps=1e3), sl.particles(image, eps=1e-6)
+    image = data.immunohistochemistry()[256:, 256:]
+    loose, strict = sl.particles(image, eps=1e3), sl.particles(image, eps=1e-3)
     assert 0 < len(strict) < len(loose)
-    np.testing.assert_array_equal(strict.points, loose[loose.log10_nfa < -6].points)
+    np.testing.assert_array_equal(strict.points, loose[loose.log10_nfa < -3].points)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 50), (4, 4), (5, 300), (64, 64), (40, 40, 3)])

@@ -9,6 +9,7 @@ DETECTORS = {
     "local": sl.MeaningfulBoundaries(select="local"),
     "composed": sl.MeaningfulBoundaries(sl.Contrast(scales=3) & sl.Regularity()) >> sl.CleanUp(),
     "outlines": sl.Outlines(),
+    "particles": sl.Particles(),
     "edgels": sl.EdgelContours(),
     "contours": sl.Contours(),
     "union": sl.any_of(sl.MeaningfulBoundaries(), sl.EdgelContours()),

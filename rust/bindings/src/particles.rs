@@ -9,11 +9,14 @@ use crate::curves::to_arrays;
 use crate::image::{Image, null};
 use crate::threads::run;
 
-/// The weights and the least chance that `tools/fit_particles.py` is trying.
-type Trial = Option<([f32; TERMS], f32)>;
+/// The weights and the least chances that `tools/fit_particles.py` is trying.
+type Trial = Option<([f32; TERMS], [f32; 2])>;
 
 fn fitted(trial: Trial) -> Fitted {
-    trial.map_or_else(Fitted::default, |(weights, least_chance)| Fitted { weights, least_chance })
+    trial.map_or_else(Fitted::default, |(weights, least_chances)| Fitted {
+        weights,
+        least_chances,
+    })
 }
 
 #[pyfunction]
@@ -28,7 +31,13 @@ fn find_particles<'py>(
     trial: Trial,
 ) -> PyResult<Bound<'py, PyDict>> {
     let image = image.borrowed()?;
-    let settings = Settings { eps, null: null(is_independent), diameter, is_bright, fitted: fitted(trial) };
+    let settings = Settings {
+        eps,
+        null: null(is_independent),
+        diameter,
+        is_bright,
+        fitted: fitted(trial),
+    };
     let (curves, truncated) = run(py, |cancel| particles(image, &settings, cancel))?;
     let arrays = to_arrays(py, curves)?;
     arrays.set_item("truncated", truncated.into_pyarray(py))?;
@@ -36,9 +45,15 @@ fn find_particles<'py>(
 }
 
 #[pyfunction]
-fn particle_examples<'py>(py: Python<'py>, image: Image<'py>, trial: Trial) -> PyResult<Bound<'py, PyDict>> {
+fn particle_examples<'py>(py: Python<'py>, image: Image<'py>) -> PyResult<Bound<'py, PyDict>> {
     let image = image.borrowed()?;
-    let settings = Settings { eps: 1.0, null: null(false), diameter: None, is_bright: None, fitted: fitted(trial) };
+    let settings = Settings {
+        eps: 1.0,
+        null: null(false),
+        diameter: None,
+        is_bright: None,
+        fitted: Fitted::default(),
+    };
     let (curves, terms) = run(py, |cancel| examples(image, &settings, cancel))?;
     let arrays = to_arrays(py, curves)?;
     arrays.set_item("terms", terms.into_flattened().into_pyarray(py))?;

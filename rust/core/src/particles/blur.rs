@@ -42,11 +42,23 @@ impl Gaussian {
         let weight = |k: usize| (-0.5 * (k as f64 / f64::from(sigma)).powi(2)).exp();
         let weights: Vec<f64> = (0..=(2.8 * sigma).ceil() as usize).map(weight).collect();
         let total = 2.0 * weights.iter().sum::<f64>() - 1.0;
-        Self(weights.iter().map(|weight| (weight / total) as f32).collect())
+        Self(
+            weights
+                .iter()
+                .map(|weight| (weight / total) as f32)
+                .collect(),
+        )
     }
 
     #[simd]
-    pub fn row<S: Simd>(&self, _: S, plane: &Plane, y: usize, scratch: &mut Scratch, row: &mut [f32]) {
+    pub fn row<S: Simd>(
+        &self,
+        _: S,
+        plane: &Plane,
+        y: usize,
+        scratch: &mut Scratch,
+        row: &mut [f32],
+    ) {
         self.filter(plane, y, |value| value, &mut scratch.columns, row);
         if !row.iter().fold(false, |any, value| any | value.is_nan()) {
             return;
@@ -54,7 +66,13 @@ impl Gaussian {
         let Scratch { columns, weights } = scratch;
         weights.resize(row.len(), 0.0);
         self.filter(plane, y, |v| if v.is_nan() { 0.0 } else { v }, columns, row);
-        self.filter(plane, y, |v| if v.is_nan() { 0.0 } else { 1.0 }, columns, weights);
+        self.filter(
+            plane,
+            y,
+            |v| if v.is_nan() { 0.0 } else { 1.0 },
+            columns,
+            weights,
+        );
         for ((value, &weight), own) in row.iter_mut().zip(&*weights).zip(plane.row(y)) {
             let is_known = weight > KNOWN_SHARE || !own.is_nan();
             *value = if is_known { *value / weight } else { f32::NAN };

@@ -47,7 +47,8 @@ pub struct Traits {
     pub skirt: f32,
     /// The contrast against what the edge's slope would climb in one radius.
     pub softness: f32,
-    /// The deviation of the ground, and the depth of a neck, each against the contrast.
+    /// The deviations inside and of the ground, and the depth of a neck, each against the contrast.
+    pub mottle: f32,
     pub uneven_ground: f32,
     pub neck: f32,
     /// The deepest concavity, in radii.
@@ -95,8 +96,12 @@ fn measured<S: Simd>(simd: S, field: Field, star: &Star) -> Option<Candidate> {
     let reach = (BEYOND[0] * radius).max(BEYOND[1] * field.pixel());
     let [mut alignment, mut aligned, mut root_slope, mut edge] = [none; 4];
     let [mut inside, mut inner_energy, mut outside, mut outer_fall] = [none; 4];
-    // On each ray, the outermost value inside and the one outside.
-    let (mut rims, mut grounds, mut dent) = ([one; RAYS / LANES], [one; RAYS / LANES], zeros(simd));
+    // On each ray, the values inside and the one outside.
+    let (mut insides, mut grounds, mut dent) = (
+        [[one; INSIDE.len()]; RAYS / LANES],
+        [one; RAYS / LANES],
+        zeros(simd),
+    );
     for (block, first) in (0..RAYS).step_by(LANES).enumerate() {
         let own = vertices(simd, &ring, first);
         let points @ [x, y] = star.frame.along(own, one);
@@ -110,15 +115,18 @@ fn measured<S: Simd>(simd: S, field: Field, star: &Star) -> Option<Candidate> {
         root_slope.add(fall.at_least(0.0).sqrt(), known);
         edge.add(value, known);
         let outward = [x - ellipse.centre[0], y - ellipse.centre[1]];
-        for share in INSIDE {
+        for (ring, share) in INSIDE.into_iter().enumerate() {
             let (value, [gx, gy]) = field.read(ellipse.along(outward, splat(simd, share)));
             inside.add(value, splat(simd, share));
             inner_energy.add(gx * gx + gy * gy, known * share);
-            rims[block] = value;
+            insides[block][ring] = value;
         }
         let (value, [gx, gy]) = field.read([x + nx * reach, y + ny * reach]);
         outside.add(value, known);
-        outer_fall.add((-(gx * nx + gy * ny)).at_least(0.0), known * is_known(value));
+        outer_fall.add(
+            (-(gx * nx + gy * ny)).at_least(0.0),
+            known * is_known(value),
+        );
         grounds[block] = value;
         for apart in [2, 4] {
             let ([x, y], [nx, ny]) = chord(simd, &ring, first, apart);
@@ -127,14 +135,22 @@ fn measured<S: Simd>(simd: S, field: Field, star: &Star) -> Option<Candidate> {
     }
     let (ground, contrast) = (outside.get(), inside.get() - outside.get());
     let is_seen = edge.weight() >= FEWEST_SEEN[0] && outside.weight() >= FEWEST_SEEN[1];
-    if !(is_seen && inside.weight() > 0.0 && alignment.get() > LEAST_ALIGNMENT && contrast > 1e-12) {
+    if !(is_seen && inside.weight() > 0.0 && alignment.get() > LEAST_ALIGNMENT && contrast > 1e-12)
+    {
         return None;
     }
-    let [mut ground_variance, mut open] = [none; 2];
-    for (rim, own) in rims.into_iter().zip(grounds) {
+    let [mut variance, mut ground_variance, mut open] = [none; 3];
+    for (values @ [.., rim], own) in insides.into_iter().zip(grounds) {
+        for value in values {
+            let off = value - (ground + contrast);
+            variance.add(off * off, one);
+        }
         ground_variance.add((own - ground) * (own - ground), one);
         let step = (rim - own) / contrast;
-        open.add((1.0 - step * 2.0).at_least(0.0).at_most(1.0), is_known(step));
+        open.add(
+            (1.0 - step * 2.0).at_least(0.0).at_most(1.0),
+            is_known(step),
+        );
     }
     let against = |part: f32, other: f32| part / (part + other + 1e-30);
     let (slope, [major, minor]) = (root_slope.get().powi(2), ellipse.axes().0);
@@ -148,19 +164,29 @@ fn measured<S: Simd>(simd: S, field: Field, star: &Star) -> Option<Candidate> {
         texture: against(inner_energy.get().sqrt(), slope),
         skirt: against(outer_fall.get(), slope),
         softness: against(contrast, slope * radius),
+        mottle: against(variance.get().sqrt(), contrast),
         uneven_ground: against(ground_variance.get().sqrt(), contrast),
         neck: against(neck(simd, field, &ellipse), contrast),
         dent: dent.reduce_max() / radius,
         elongation: (major / minor).ln(),
     };
-    Some(Candidate { star: *star, ellipse, ground, contrast, traits })
+    Some(Candidate {
+        star: *star,
+        ellipse,
+        ground,
+        contrast,
+        traits,
+    })
 }
 
 /// For sixteen vertices, the chord between those so far `apart` on either side: its start, and its
 /// outward unit normal.
 #[inline(always)]
 fn chord<S: Simd>(simd: S, ring: &Ring, first: usize, apart: usize) -> (Points<S>, Points<S>) {
-    let (from, to) = (vertices(simd, ring, first + RAYS - apart), vertices(simd, ring, first + apart));
+    let (from, to) = (
+        vertices(simd, ring, first + RAYS - apart),
+        vertices(simd, ring, first + apart),
+    );
     (from, unit([to[1] - from[1], from[0] - to[0]]))
 }
 
@@ -177,7 +203,9 @@ fn neck<S: Simd>(simd: S, field: Field, ellipse: &Ellipse) -> f32 {
         *flank = field.values(ellipse.along(offsets, splat(simd, 1.0)));
     }
     let [left, right] = flanks;
-    dip(is_known(left).pick(left.at_least(right), f32::NAN).to_array())
+    dip(is_known(left)
+        .pick(left.at_least(right), f32::NAN)
+        .to_array())
 }
 
 /// How far a profile falls below both what went before and what follows. NaN is passed over.

@@ -25,7 +25,8 @@ const POINTS: usize = 2 * LANES;
 static SPIRAL: LazyLock<[[f32; POINTS]; 2]> = LazyLock::new(|| {
     let golden = std::f64::consts::PI * (3.0 - 5f64.sqrt());
     let radius = |point: usize| ((point as f64 + 0.5) / POINTS as f64).sqrt();
-    [f64::cos, f64::sin].map(|part| std::array::from_fn(|k| (radius(k) * part(k as f64 * golden)) as f32))
+    [f64::cos, f64::sin]
+        .map(|part| std::array::from_fn(|k| (radius(k) * part(k as f64 * golden)) as f32))
 });
 
 #[derive(Debug, Clone, Copy)]
@@ -42,7 +43,9 @@ pub fn choose(bids: &[Bid], cancel: &Cancel) -> Result<Vec<usize>> {
     let mut contest = Contest::new(bids, f32::INFINITY, cancel)?;
     for rank in 0..contest.order.len() {
         cancel.check()?;
-        if contest.is_chosen[rank] && let Some(heirs) = contest.heirs(rank) {
+        if contest.is_chosen[rank]
+            && let Some(heirs) = contest.heirs(rank)
+        {
             contest.set(rank, false);
             heirs.into_iter().for_each(|heir| contest.set(heir, true));
         }
@@ -67,7 +70,9 @@ struct Contest<'a> {
 
 impl<'a> Contest<'a> {
     fn new(bids: &'a [Bid], apart: f32, cancel: &Cancel) -> Result<Self> {
-        let mut order: Vec<usize> = (0..bids.len()).filter(|&bid| bids[bid].gain > 0.0).collect();
+        let mut order: Vec<usize> = (0..bids.len())
+            .filter(|&bid| bids[bid].gain > 0.0)
+            .collect();
         order.sort_by(|&a, &b| bids[b].gain.total_cmp(&bids[a].gain));
         let ellipse = |rank: usize| bids[order[rank]].ellipse;
         let mut pairs = overlapping_pairs(
@@ -76,15 +81,30 @@ impl<'a> Contest<'a> {
             |rank| ellipse(rank).bounds(),
             |rank| (ellipse(rank).radius(), rank as u32, ellipse(rank)),
             |a, b| {
-                let (small, large) = if (a.0, a.1) < (b.0, b.1) { (a, b) } else { (b, a) };
-                let are_rivals = large.0 < apart * small.0 && vectorised!(share_inside(&small.2, &large.2)) > MOST_OVERLAP;
+                let (small, large) = if (a.0, a.1) < (b.0, b.1) {
+                    (a, b)
+                } else {
+                    (b, a)
+                };
+                let are_rivals = large.0 < apart * small.0
+                    && vectorised!(share_inside(&small.2, &large.2)) > MOST_OVERLAP;
                 are_rivals.then_some([a.1.min(b.1), a.1.max(b.1)])
             },
         )?;
         pairs.sort_unstable();
-        let both_ways = || pairs.iter().flat_map(|&[a, b]| [(a as usize, b), (b as usize, a)]);
+        let both_ways = || {
+            pairs
+                .iter()
+                .flat_map(|&[a, b]| [(a as usize, b), (b as usize, a)])
+        };
         let count = order.len();
-        let mut contest = Self { bids, order, rivals: Groups::new(count, both_ways), blocks: vec![0; count], is_chosen: vec![false; count] };
+        let mut contest = Self {
+            bids,
+            order,
+            rivals: Groups::new(count, both_ways),
+            blocks: vec![0; count],
+            is_chosen: vec![false; count],
+        };
         for rank in 0..count {
             if contest.blocks[rank] == 0 {
                 contest.set(rank, true);
@@ -103,18 +123,27 @@ impl<'a> Contest<'a> {
     /// Those that should take the place of one that is chosen, if any.
     fn heirs(&self, rank: usize) -> Option<Vec<usize>> {
         let bid = |rank: usize| &self.bids[self.order[rank]];
-        let may_inherit = |&rival: &usize| self.blocks[rival] == 1 && bid(rival).score > bid(rank).score - MOST_WORSE;
+        let may_inherit = |&rival: &usize| {
+            self.blocks[rival] == 1 && bid(rival).score > bid(rank).score - MOST_WORSE
+        };
         let rivals = self.rivals.of(rank).iter().map(|&rival| rival as usize);
         let waiting: Vec<usize> = rivals.filter(may_inherit).take(MOST_WAITING).collect();
         let (mut best, mut most) = (None, bid(rank).gain);
         for start in 0..waiting.len() {
             let mut heirs = Vec::new();
             for &next in &waiting[start..] {
-                if heirs.iter().all(|&heir| !self.rivals.of(heir).contains(&(next as u32))) {
+                if heirs
+                    .iter()
+                    .all(|&heir| !self.rivals.of(heir).contains(&(next as u32)))
+                {
                     heirs.push(next);
                 }
             }
-            let gain = heirs.iter().map(|&heir| bid(heir).gain - PRICE).sum::<f32>() + PRICE;
+            let gain = heirs
+                .iter()
+                .map(|&heir| bid(heir).gain - PRICE)
+                .sum::<f32>()
+                + PRICE;
             if heirs.len() > 1 && gain > most {
                 (best, most) = (Some(heirs), gain);
             }
@@ -124,7 +153,9 @@ impl<'a> Contest<'a> {
 
     fn chosen(&self) -> Vec<usize> {
         let all = self.order.iter().zip(&self.is_chosen);
-        all.filter(|(_, is_chosen)| **is_chosen).map(|(&bid, _)| bid).collect()
+        all.filter(|(_, is_chosen)| **is_chosen)
+            .map(|(&bid, _)| bid)
+            .collect()
     }
 }
 

@@ -5,16 +5,15 @@
 //! all round, in the plane and at the octave where that is greatest. A star is not free to wander, so
 //! it pays nothing for turning.
 //!
-//! Among crowded objects the model takes their own edges for noise. But there are few places right
-//! beside other objects, so each neighbour adds its evidence, less a price, and no more than the
-//! object's own. Then NFA = tests·exp(−evidence), with a test for each place of the object's size.
+//! Among crowded objects the model takes their own edges for noise. But noise seldom makes a crowd
+//! of clear objects, so each neighbour adds its evidence less a price, up to a multiple of the object's
+//! own: one with no evidence gains none. Then NFA = tests·exp(−evidence), with fewer tests for a larger object.
 //!
 //! The constants keep the bound in `benchmarks/particles.py`. So it is measured, not proved.
 
 use rayon::prelude::*;
 
 use super::candidate::Candidate;
-use super::k;
 use super::path::TASK;
 use super::star::Ellipse;
 use crate::geometry::box_pairs::overlapping_pairs;
@@ -39,28 +38,52 @@ const LONGEST_SIDE: f32 = 4.0;
 const PER_SPIKE: f32 = 2.8;
 const SPIKE_DECAY: f32 = 2.5;
 /// Neighbours' centres are within this many times the sum of their radii. So many of them count.
-const NEAR: f32 = 1.6;
-const NEIGHBOURS: usize = 6;
+const NEAR: f32 = 3.0;
+const NEIGHBOURS: usize = 24;
+/// The evidence that a neighbour must exceed, in nats; and the most that it adds, in the object's own.
+const PRICE: f32 = 6.5;
+const MOST_GIFT: f32 = 2.0;
+/// The tests in each plane, for each square whose side is the object's radius: its places and shapes.
+const TESTS: f64 = 150.0;
+/// Where the image shows less noise than its rounding makes, a codec or a filter has flattened it. There
+/// one deviation is taken to be so many steps of that rounding, in the object's contrast.
+const FLATTENED: f32 = 3.0;
 
 /// log₁₀ of each object's NFA. `image` has no spikes, and `spikes` are those that each plane had.
-pub fn log10_nfa(objects: &[Candidate], image: Image, spikes: &[SpikeHeights], null: Null, cancel: &Cancel) -> Result<Vec<f64>> {
+pub fn log10_nfa(
+    objects: &[Candidate],
+    image: Image,
+    spikes: &[SpikeHeights],
+    null: Null,
+    cancel: &Cancel,
+) -> Result<Vec<f64>> {
     let suits = |radius: f32, bin: usize| bin == 1 || radius >= LEAST_RADIUS * bin as f32;
     let mut views = Vec::new();
     for bin in BINS {
-        if objects.iter().any(|object| suits(object.ellipse.radius(), bin)) {
+        if objects
+            .iter()
+            .any(|object| suits(object.ellipse.radius(), bin))
+        {
             views.extend(image.noise(bin, cancel)?.into_iter().zip(spikes));
         }
     }
     let palette = image.palette()?;
-    let (rounding, is_exact) = (palette.axes.iter().map(|axis| axis.rounding).fold(f32::MAX, f32::min), palette.is_exact());
+    let (rounding, is_exact) = (
+        palette
+            .axes
+            .iter()
+            .map(|axis| axis.rounding)
+            .fold(f32::MAX, f32::min),
+        palette.is_exact(),
+    );
     let own = objects.par_iter().with_min_len(TASK).map(|object| {
         cancel.check()?;
         let (polygon, radius) = (object.star.polygon(), object.ellipse.radius());
         let place = object.ellipse.centre.map(|along| along as usize);
-        let shows_noise = |(view, _): &(View, _)| view.map.at(place).shown_deviation() > k(0, 1.0) * rounding;
+        let shows_noise = |(view, _): &(View, _)| view.map.at(place).shown_deviation() > rounding;
         let most_z = match views.first().is_some_and(shows_noise) {
             true => MOST_Z,
-            false => MOST_Z.min(object.contrast / (k(1, 3.0) * rounding)),
+            false => MOST_Z.min(object.contrast / (FLATTENED * rounding)),
         };
         let suited = views.iter().filter(|(view, _)| suits(radius, view.plane.bin));
         let each = suited.map(|(view, spikes)| vectorised!(simd => Judge { view, spikes, null, most_z, is_exact }.evidence(simd, &polygon)));
@@ -69,14 +92,23 @@ pub fn log10_nfa(objects: &[Candidate], image: Image, spikes: &[SpikeHeights], n
     let evidences = with_neighbours(objects, own.collect::<Result<_>>()?, cancel)?;
     let pixels = (image.raster.pixels() * spikes.len()) as f64;
     let nfa = |(object, evidence): (&Candidate, f32)| {
-        let tests = f64::from(k(2, 5.0)).exp() * pixels / f64::from(object.ellipse.radius()).powi(2);
+        let tests = TESTS * pixels / f64::from(object.ellipse.radius()).powi(2);
         (tests.ln() - f64::from(evidence)) / std::f64::consts::LN_10
     };
     Ok(objects.iter().zip(evidences).map(nfa).collect())
 }
 
-fn with_neighbours(objects: &[Candidate], mut evidences: Vec<f32>, cancel: &Cancel) -> Result<Vec<f32>> {
-    let reach = |index: usize| Ellipse::circle(objects[index].ellipse.centre, k(6, NEAR) * objects[index].ellipse.radius());
+fn with_neighbours(
+    objects: &[Candidate],
+    mut evidences: Vec<f32>,
+    cancel: &Cancel,
+) -> Result<Vec<f32>> {
+    let reach = |index: usize| {
+        Ellipse::circle(
+            objects[index].ellipse.centre,
+            NEAR * objects[index].ellipse.radius(),
+        )
+    };
     let gifts = overlapping_pairs(
         objects.len(),
         cancel,
@@ -84,14 +116,25 @@ fn with_neighbours(objects: &[Candidate], mut evidences: Vec<f32>, cancel: &Canc
         |index| (index, reach(index)),
         |&(a, own), &(b, other)| {
             let apart = distance(own.centre.map(f64::from), other.centre.map(f64::from)) as f32;
-            let gift = evidences[a].min(evidences[b]) - k(3, 2.0);
-            (gift > 0.0 && apart < own.radius() + other.radius()).then_some([(a, gift), (b, gift)])
+            let gift = |to: usize, from: usize| {
+                (
+                    to,
+                    (evidences[from] - PRICE)
+                        .min(MOST_GIFT * evidences[to])
+                        .max(0.0),
+                )
+            };
+            (apart < own.radius() + other.radius()).then(|| [gift(a, b), gift(b, a)])
         },
     )?;
     let mut gifts = gifts.into_flattened();
     gifts.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
     for own in gifts.chunk_by(|a, b| a.0 == b.0) {
-        evidences[own[0].0] += own.iter().take(k(7, 6.0) as usize).map(|(_, gift)| gift).sum::<f32>();
+        evidences[own[0].0] += own
+            .iter()
+            .take(NEIGHBOURS)
+            .map(|(_, gift)| gift)
+            .sum::<f32>();
     }
     Ok(evidences)
 }
@@ -123,17 +166,22 @@ impl Judge<'_> {
             }
             let [nx, ny, length, slope, spike] = &columns;
             let (length, slope) = (load(simd, length).at_most(LONGEST_SIDE), load(simd, slope));
-            let mut scores = (self.view.map).scores(plane, &cells, [load(simd, nx), load(simd, ny)]);
+            let mut scores =
+                (self.view.map).scores(plane, &cells, [load(simd, nx), load(simd, ny)]);
             scores.bar = zeros(simd);
-            let mut density = scores.density.at_least(k(4, LENGTHS[1]).recip());
+            let mut density = scores.density.at_least(LENGTHS[1].recip());
             if self.null == Null::Independent || self.is_exact {
                 (scores.alignment, density) = (zeros(simd), splat(simd, LENGTHS[0].recip()));
             }
             scores.density = scores.density.pick(density, 0.0);
-            let z = if self.is_exact { splat(simd, MOST_Z) } else { scores.z().at_most(self.most_z) };
+            let z = if self.is_exact {
+                splat(simd, MOST_Z)
+            } else {
+                scores.z().at_most(self.most_z)
+            };
             let z = (slope.abs() * per_spike / load(simd, spike)).at_most(z);
             for (sum, sign) in sums.iter_mut().zip([-1.0, 1.0]) {
-                *sum += (scores.rate(z * (slope * sign).reaches(f32::MIN_POSITIVE)) - scores.density * k(5, 0.0)) * length;
+                *sum += scores.rate(z * (slope * sign).reaches(f32::MIN_POSITIVE)) * length;
             }
         }
         sums[0].reduce_sum().max(sums[1].reduce_sum())
@@ -149,9 +197,22 @@ impl Judge<'_> {
         let (above, below) = (&plane.row(y)[x..x + 2], &plane.row(y + 1)[x..x + 2]);
         let (down, up) = (below[1] - above[0], above[1] - below[0]);
         let slope = 0.5 * ((down + up) * nx + (down - up) * ny);
-        let is_inside = |along: f64, side: usize| (0.0..(side * plane.bin - 1) as f64).contains(&along);
-        let is_seen = is_inside(middle[0], plane.width) && is_inside(middle[1], plane.height) && !slope.is_nan();
-        let length = if is_seen { length as f32 / plane.bin as f32 } else { 0.0 };
-        [nx, ny, length, slope, self.spikes.at([x * plane.bin, y * plane.bin])]
+        let is_inside =
+            |along: f64, side: usize| (0.0..(side * plane.bin - 1) as f64).contains(&along);
+        let is_seen = is_inside(middle[0], plane.width)
+            && is_inside(middle[1], plane.height)
+            && !slope.is_nan();
+        let length = if is_seen {
+            length as f32 / plane.bin as f32
+        } else {
+            0.0
+        };
+        [
+            nx,
+            ny,
+            length,
+            slope,
+            self.spikes.at([x * plane.bin, y * plane.bin]),
+        ]
     }
 }

@@ -39,17 +39,27 @@ impl Field<'_> {
     pub fn read<S: Simd>(self, [x, y]: Points<S>) -> (Lanes<S>, Points<S>) {
         let (simd, plane, scale) = (x.simd, self.plane, self.pixel().recip());
         // The margin of the plane is wide enough for what rounding leaves of these limits.
-        let x = ((x + 0.5) * scale - 0.5).at_least(-2.0).at_most(plane.width as f32);
-        let y = ((y + 0.5) * scale - 0.5).at_least(-2.0).at_most(plane.height as f32);
+        let x = ((x + 0.5) * scale - 0.5)
+            .at_least(-2.0)
+            .at_most(plane.width as f32);
+        let y = ((y + 0.5) * scale - 0.5)
+            .at_least(-2.0)
+            .at_most(plane.height as f32);
         let (left, top, stride) = (x.floor(), y.floor(), plane.stride());
         let cells = top.whole() * stride as i32 + left.whole() + plane.index(0, 0) as i32;
         let mut corners = [0.0; 4 * LANES];
-        for (to, cell) in corners.as_chunks_mut::<4>().0.iter_mut().zip(cells.to_array()) {
+        for (to, cell) in corners
+            .as_chunks_mut::<4>()
+            .0
+            .iter_mut()
+            .zip(cells.to_array())
+        {
             let pixels = &plane.values[cell as u32 as usize..][..stride + 2];
             *to = [pixels[0], pixels[1], pixels[stride], pixels[stride + 1]];
         }
         let (ac, bd) = load(simd, &corners).deinterleave(load(simd, &corners[16..]));
-        let (more_ac, more_bd) = load(simd, &corners[32..]).deinterleave(load(simd, &corners[48..]));
+        let (more_ac, more_bd) =
+            load(simd, &corners[32..]).deinterleave(load(simd, &corners[48..]));
         let ((a, c), (b, d)) = (ac.deinterleave(more_ac), bd.deinterleave(more_bd));
         let (u, v) = (x - left, y - top);
         let (above, below) = (a + (b - a) * u, c + (d - c) * u);

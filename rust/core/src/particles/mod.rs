@@ -37,13 +37,6 @@ use crate::image::noise::Null;
 use crate::image::spikes::SpikeHeights;
 use crate::{Cancel, Result, ensure};
 
-//KNOBS
-static KNOBS: [std::sync::atomic::AtomicU32; 80] = [const { std::sync::atomic::AtomicU32::new(0) }; 80];
-#[inline(always)]
-fn k(i: usize, d: f32) -> f32 { let v = KNOBS[i].load(std::sync::atomic::Ordering::Relaxed); if v == 0 { d } else { f32::from_bits(!v) } }
-fn knobs() { for x in &KNOBS { x.store(0, std::sync::atomic::Ordering::Relaxed) } for p in std::env::var("PK").unwrap_or_default().split_whitespace() { let (a, b) = p.split_once('=').unwrap(); KNOBS[a.parse::<usize>().unwrap()].store(!b.parse::<f32>().unwrap().to_bits(), std::sync::atomic::Ordering::Relaxed) } }
-//END
-
 /// In pixels: a narrower image holds no object, and along a longer one `f32` is too coarse.
 const SIDES: [usize; 2] = [4, 1 << 20];
 /// In squares of the least radius: what must be left of an outline once it is cut.
@@ -60,14 +53,21 @@ pub struct Settings {
 }
 
 /// The particles whose NFA is below `eps`, and whether the border or no-data cuts each.
-pub fn particles(image: Image, settings: &Settings, cancel: &Cancel) -> Result<(Curves, Vec<bool>)> {
-    let least_radius = settings.diameter.map_or(LEAST_RADIUS, |diameter| LEAST_RADIUS.min(diameter as f32 / 4.0));
+pub fn particles(
+    image: Image,
+    settings: &Settings,
+    cancel: &Cancel,
+) -> Result<(Curves, Vec<bool>)> {
+    let least_radius = settings.diameter.map_or(LEAST_RADIUS, |diameter| {
+        LEAST_RADIUS.min(diameter as f32 / 4.0)
+    });
     let (mut outlines, mut log10_nfa, mut is_dark) = (Vec::new(), Vec::new(), false);
     if let Some(mut search) = search(image, settings, cancel)? {
         let planes = image.planes(1)?;
         let large = |mut objects: Vec<Candidate>| {
- objects.retain(|object| object.ellipse.radius() > least_radius);
- objects };
+            objects.retain(|object| object.ellipse.radius() > least_radius);
+            objects
+        };
         let mut objects = large(search.objects()?);
         outlines = search.outlines(&objects, &planes[0]);
         search.peel(&outlines)?;
@@ -76,28 +76,54 @@ pub fn particles(image: Image, settings: &Settings, cancel: &Cancel) -> Result<(
         objects.extend(dimmer);
         is_dark = search.is_dark();
         drop(search);
-        part::part(&mut outlines, [image.raster.height, image.raster.width], cancel)?;
+        part::part(
+            &mut outlines,
+            [image.raster.height, image.raster.width],
+            cancel,
+        )?;
         let spikes: Vec<SpikeHeights> = planes.iter().map(SpikeHeights::of).collect();
-        log10_nfa = evidence::log10_nfa(&objects, image.despiked()?, &spikes, settings.null, cancel)?;
+        log10_nfa =
+            evidence::log10_nfa(&objects, image.despiked()?, &spikes, settings.null, cancel)?;
     }
     let least_area = LEAST_AREA * f64::from(least_radius).powi(2);
-    let is_kept = |(outline, nfa): &(Outline, f64)| *nfa < settings.eps.log10() && signed_area(&outline.points) > least_area;
-    let (mut outlines, log10_nfa): (Vec<Outline>, Vec<f64>) = outlines.into_iter().zip(log10_nfa).filter(is_kept).unzip();
+    let is_kept = |(outline, nfa): &(Outline, f64)| {
+        *nfa < settings.eps.log10() && signed_area(&outline.points) > least_area
+    };
+    let (mut outlines, log10_nfa): (Vec<Outline>, Vec<f64>) =
+        outlines.into_iter().zip(log10_nfa).filter(is_kept).unzip();
     if is_dark {
-        outlines.iter_mut().for_each(|outline| outline.points.reverse());
+        outlines
+            .iter_mut()
+            .for_each(|outline| outline.points.reverse());
     }
-    let curves = Curves { log10_nfa: Some(log10_nfa), parent: Some(vec![-1; outlines.len()]), ..curves_of(&outlines) };
-    Ok((curves, outlines.iter().map(|outline| outline.is_cut).collect()))
+    let curves = Curves {
+        log10_nfa: Some(log10_nfa),
+        parent: Some(vec![-1; outlines.len()]),
+        ..curves_of(&outlines)
+    };
+    Ok((
+        curves,
+        outlines.iter().map(|outline| outline.is_cut).collect(),
+    ))
 }
 
 /// Every candidate's outline, as if it were alone, and the terms of its score: what the weights are fitted to.
-pub fn examples(image: Image, settings: &Settings, cancel: &Cancel) -> Result<(Curves, Vec<[f32; TERMS]>)> {
+pub fn examples(
+    image: Image,
+    settings: &Settings,
+    cancel: &Cancel,
+) -> Result<(Curves, Vec<[f32; TERMS]>)> {
     let (mut outlines, mut terms) = (Vec::new(), Vec::new());
     if let Some(mut search) = search(image, settings, cancel)? {
         let pixels = &image.planes(1)?[0];
         let mut add = |search: &Search| {
             outlines.extend(search.outlines(&search.candidates, pixels));
-            terms.extend(search.candidates.iter().map(|candidate| search.terms(candidate)));
+            terms.extend(
+                search
+                    .candidates
+                    .iter()
+                    .map(|candidate| search.terms(candidate)),
+            );
         };
         add(&search);
         search.peel(&search.outlines(&search.objects()?, pixels))?;
@@ -107,8 +133,11 @@ pub fn examples(image: Image, settings: &Settings, cancel: &Cancel) -> Result<(C
 }
 
 /// None if nothing in the image looks like an object.
-fn search<'a>(image: Image, settings: &'a Settings, cancel: &'a Cancel) -> Result<Option<Search<'a>>> {
-    knobs();
+fn search<'a>(
+    image: Image,
+    settings: &'a Settings,
+    cancel: &'a Cancel,
+) -> Result<Option<Search<'a>>> {
     let Settings { eps, diameter, .. } = *settings;
     ensure!(eps > 0.0, "eps must be positive, not {eps}");
     let (height, width) = (image.raster.height, image.raster.width);
@@ -123,7 +152,8 @@ fn search<'a>(image: Image, settings: &'a Settings, cancel: &'a Cancel) -> Resul
         return Ok(None);
     }
     let radius = diameter.map(|diameter| diameter as f32 / 2.0);
-    let Some((space, kind)) = main_kind(image.despiked()?, radius, settings.is_bright, cancel)? else {
+    let Some((space, kind)) = main_kind(image.despiked()?, radius, settings.is_bright, cancel)?
+    else {
         return Ok(None);
     };
     let mut search = Search::new(space, kind, &settings.fitted, cancel)?;

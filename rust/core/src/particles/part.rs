@@ -34,21 +34,34 @@ pub fn part(outlines: &mut [Outline], [height, width]: [usize; 2], cancel: &Canc
     )?
     .into_flattened();
     cuts.sort_unstable_by_key(|&(own, other, _)| (own, other));
-    let frame = [([-1.0, 0.0], 0.5), ([0.0, -1.0], 0.5), ([1.0, 0.0], width as f64 - 0.5), ([0.0, 1.0], height as f64 - 0.5)];
-    outlines.par_iter_mut().enumerate().with_min_len(64).for_each(|(index, outline)| {
-        let first = cuts.partition_point(|cut| cut.0 < index);
-        for (_, _, line) in cuts[first..].iter().take_while(|cut| cut.0 == index) {
-            outline.points = HalfPlane { offset: line.offset - CLEARANCE, ..*line }.clip(&outline.points);
-        }
-        for side in frame.map(|(normal, offset)| HalfPlane { normal, offset }) {
-            if outline.points.iter().any(|&point| side.excess(point) > 0.0) {
-                (outline.points, outline.is_cut) = (side.clip(&outline.points), true);
+    let frame = [
+        ([-1.0, 0.0], 0.5),
+        ([0.0, -1.0], 0.5),
+        ([1.0, 0.0], width as f64 - 0.5),
+        ([0.0, 1.0], height as f64 - 0.5),
+    ];
+    outlines
+        .par_iter_mut()
+        .enumerate()
+        .with_min_len(64)
+        .for_each(|(index, outline)| {
+            let first = cuts.partition_point(|cut| cut.0 < index);
+            for (_, _, line) in cuts[first..].iter().take_while(|cut| cut.0 == index) {
+                outline.points = HalfPlane {
+                    offset: line.offset - CLEARANCE,
+                    ..*line
+                }
+                .clip(&outline.points);
             }
-        }
-        for [x, y] in &mut outline.points {
-            (*x, *y) = (x.clamp(-0.5, frame[2].1), y.clamp(-0.5, frame[3].1));
-        }
-    });
+            for side in frame.map(|(normal, offset)| HalfPlane { normal, offset }) {
+                if outline.points.iter().any(|&point| side.excess(point) > 0.0) {
+                    (outline.points, outline.is_cut) = (side.clip(&outline.points), true);
+                }
+            }
+            for [x, y] in &mut outline.points {
+                (*x, *y) = (x.clamp(-0.5, frame[2].1), y.clamp(-0.5, frame[3].1));
+            }
+        });
     Ok(())
 }
 
@@ -63,26 +76,42 @@ fn divide(a: &Outline, b: &Outline) -> Option<HalfPlane> {
     let towards = [b.centre[0] - a.centre[0], b.centre[1] - a.centre[1]];
     let across = HalfPlane::through(between(a.centre, b.centre, own / (own + other)), towards);
     let furthest = |from: Point| {
-        let nearer = |p: &Point, q: &Point| squared_distance(*p, from).total_cmp(&squared_distance(*q, from));
+        let nearer = |p: &Point, q: &Point| {
+            squared_distance(*p, from).total_cmp(&squared_distance(*q, from))
+        };
         crossings.iter().copied().max_by(nearer)
     };
     let chord = furthest(a.centre).and_then(|start| {
         let end = furthest(start)?;
         let line = HalfPlane::through(start, [end[1] - start[1], start[0] - end[0]]);
-        let line = if line.excess(a.centre) > 0.0 { line.opposite() } else { line };
+        let line = if line.excess(a.centre) > 0.0 {
+            line.opposite()
+        } else {
+            line
+        };
         (line.excess(a.centre) < -0.5 && line.excess(b.centre) > 0.5).then_some(line)
     });
-    let left = |line: &HalfPlane| signed_area(&line.clip(&a.points)) + signed_area(&line.opposite().clip(&b.points));
-    Some(chord.filter(|chord| left(chord) >= left(&across)).unwrap_or(across))
+    let left = |line: &HalfPlane| {
+        signed_area(&line.clip(&a.points)) + signed_area(&line.opposite().clip(&b.points))
+    };
+    Some(
+        chord
+            .filter(|chord| left(chord) >= left(&across))
+            .unwrap_or(across),
+    )
 }
 
 fn crossings(a: &[Point], b: &[Point]) -> Vec<Point> {
     let near = |own: &[Point], other: &[Point]| -> Vec<[Point; 2]> {
         let Bounds { min, max } = Bounds::of(other);
-        let reaches = |[p, q]: &[Point; 2]| (0..2).all(|k| p[k].max(q[k]) >= min[k] && p[k].min(q[k]) <= max[k]);
+        let reaches = |[p, q]: &[Point; 2]| {
+            (0..2).all(|k| p[k].max(q[k]) >= min[k] && p[k].min(q[k]) <= max[k])
+        };
         own.array_windows().copied().filter(reaches).collect()
     };
-    let side = |p: Point, q: Point, r: Point| (q[0] - p[0]) * (r[1] - p[1]) - (q[1] - p[1]) * (r[0] - p[0]);
+    let side = |p: Point, q: Point, r: Point| {
+        (q[0] - p[0]) * (r[1] - p[1]) - (q[1] - p[1]) * (r[0] - p[0])
+    };
     let (others, mut found) = (near(b, a), Vec::new());
     for [p, q] in near(a, b) {
         for &[r, s] in &others {
@@ -96,19 +125,31 @@ fn crossings(a: &[Point], b: &[Point]) -> Vec<Point> {
 }
 
 fn encloses(polygon: &[Point], [x, y]: Point) -> bool {
-    let passes_right = |[p, q]: &&[Point; 2]| (p[1] > y) != (q[1] > y) && between(*p, *q, (y - p[1]) / (q[1] - p[1]))[0] > x;
+    let passes_right = |[p, q]: &&[Point; 2]| {
+        (p[1] > y) != (q[1] > y) && between(*p, *q, (y - p[1]) / (q[1] - p[1]))[0] > x
+    };
     polygon.array_windows().filter(passes_right).count() % 2 == 1
 }
 
 impl HalfPlane {
     fn through(point: Point, normal: Point) -> Self {
         let length = distance([0.0; 2], normal);
-        let normal = if length > 0.0 { normal.map(|part| part / length) } else { [1.0, 0.0] };
-        Self { normal, offset: normal[0] * point[0] + normal[1] * point[1] }
+        let normal = if length > 0.0 {
+            normal.map(|part| part / length)
+        } else {
+            [1.0, 0.0]
+        };
+        Self {
+            normal,
+            offset: normal[0] * point[0] + normal[1] * point[1],
+        }
     }
 
     fn opposite(self) -> Self {
-        Self { normal: self.normal.map(|part| -part), offset: -self.offset }
+        Self {
+            normal: self.normal.map(|part| -part),
+            offset: -self.offset,
+        }
     }
 
     fn excess(&self, [x, y]: Point) -> f64 {

@@ -28,20 +28,37 @@ const ALIKE: [f32; 2] = [14.0, 6.0];
 pub const TASK: usize = 16;
 
 /// The stars that these frames lead to. Frames that come together on the way are followed once.
-pub fn stars(field: Field, mut frames: Vec<Ellipse>, stiffness: f32, cancel: &Cancel) -> Result<Vec<Star>> {
+pub fn stars(
+    field: Field,
+    mut frames: Vec<Ellipse>,
+    stiffness: f32,
+    cancel: &Cancel,
+) -> Result<Vec<Star>> {
     let [early @ .., (last_span, last_share)] = ROUNDS;
     for (span, share) in early {
         let next = frames.par_iter().with_min_len(TASK).map(|frame| {
             cancel.check()?;
-            Ok(vectorised!(next_frame(field, frame, span, share * stiffness)))
+            Ok(vectorised!(next_frame(
+                field,
+                frame,
+                span,
+                share * stiffness
+            )))
         });
         frames = next.collect::<Result<_>>()?;
         let mut seen = HashSet::with_capacity(frames.len());
-        frames.retain(|frame| frame.radius() > LEAST_RADIUS * field.pixel() && seen.insert(likeness(frame)));
+        frames.retain(|frame| {
+            frame.radius() > LEAST_RADIUS * field.pixel() && seen.insert(likeness(frame))
+        });
     }
     let stars = frames.par_iter().with_min_len(TASK).map(|frame| {
         cancel.check()?;
-        Ok(vectorised!(best_path(field, frame, last_span, last_share * stiffness)))
+        Ok(vectorised!(best_path(
+            field,
+            frame,
+            last_span,
+            last_share * stiffness
+        )))
     });
     stars.collect()
 }
@@ -54,7 +71,13 @@ fn likeness(frame: &Ellipse) -> [i32; 3] {
 }
 
 #[simd]
-fn next_frame<S: Simd>(simd: S, field: Field, frame: &Ellipse, span: f32, stiffness: f32) -> Ellipse {
+fn next_frame<S: Simd>(
+    simd: S,
+    field: Field,
+    frame: &Ellipse,
+    span: f32,
+    stiffness: f32,
+) -> Ellipse {
     let mut next = best_path(simd, field, frame, span, stiffness).ellipse(simd);
     // The rays of a cut object must still start where there is data.
     for _ in 0..4 {
@@ -63,7 +86,10 @@ fn next_frame<S: Simd>(simd: S, field: Field, frame: &Ellipse, span: f32, stiffn
         }
         next.centre = [0, 1].map(|axis| 0.5 * (next.centre[axis] + frame.centre[axis]));
     }
-    Ellipse { centre: frame.centre, ..next }
+    Ellipse {
+        centre: frame.centre,
+        ..next
+    }
 }
 
 #[simd]
@@ -94,7 +120,8 @@ fn best_path<S: Simd>(simd: S, field: Field, frame: &Ellipse, span: f32, stiffne
         let last = &totals[turn - 1];
         let mut best = load(simd, &last[LEAP..]);
         for leap in 1..=LEAP {
-            let either = load(simd, &last[LEAP - leap..]).at_least(load(simd, &last[LEAP + leap..]));
+            let either =
+                load(simd, &last[LEAP - leap..]).at_least(load(simd, &last[LEAP + leap..]));
             best = best.at_least(either - price * (leap * leap) as f32);
         }
         let sums = best + rewards[(turn + RAYS - RUN_IN) % RAYS];
@@ -107,7 +134,11 @@ fn best_path<S: Simd>(simd: S, field: Field, frame: &Ellipse, span: f32, stiffne
         let (options, mut best) = (&totals[turn][place..][..2 * LEAP + 1], (f32::MIN, LEAP));
         for (option, total) in options.iter().enumerate() {
             let value = total - price * option.abs_diff(LEAP).pow(2) as f32;
-            best = if value > best.0 { (value, option) } else { best };
+            best = if value > best.0 {
+                (value, option)
+            } else {
+                best
+            };
         }
         place = place + best.1 - LEAP;
         if turn < RAYS + RUN_IN {
@@ -115,9 +146,20 @@ fn best_path<S: Simd>(simd: S, field: Field, frame: &Ellipse, span: f32, stiffne
         }
     }
     (path[0], path[RAYS + 1]) = (path[RAYS], path[1]);
-    let mut star = Star { frame: *frame, radii: [0.0; RAYS] };
-    for (radii, first) in star.radii.as_chunks_mut().0.iter_mut().zip((0..).step_by(LANES)) {
-        let sum = load(simd, &path[first..]) + load(simd, &path[first + 1..]) * 2.0 + load(simd, &path[first + 2..]);
+    let mut star = Star {
+        frame: *frame,
+        radii: [0.0; RAYS],
+    };
+    for (radii, first) in star
+        .radii
+        .as_chunks_mut()
+        .0
+        .iter_mut()
+        .zip((0..).step_by(LANES))
+    {
+        let sum = load(simd, &path[first..])
+            + load(simd, &path[first + 1..]) * 2.0
+            + load(simd, &path[first + 2..]);
         (sum * (0.25 * step) - span).exp().store_array(radii);
     }
     star

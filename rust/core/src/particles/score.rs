@@ -2,10 +2,10 @@
 
 use super::candidate::Candidate;
 
-pub const TERMS: usize = 16;
+pub const TERMS: usize = 19;
 /// The last so many of the terms compare the candidate with the kind.
-const OF_KIND: usize = 4;
-/// In nats of contrast below the kind's: how faint an object may be at no cost.
+const OF_KIND: usize = 6;
+/// In nats of contrast below the kind's: how faint an object may be at little cost.
 const FAINT: f32 = 1.0;
 
 /// What is typical of the objects. With the stain, it is all that is taken from the image as a whole.
@@ -15,28 +15,40 @@ pub struct Kind {
     pub sign: f32,
     pub radius: f32,
     pub contrast: f32,
+    /// Whether they are dark in an image whose colour comes with darkness.
+    pub is_dyed: bool,
+    pub ground: f32,
 }
 
 /// The constants that `tools/fit_particles.py` prints.
 #[derive(Debug, Clone, Copy)]
 pub struct Fitted {
     pub weights: [f32; TERMS],
-    /// A candidate with no better chance is left out.
-    pub least_chance: f32,
+    /// A candidate with no better chance is left out: in most images, and in those of dyed tissue,
+    /// where much that is no object looks a little like one.
+    pub least_chances: [f32; 2],
 }
 
 impl Default for Fitted {
     fn default() -> Self {
         Self {
-            weights: [6.0, 2.0, -2.0, -4.0, -5.0, -5.0, -4.0, -4.0, -0.5, 2.0, -3.0, -4.0, -2.5, -3.0, -2.8, 2.0],
-            least_chance: 0.3,
+            weights: [
+                6.96, 1.08, -2.19, -4.01, -4.41, -5.1, -3.08, -3.66, -0.58, -2.44, 1.78, -3.41,
+                -4.23, -2.05, -0.39, -1.27, -2.99, -2.67, 1.66,
+            ],
+            least_chances: [0.24, 0.34],
         }
     }
 }
 
 /// `is_peeled` is whether the candidate was found beside others that had been taken out.
 pub fn terms(candidate: &Candidate, kind: &Kind, is_peeled: bool) -> [f32; TERMS] {
-    let (traits, size) = (&candidate.traits, (candidate.ellipse.radius() / kind.radius).ln());
+    let (traits, size) = (
+        &candidate.traits,
+        (candidate.ellipse.radius() / kind.radius).ln(),
+    );
+    let faintness = (kind.contrast / candidate.contrast).ln();
+    let raised = ((candidate.ground - kind.ground) / candidate.contrast).max(0.0);
     let unseen = 1.0 - traits.seen;
     [
         1.0,
@@ -48,10 +60,14 @@ pub fn terms(candidate: &Candidate, kind: &Kind, is_peeled: bool) -> [f32; TERMS
         traits.softness,
         traits.neck,
         traits.elongation,
+        traits.mottle,
         unseen,
         traits.hidden,
         unseen * f32::from(is_peeled),
-        ((kind.contrast / candidate.contrast).ln() - FAINT).max(0.0),
+        (faintness - FAINT).max(0.0),
+        faintness.max(0.0),
+        // A part of a larger object has that object for its ground.
+        raised / (1.0 + raised),
         (-size).max(0.0),
         size.max(0.0),
         // What is left of a cut object may well be small.

@@ -33,7 +33,7 @@ const FAINTEST_SEED: f32 = 0.015;
 /// The price of bending a path.
 const STIFFNESS: f32 = 0.35;
 /// How much the first guess at the kind counts, while the kind is measured again.
-const TRUST: f32 = 0.5;
+const TRUST: f32 = 0.75;
 /// In pixels of the plane: how much of its surroundings is peeled off with an object.
 const PEEL: f64 = 1.5;
 
@@ -47,13 +47,26 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(space: ScaleSpace, kind: Kind, fitted: &'a Fitted, cancel: &'a Cancel) -> Result<Self> {
+    pub fn new(
+        space: ScaleSpace,
+        kind: Kind,
+        fitted: &'a Fitted,
+        cancel: &'a Cancel,
+    ) -> Result<Self> {
         let octave = space.octave_for(kind.radius, GREATEST_RADIUS);
         let ScaleSpace { octaves, sizes } = space;
-        let sigma = (SMOOTHING[0] * kind.radius / octaves[octave].bin as f32).min(SMOOTHING[0] * GREATEST_RADIUS);
+        let sigma = (SMOOTHING[0] * kind.radius / octaves[octave].bin as f32)
+            .min(SMOOTHING[0] * GREATEST_RADIUS);
         let plane = smoothed(&octaves[octave], sigma.max(SMOOTHING[1]));
         drop(octaves);
-        let mut search = Self { candidates: Vec::new(), kind, plane, fitted, is_peeled: false, cancel };
+        let mut search = Self {
+            candidates: Vec::new(),
+            kind,
+            plane,
+            fitted,
+            is_peeled: false,
+            cancel,
+        };
         search.follow(sizes)?;
         Ok(search)
     }
@@ -66,15 +79,23 @@ impl<'a> Search<'a> {
         };
         let voters = self.winners(TRUST)?.into_iter().map(voter).collect();
         if let Some(kind) = Poll::new(self.kind.sign, voters).kind() {
-            let radius = if is_radius_given { self.kind.radius } else { kind.radius };
-            self.kind = Kind { radius, ..kind };
+            let radius = if is_radius_given {
+                self.kind.radius
+            } else {
+                kind.radius
+            };
+            self.kind = Kind {
+                radius,
+                is_dyed: self.kind.is_dyed,
+                ..kind
+            };
         }
         Ok(())
     }
 
     pub fn is_dark(&self) -> bool {
- self.kind.sign < 0.0
-}
+        self.kind.sign < 0.0
+    }
 
     pub fn terms(&self, candidate: &Candidate) -> [f32; TERMS] {
         terms(candidate, &self.kind, self.is_peeled)
@@ -82,12 +103,17 @@ impl<'a> Search<'a> {
 
     /// The candidates that are taken for objects, best first.
     pub fn objects(&self) -> Result<Vec<Candidate>> {
-        Ok(self.winners(1.0)?.into_iter().map(|(object, _)| *object).collect())
+        Ok(self
+            .winners(1.0)?
+            .into_iter()
+            .map(|(object, _)| *object)
+            .collect())
     }
 
     /// `pixels` is any plane of the image itself.
     pub fn outlines(&self, objects: &[Candidate], pixels: &Plane) -> Vec<Outline> {
-        let outline = |object| vectorised!(settled(self.field(), object, self.kind.contrast, pixels));
+        let outline =
+            |object| vectorised!(settled(self.field(), object, self.kind.contrast, pixels));
         objects.par_iter().with_min_len(TASK).map(outline).collect()
     }
 
@@ -108,13 +134,18 @@ impl<'a> Search<'a> {
             fill(&mut self.plane, spans, self.kind.sign * outline.ground);
         }
         let sizes = ScaleSpace::new(Cow::Borrowed(&self.plane), self.cancel)?.sizes;
-        covered.into_iter().for_each(|spans| fill(&mut self.plane, &spans, f32::NAN));
+        covered
+            .into_iter()
+            .for_each(|spans| fill(&mut self.plane, &spans, f32::NAN));
         self.is_peeled = true;
         self.follow(sizes)
     }
 
     fn field(&self) -> Field<'_> {
-        Field { plane: &self.plane, sign: self.kind.sign }
+        Field {
+            plane: &self.plane,
+            sign: self.kind.sign,
+        }
     }
 
     fn follow(&mut self, sizes: Vec<Size>) -> Result<()> {
@@ -123,7 +154,8 @@ impl<'a> Search<'a> {
         for size in sizes {
             if (SEED_SIZES[0] * kind.radius..=greatest).contains(&size.radius) {
                 let seeds = size.seeds.iter().filter(|seed| {
-                    kind.sign * seed.response > FAINTEST_SEED * kind.contrast && field.has(seed.centre)
+                    kind.sign * seed.response > FAINTEST_SEED * kind.contrast
+                        && field.has(seed.centre)
                 });
                 frames.extend(seeds.map(|seed| Ellipse::circle(seed.centre, size.radius)));
             }
@@ -134,13 +166,20 @@ impl<'a> Search<'a> {
     }
 
     fn winners(&self, trust: f32) -> Result<Vec<(&Candidate, Bid)>> {
+        let least = self.fitted.least_chances[usize::from(self.kind.is_dyed)];
         let bid = |candidate: &Candidate| {
             let score = self.fitted.score(&self.terms(candidate), trust);
-            Bid { ellipse: candidate.ellipse, gain: chance(score) - self.fitted.least_chance, score }
+            Bid {
+                ellipse: candidate.ellipse,
+                gain: chance(score) - least,
+                score,
+            }
         };
         let bids: Vec<Bid> = self.candidates.iter().map(bid).collect();
         let chosen = choose(&bids, self.cancel)?.into_iter();
-        Ok(chosen.map(|index| (&self.candidates[index], bids[index])).collect())
+        Ok(chosen
+            .map(|index| (&self.candidates[index], bids[index]))
+            .collect())
     }
 }
 

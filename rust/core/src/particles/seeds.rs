@@ -41,27 +41,39 @@ pub struct ScaleSpace<'a> {
 impl<'a> ScaleSpace<'a> {
     pub fn new(plane: Cow<'a, Plane>, cancel: &Cancel) -> Result<Self> {
         let mut octaves = vec![plane];
-        while let Some(last) = octaves.last().filter(|p| p.height.min(p.width) >= 2 * LEAST_SIDE) {
+        while let Some(last) = octaves
+            .last()
+            .filter(|p| p.height.min(p.width) >= 2 * LEAST_SIDE)
+        {
             octaves.push(Cow::Owned(halved(last)));
         }
         let sizes = octaves.par_iter().map(|plane| sizes(plane, cancel));
-        let sizes = sizes.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let sizes = sizes
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect();
         Ok(Self { octaves, sizes })
     }
 
     /// The number of the finest octave in which a radius is at most so many pixels.
     pub fn octave_for(&self, radius: f32, most: f32) -> usize {
         let fits = |plane: &Cow<Plane>| radius <= most * plane.bin as f32;
-        self.octaves.iter().position(fits).unwrap_or(self.octaves.len() - 1)
+        self.octaves
+            .iter()
+            .position(fits)
+            .unwrap_or(self.octaves.len() - 1)
     }
 }
 
 fn sizes(plane: &Plane, cancel: &Cancel) -> Result<[Size; 2]> {
     let gaussians = SIGMAS.map(Gaussian::new);
-    let bands = (0..plane.height.div_ceil(BAND)).into_par_iter().map(|band| {
-        cancel.check()?;
-        Ok(vectorised!(extrema(plane, &gaussians, band * BAND)))
-    });
+    let bands = (0..plane.height.div_ceil(BAND))
+        .into_par_iter()
+        .map(|band| {
+            cancel.check()?;
+            Ok(vectorised!(extrema(plane, &gaussians, band * BAND)))
+        });
     let bands: Vec<[Vec<Seed>; 2]> = bands.collect::<Result<_>>()?;
     Ok([0, 1].map(|size| Size {
         radius: RADII[size] * plane.bin as f32,
@@ -70,7 +82,12 @@ fn sizes(plane: &Plane, cancel: &Cancel) -> Result<[Size; 2]> {
 }
 
 #[simd]
-fn extrema<S: Simd>(simd: S, plane: &Plane, gaussians: &[Gaussian; 3], top: usize) -> [Vec<Seed>; 2] {
+fn extrema<S: Simd>(
+    simd: S,
+    plane: &Plane,
+    gaussians: &[Gaussian; 3],
+    top: usize,
+) -> [Vec<Seed>; 2] {
     let (width, bottom) = (plane.width, plane.height.min(top + BAND));
     // NaN all round loses no comparison, so a blob that the border cuts has its seed on the border.
     let wide = width + LANES + 2;
@@ -99,7 +116,8 @@ fn extrema<S: Simd>(simd: S, plane: &Plane, gaussians: &[Gaussian; 3], top: usiz
                 for apart in [1, wide - 1, wide, wide + 1] {
                     for (side, other) in [place - apart, place + apart].into_iter().enumerate() {
                         let other = load(simd, &difference[other..]);
-                        (low[side], high[side]) = (other.at_most(low[side]), other.at_least(high[side]));
+                        (low[side], high[side]) =
+                            (other.at_most(low[side]), other.at_least(high[side]));
                     }
                 }
                 // Of equal neighbours, the first is the extremum.
@@ -108,7 +126,8 @@ fn extrema<S: Simd>(simd: S, plane: &Plane, gaussians: &[Gaussian; 3], top: usiz
                 for lane in ones((is_peak | is_pit).to_bitmask()) {
                     let (place, response) = (place + lane, difference[place + lane]);
                     let along = |pixel: usize, apart: usize| {
-                        let (before, after) = (difference[place - apart], difference[place + apart]);
+                        let (before, after) =
+                            (difference[place - apart], difference[place + apart]);
                         let shift = 0.5 * (before - after) / (before + after - 2.0 * response);
                         let shift = if shift.abs() <= 0.5 { shift } else { 0.0 };
                         (pixel as f32 + shift + 0.5) * plane.bin as f32 - 0.5

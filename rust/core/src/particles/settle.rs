@@ -41,7 +41,13 @@ pub struct Outline {
 
 /// `usual` is the contrast of the kind. `pixels` is any plane of the image itself, to show where it has data.
 #[simd]
-pub fn settled<S: Simd>(simd: S, field: Field, candidate: &Candidate, usual: f32, pixels: &Plane) -> Outline {
+pub fn settled<S: Simd>(
+    simd: S,
+    field: Field,
+    candidate: &Candidate,
+    usual: f32,
+    pixels: &Plane,
+) -> Outline {
     let (star, radius) = (&candidate.star, candidate.ellipse.radius());
     let (frame, pixel) = (&star.frame, field.pixel());
     // Vertices about a pixel and a half of the field apart.
@@ -55,19 +61,28 @@ pub fn settled<S: Simd>(simd: S, field: Field, candidate: &Candidate, usual: f32
         // The change of radius that moves a vertex one pixel along the frame's normal.
         let (per_pixel, own) = (1.0 / (dx * nx + dy * ny), load(simd, &radii[first..]));
         let beyond = own + per_pixel * (BEYOND[0] * radius).max(BEYOND[1] * pixel);
-        let (top, ground) = (field.values(frame.along(along, own * INSIDE)), field.values(frame.along(along, beyond)));
+        let (top, ground) = (
+            field.values(frame.along(along, own * INSIDE)),
+            field.values(frame.along(along, beyond)),
+        );
         for (all, some) in rays.iter_mut().zip([dx, dy, per_pixel, top, ground]) {
             all.extend(some.to_array());
         }
     }
     let [dx, dy, per_pixel, mut tops, grounds] = rays;
     let typical = |values: &[f32], share: f32| {
-        let mut known: Vec<f64> = values.iter().filter(|v| !v.is_nan()).map(|&v| v.into()).collect();
+        let mut known: Vec<f64> = values
+            .iter()
+            .filter(|v| !v.is_nan())
+            .map(|&v| v.into())
+            .collect();
         (!known.is_empty()).then(|| quantile(&mut known, share.into()) as f32)
     };
     let ground = typical(&grounds, GROUND_QUANTILE).unwrap_or(candidate.ground);
     let top = typical(&tops, 0.5).unwrap_or(ground + candidate.contrast);
-    tops.iter_mut().filter(|own| own.is_nan()).for_each(|own| *own = top);
+    tops.iter_mut()
+        .filter(|own| own.is_nan())
+        .for_each(|own| *own = top);
     smooth(&mut tops, 3 * (count / RAYS).pow(2));
     let step = (REACH[0] * radius).max(REACH[1] * pixel) / OUTWARD as f32;
     let level = (LEVEL * (usual / candidate.contrast).powf(TOWARDS_USUAL)).min(HIGHEST_LEVEL);
@@ -75,7 +90,8 @@ pub fn settled<S: Simd>(simd: S, field: Field, candidate: &Candidate, usual: f32
     for ray in 0..count {
         let height = 0.5 * (top + tops[ray]) - ground;
         let places = (indices(simd) - INWARD as f32) * (step * per_pixel[ray]) + radii[ray];
-        let values = field.values(frame.along([splat(simd, dx[ray]), splat(simd, dy[ray])], places));
+        let values =
+            field.values(frame.along([splat(simd, dx[ray]), splat(simd, dy[ray])], places));
         let above = is_known(values).pick((values - ground) / height.max(1e-20) - level, f32::NAN);
         let (steps, runs_out) = walk(above.to_array());
         let own = radii[ray] + steps * step * per_pixel[ray];
@@ -84,10 +100,20 @@ pub fn settled<S: Simd>(simd: S, field: Field, candidate: &Candidate, usual: f32
     }
     smooth(&mut radii, (count / RAYS).pow(2));
     let centre = frame.centre.map(f64::from);
-    let mut outline = Outline { centre, ground, points: Vec::with_capacity(count + 1), is_cut: false };
+    let mut outline = Outline {
+        centre,
+        ground,
+        points: Vec::with_capacity(count + 1),
+        is_cut: false,
+    };
     for ray in 0..count {
         // The field ends up to a pixel and a half short of the data, and the cut is made later.
-        let radius = radii[ray] + if is_open[ray] { 1.5 * pixel * per_pixel[ray] } else { 0.0 };
+        let radius = radii[ray]
+            + if is_open[ray] {
+                1.5 * pixel * per_pixel[ray]
+            } else {
+                0.0
+            };
         let end = [0, 1].map(|axis| centre[axis] + f64::from(radius * [dx[ray], dy[ray]][axis]));
         let known = last_known(pixels, centre, end);
         outline.is_cut |= known != end;
@@ -105,7 +131,11 @@ fn walk(above: [f32; LANES]) -> (f32, bool) {
         let inner = above[..INWARD].iter().rposition(|height| !height.is_nan());
         return (0.0, inner.is_none_or(|place| above[place] > 0.0));
     }
-    let (sign, most) = if last > 0.0 { (1, OUTWARD) } else { (-1, INWARD) };
+    let (sign, most) = if last > 0.0 {
+        (1, OUTWARD)
+    } else {
+        (-1, INWARD)
+    };
     let way = sign as f32;
     for steps in 0..most {
         let next = above[INWARD.wrapping_add_signed(sign * (steps as isize + 1))];
@@ -125,7 +155,10 @@ fn smooth(values: &mut [f32], times: usize) {
     for _ in 0..times {
         let (first, mut before) = (values[0], values[values.len() - 1]);
         for place in 0..values.len() {
-            let (own, after) = (values[place], values.get(place + 1).copied().unwrap_or(first));
+            let (own, after) = (
+                values[place],
+                values.get(place + 1).copied().unwrap_or(first),
+            );
             (values[place], before) = (0.25 * (before + after) + 0.5 * own, own);
         }
     }

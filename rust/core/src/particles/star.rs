@@ -43,9 +43,16 @@ impl Ellipse {
         let [a, b, c] = self.matrix;
         let (mean, half) = (0.5 * (a + c), 0.5 * (a - c));
         let excess = (half * half + b * b).sqrt();
-        let [x, y] = if half >= 0.0 { [excess + half + 1e-9, b] } else { [b, excess - half] };
+        let [x, y] = if half >= 0.0 {
+            [excess + half + 1e-9, b]
+        } else {
+            [b, excess - half]
+        };
         let length = (x * x + y * y).sqrt().max(1e-12);
-        ([mean + excess, (mean - excess).max(1e-3)], [x / length, y / length])
+        (
+            [mean + excess, (mean - excess).max(1e-3)],
+            [x / length, y / length],
+        )
     }
 
     /// What the matrix makes of sixteen vectors.
@@ -80,7 +87,10 @@ impl Ellipse {
         let [a, b, c] = self.matrix;
         let reach = [(a * a + b * b).sqrt(), (b * b + c * c).sqrt()];
         let corner = |sign: f32| [0, 1].map(|k| f64::from(self.centre[k] + sign * reach[k]));
-        Bounds { min: corner(-1.0), max: corner(1.0) }
+        Bounds {
+            min: corner(-1.0),
+            max: corner(1.0),
+        }
     }
 }
 
@@ -106,7 +116,9 @@ impl Star {
         let (mut ring, [cosines, sines]) = ([[0.0; RAYS + LANES]; 2], &*DIRECTIONS);
         for first in (0..RAYS + LANES).step_by(LANES) {
             let ray = first % RAYS;
-            let rays = self.frame.stretched([load(simd, &cosines[ray..]), load(simd, &sines[ray..])]);
+            let rays = self
+                .frame
+                .stretched([load(simd, &cosines[ray..]), load(simd, &sines[ray..])]);
             for (axis, rays) in ring.iter_mut().zip(rays) {
                 (rays * load(simd, &self.radii[ray..])).store_slice(&mut axis[first..][..LANES]);
             }
@@ -117,14 +129,19 @@ impl Star {
     /// The radius at one of `count` equal steps round the circle.
     #[inline(always)]
     pub fn radius_at(&self, step: usize, count: usize) -> f32 {
-        let (ray, share) = (step * RAYS / count, (step * RAYS % count) as f32 / count as f32);
+        let (ray, share) = (
+            step * RAYS / count,
+            (step * RAYS % count) as f32 / count as f32,
+        );
         self.radii[ray % RAYS] * (1.0 - share) + self.radii[(ray + 1) % RAYS] * share
     }
 
     /// The vertices, with the first again at the end.
     pub fn polygon(&self) -> Vec<Point> {
         let ([x, y], [left, top]) = (vectorised!(simd => self.ring(simd)), self.frame.centre);
-        (0..=RAYS).map(|k| [x[k] + left, y[k] + top].map(f64::from)).collect()
+        (0..=RAYS)
+            .map(|k| [x[k] + left, y[k] + top].map(f64::from))
+            .collect()
     }
 
     /// The ellipse with the same centroid and second moments.
@@ -132,7 +149,10 @@ impl Star {
     pub fn ellipse<S: Simd>(&self, simd: S) -> Ellipse {
         let (ring, mut sums) = (self.ring(simd), [zeros(simd); 6]);
         for first in (0..RAYS).step_by(LANES) {
-            let ([x, y], [u, v]) = (vertices(simd, &ring, first), vertices(simd, &ring, first + 1));
+            let ([x, y], [u, v]) = (
+                vertices(simd, &ring, first),
+                vertices(simd, &ring, first + 1),
+            );
             let (cross, p, q) = (x * v - u * y, x + u, y + v);
             sums[0] += cross;
             sums[1] += cross * p;
@@ -161,5 +181,8 @@ impl Star {
 /// Sixteen vertices from the `first`, which may be any number.
 #[inline(always)]
 pub fn vertices<S: Simd>(simd: S, [x, y]: &Ring, first: usize) -> Points<S> {
-    [load(simd, &x[first % RAYS..]), load(simd, &y[first % RAYS..])]
+    [
+        load(simd, &x[first % RAYS..]),
+        load(simd, &y[first % RAYS..]),
+    ]
 }
