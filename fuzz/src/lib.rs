@@ -6,7 +6,7 @@ use libfuzzer_sys::arbitrary::{self, Arbitrary};
 use sureline_core::Cancel;
 use sureline_core::curves::Curves;
 use sureline_core::image::{Image, Prepared, Raster, Samples};
-use sureline_core::steps::{above_noise, certify, distinct,  refine, salient, simplify, split};
+use sureline_core::steps::{above_noise, certify, distinct, refine, salient, simplify, split};
 
 /// Shapes under a repeating pattern, which makes the ties and saddles.
 #[derive(Debug, Arbitrary)]
@@ -120,7 +120,14 @@ pub fn check_steps(image: Image, curves: &Curves) {
     simplify(lines, 0.25);
     certify(lines, image.raster, 1.0, 1, cancel).unwrap();
     let parent = sureline_core::curves::nesting::enclosing(lines, cancel).unwrap();
-    let parted = split(lines, &parent, &vec![false; lines.len()], image.raster, cancel).unwrap();
+    let parted = split(
+        lines,
+        &parent,
+        &vec![false; lines.len()],
+        image.raster,
+        cancel,
+    )
+    .unwrap();
     check_geometry(image, &parted.curves);
     above_noise(curves.clone(), image, 1.0, cancel).unwrap();
     let (_, saliences) = salient(lines, 0.0, image, cancel).unwrap();

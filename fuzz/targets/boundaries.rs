@@ -17,12 +17,7 @@ fuzz_target!(|input: ([u8; 4], Picture)| {
     };
     let law = RegularityLaw::new(5.0, (0..20).map(|k| f64::from(k) / 10.0).collect());
     let regularity = Criterion::Regularity(vec![law.unwrap()]);
-    let selections = [
-        Selection::All,
-        Selection::Maximal,
-        Selection::Local,
-        
-    ];
+    let selections = [Selection::All, Selection::Maximal, Selection::Local];
     let detector = MeaningfulBoundaries {
         criterion: match criterion % 8 {
             0 => regularity,

@@ -13,7 +13,7 @@ fuzz_target!(|input: ([u8; 2], [bool; 2], Picture)| {
     let scales = [&[2, 4, 8][..], &[2], &[4], &[1, 16]][usize::from(scales % 4)];
     let space = [Space::Plane, Space::Scale][usize::from(in_scale_space)];
     let null = [Null::Independent, Null::Local][usize::from(is_local)];
-let exponent = f64::from(exponent % 8) - 2.0;
+    let exponent = f64::from(exponent % 8) - 2.0;
     picture.with_image(56, |image| {
         let eps = 10f64.powf(exponent);
         let found = contours(image, scales, space, eps, null, &Cancel::default()).unwrap();

@@ -11,7 +11,8 @@ use sureline_fuzz::{Picture, check_geometry, check_steps};
 fuzz_target!(|input: (Picture, bool)| {
     let (picture, close) = input;
     picture.with_image(72, |image| {
-        let (curves, truncated) = outlines(image, 1.0, Null::Local, close, &Cancel::default()).unwrap();
+        let (curves, truncated) =
+            outlines(image, 1.0, Null::Local, close, &Cancel::default()).unwrap();
         assert!(close || !truncated.contains(&true));
         assert!(!curves.closed.contains(&false));
         assert!(curves.log10_nfa.iter().flatten().all(|&nfa| nfa < 0.0));

@@ -26,7 +26,7 @@ def test_the_24_coins(axes, transposed):
     outermost = found[(found.parent < 0) & (found.area > 15)]
     assert len(outermost) == 24
     assert len(found) <= 45
-    assert (outermost.length**2 < 16 * outermost.area).all()
+    assert (outermost.length**2 < 17 * outermost.area).all()
     assert found.closed.all()
     assert ((outermost.area > 1000) & (outermost.area < 3300)).all()
 

@@ -9,7 +9,7 @@ use crate::image::Plane;
 
 const MOST_VISITS: u8 = 16;
 /// In nats: the price of a radian of turning, and the most that a line may lose.
-const TURN_PRICE: f32 = 0.7;
+const TURN_PRICE: f32 = 0.85;
 const MOST_LOSS: f32 = 6.0;
 /// A long line is likelier to have a weak stretch, so it may lose this much more for each pixel so far.
 const LOSS_PER_PIXEL: f32 = 0.03;

@@ -9,5 +9,3 @@ pub mod parallel;
 pub mod quantile;
 pub mod simd;
 pub mod union_find;
-    std::env::var(name).map_or(usual, |t| t.parse().unwrap())
-}

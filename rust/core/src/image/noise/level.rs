@@ -3,9 +3,6 @@
 /// The correlation length along a curve, in pixels of the plane: in white noise, and at most.
 pub(super) const LENGTHS: [f32; 2] = [3.0, 12.0];
 
-/// How far the least of three estimates lies below the truth, in white noise.
-const SHOWN_LOW: f32 = 1.12;
-
 /// Deviations are roots of the geometric mean of the energy.
 #[derive(Debug, Clone, Copy)]
 pub struct Level {
@@ -19,10 +16,9 @@ pub struct Level {
     pub per_length: f32,
     /// The mean cosine and sine of twice the gradient's angle.
     pub anisotropy: [f32; 2],
-    /// ln of the gradient's energy: in this tile's own window; in the quietest part around, with no floor;
-    /// and what this tile passes to the next scale.
+    /// ln of the gradient's energy: in this tile's own window, and what this tile passes to the next scale.
     pub(super) own: f32,
-    pub(super) shown: f32,
+
     pub(super) lasting: f32,
 }
 
@@ -31,13 +27,7 @@ impl Level {
     /// √(2·e^−γ·5/64), where 5/64 is the variance of one component.
     const OF_WHITE: f32 = 0.296;
 
-    /// The deviation of the white noise, in the plane's pixels, that is as strong as what the quietest
-    /// part of this tile's surroundings shows.
-    pub fn shown_deviation(&self) -> f32 {
-        SHOWN_LOW * (0.5 * self.shown).exp() / Self::OF_WHITE
-    }
-
-    /// The same for the level that an edge anywhere in the tile is judged against.
+    /// The deviation of the white noise, in the plane's pixels, that is as strong as the level that an edge anywhere in the tile is judged against.
     pub fn deviation(&self) -> f32 {
         self.per_step[0].recip() / Self::OF_WHITE
     }

@@ -50,8 +50,7 @@ const BUSY: [f32; 2] = [0.2, 0.35];
 const DEEPEST: f32 = 6.0;
 const PLATEAU_MARGIN: f32 = 0.7;
 const BAR_BELOW_STEP: f32 = 2.5;
-/// In nats: a cell this far above those around it is an edge. One in 1,000 of Gaussian noise is.
-const EDGE_ABOVE: f32 = 2.5;
+
 /// The floor of the bar's energy over the step's, as a block's corner is more bent than steep.
 const BAR_FLOOR: f32 = 3.0;
 /// Halving lowers the energy of white noise by ln 4, and that of smoother noise by less. This allows
@@ -83,11 +82,7 @@ impl NoiseMap {
         cancel: &Cancel,
     ) -> Result<Self> {
         let shape = [plane.width, plane.height].map(|side| side.div_ceil(SIDE).max(1));
-        let reader = Reader {
-            plane,
-            floors,
-            ln_floor: energy(floors.everywhere).ln(),
-        };
+        let reader = Reader { plane, floors };
         let first = Tiles::from_rows(shape, SIDE, cancel, |y, row| {
             vectorised!(simd => reader.sum_first(simd, y, row));
         })?;
@@ -192,18 +187,15 @@ fn level<S: Simd>(
     least: f32,
 ) -> Level {
     let [
-        cells,
         _,
         _,
-        shown,
+        _,
         dark,
         dark_step,
         dark_value,
-        dark_shown,
         bright,
         bright_step,
         bright_value,
-        bright_shown,
         ..,
     ] = *around;
     let [count, _, _, _, steep, smoothness, cosine, sine, ..] = *wide;
@@ -233,9 +225,7 @@ fn level<S: Simd>(
         plateaus: [dark_value / dark, bright_value / bright],
         per_length: (inverse_roots[4] / LENGTHS[0]).clamp(LENGTHS[1].recip(), LENGTHS[0].recip()),
         anisotropy: [cosine / most, sine / most],
-        shown: (shown / cells)
-            .min(dark_shown / dark)
-            .min(bright_shown / bright),
+
         own: near[1],
         lasting: near[1].max(step - 0.5),
     }
@@ -245,7 +235,6 @@ fn level<S: Simd>(
 struct Reader<'a> {
     plane: &'a Plane,
     floors: &'a Floors,
-    ln_floor: f32,
 }
 
 /// Sixteen cells in a row. All but `responses` are 0 where a cell is beyond the plane or unknown.
@@ -254,8 +243,7 @@ struct Reading<S: Simd> {
     counts: Lanes<S>,
     is_clipped: Lanes<S>,
     is_flat: Lanes<S>,
-    /// ln of the gradient's energy, and the same raised to its floor.
-    shown: Lanes<S>,
+    /// ln of the gradient's energy, or of its floor.
     step: Lanes<S>,
 }
 
@@ -272,13 +260,13 @@ impl Reader<'_> {
         let ([least, greatest], [low, high]) = (responses.extremes, self.floors.clipped);
         let is_clipped = counts * greatest.reaches(high).max(splat(simd, low).reaches(least));
         let (step, floor) = (responses.energies()[0], energy(self.floors.everywhere));
-        let shown = step.at_least(1e-4 * floor).ln();
+
         Reading {
             counts,
             is_clipped,
-            shown: counts * shown,
+
             is_flat: (counts - is_clipped) * splat(simd, FLAT * FLAT * floor).reaches(step),
-            step: counts * shown.at_least(self.ln_floor),
+            step: counts * step.at_least(floor).ln(),
             responses,
         }
     }
@@ -319,9 +307,8 @@ impl Reader<'_> {
         }
     }
 
-    /// The number of cells, ln of the two energies with hidden noise put back, and ln of the first away
-    /// from edges; then for the dark and the bright plateau, a weight, and that times the first, the value
-    /// and the last.
+    /// The number of cells, and ln of the two energies with hidden noise put back; then for the dark
+    /// and the bright plateau, a weight, and that times ln energy and times the value.
     #[simd]
     fn sum_second<S: Simd>(&self, simd: S, tile_row: usize, around: &[Tile], tiles: &mut [Tile]) {
         let bar_floor = BAR_FLOOR * energy(self.floors.everywhere);
@@ -345,7 +332,7 @@ impl Reader<'_> {
             let (hidden, deepest) = (others.at_most(most_hidden), others - DEEPEST);
             let if_flat = if_hiding(shown / count, [when_flat, hidden]).at_least(deepest);
             let if_clipped = if_hiding(steep / count, [when_flat, hidden]).at_least(deepest);
-            let mut sums = [zeros(simd); 12];
+            let mut sums = [zeros(simd); 9];
             for y in self.rows(tile_row) {
                 let cells = self.read(simd, x, y);
                 let step = cells
@@ -356,21 +343,15 @@ impl Reader<'_> {
                 sums[0] += cells.counts;
                 sums[1] += step;
                 sums[2] += cells.counts * bar + (step - cells.step);
-                let shown = cells
-                    .shown
-                    .reaches(others + EDGE_ABOVE)
-                    .pick(others, cells.shown)
-                    * cells.counts;
-                sums[3] += shown;
+
                 // A floor has no error to allow for.
                 let is_floor = (cells.is_flat + cells.is_clipped) * when_flat.reaches(step);
                 let step = step - is_floor * PLATEAU_MARGIN;
                 let offset = ((value - mean) * cells.counts).within(1e9);
-                for (first, part) in [(4, offset.at_most(0.0)), (8, offset.at_least(0.0))] {
+                for (first, part) in [(3, offset.at_most(0.0)), (6, offset.at_least(0.0))] {
                     sums[first] += part * part;
                     sums[first + 1] += part * part * step;
                     sums[first + 2] += part * part * value;
-                    sums[first + 3] += part * part * shown;
                 }
             }
             store_halves(&sums, pair);

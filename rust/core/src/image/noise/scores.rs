@@ -14,7 +14,7 @@ use crate::runtime::simd::*;
 const FREEDOM: f32 = 8.0;
 /// In nats: for each correlation length, and for each radian of turning.
 const LENGTH_PRICE: f32 = 2.0;
-const TURN_PRICE: f32 = 1.5;
+const TURN_PRICE: f32 = 0.85;
 /// z for a response as large as the root of the geometric mean of the energy. That would be 1.06 for
 /// a step in Gaussian noise, but a map holds the greatest of many levels.
 const STEP_SCALE: f32 = 1.4;

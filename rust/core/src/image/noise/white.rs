@@ -12,7 +12,7 @@ const RELATED: f64 = 0.4;
 /// The size of the response of 3 × 3 pixels to [1, −2, 1] ⊗ [1, −2, 1] / 6. That has unit gain on
 /// white noise, and none on a ramp or on an edge along an axis.
 #[inline]
-fn immerkaer(pixel: impl Fn(usize, usize) -> f64) -> f64 {
+pub fn immerkaer(pixel: impl Fn(usize, usize) -> f64) -> f64 {
     let bend = |y: usize| (pixel(0, y) + pixel(2, y)) - 2.0 * pixel(1, y);
     ((bend(0) + bend(2)) - 2.0 * bend(1)).abs() / 6.0
 }

@@ -19,7 +19,6 @@ const MOST_ITERATIONS: usize = 6;
 /// A block with fewer rows that fit after two iterations is given up.
 const FEWEST_FITS: f32 = 4.0;
 
-
 /// A row that the step misses by more than this share of its contrast, noise apart, is no step.
 const WORST_MISFIT: f32 = 0.1;
 /// A misfit up to this share of the contrast counts as noise even if none shows beside the curve.
@@ -80,8 +79,7 @@ pub fn along<S: Simd>(
             offset = drawn_together(step.offset, step.usable, freedom);
         };
 
-        let fits =  step.fits
-            * if blur < MOST_BLUR { 1.0 } else { 0.0 };
+        let fits = step.fits * if blur < MOST_BLUR { 1.0 } else { 0.0 };
         let noise = (2.0 * transects.noise).max(ROUNDING * mean(step.contrast, fits));
         let variance = step.variance.min(noise * noise).max(1e-12) + transects.unseen.powi(2);
         // Stations that are closer than the rows share them.

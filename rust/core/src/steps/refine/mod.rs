@@ -56,7 +56,7 @@ pub struct Refined {
 }
 
 pub fn refine(image: Image, curves: Polylines, cancel: &Cancel) -> Result<Refined> {
-    let pixels = Pixels::new(image.despiked()?, cancel)?;
+    let pixels = Pixels::new(image.despiked()?)?;
     let unknown = || filled(f64::NAN, curves.points().len());
     let mut refined = Refined {
         points: curves.points().par_iter().copied().collect(),

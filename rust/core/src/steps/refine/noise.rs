@@ -1,83 +1,61 @@
 //! The noise beside an edge.
 //!
 //! The fit takes its error from its residuals, as if they were independent. Smooth noise leaves small
-//! residuals and still moves the edge, as much as the white noise would that it was blurred from.
-//!
-//! A gradient filter of variance s² on white noise blurred by b gives the share s²/(s² + b²) of what it
-//! gives with no blur. Halving the image makes s² four times greater. So if the noise seems r times
-//! stronger there, the white noise was 3r/(4 − r) times what it seems to be among single pixels. The
-//! fit averages across the edge too, which leaves the ¾ power of that.
+//! residuals and still moves the edge, nearly as much as the white noise would that it was blurred from.
+//! That white noise was stronger by the factor that the model calls smoothness.
 
-use crate::geometry::Point;
-use crate::image::noise::View;
-use crate::image::{Image, Palette};
-use crate::{Cancel, Result};
+use super::pixels::Pixels;
+use crate::image::noise::Sampled;
+use crate::runtime::simd::*;
 
-/// Codecs flatten the ground that r is read from more than the blocks that hold an edge, so it is raised
-/// by this much. `benchmarks/accuracy.py` compares the errors that result with those observed.
-const CAUTION: f32 = 1.25;
-/// How many times stronger than that filter's white noise may seem by chance.
-const CHANCE: f32 = 1.45;
-/// The greatest r that is believed: that of a blur of 2 pixels.
-const MOST_RATIO: f32 = 2.7;
+/// Where the noise is read: so many pixels across the edge on both sides, and along it.
+const ACROSS: [isize; 4] = [4, 7, 10, 13];
+const ALONG: [[isize; 2]; 2] = [[-2, 2], [-6, 6]];
+/// The smoothness that white noise may show by chance, and the greatest that is believed.
+const CHANCE: f64 = 1.15;
+const SMOOTHEST: f64 = 6.0;
+/// The power of the smoothness by which the variance of a position grows. It would be 2 if the fit did
+/// not also average across the edge. `benchmarks/accuracy.py` compares the result with what is observed.
+const POWER: f64 = 1.4;
+/// JPEG's blocks add bends, but it still drops the finest detail. So the smoothness is at least this
+/// times the root of how far the finest filter falls short.
+const OF_FADING: f64 = 0.88;
+/// The lesser of two estimates lies low, and a fit suffers more from too little allowance than too much.
+const LESSER: f64 = 1.25;
+/// Where JPEG has flattened the ground, the blocks that hold the edge still have its error. A step between
+/// flat blocks is an eighth of their coefficient's, so that error is up to 8/√12 of it.
+const QUANTISED: f64 = 1.5;
 
-pub struct Noise<'a> {
-    fine: Vec<View<'a>>,
-    halved: Vec<View<'a>>,
-    palette: &'a Palette,
-    /// What each plane's variance adds to that of a channel.
-    shares: Vec<f32>,
-}
-
-impl<'a> Noise<'a> {
-    pub fn new(image: Image<'a>, cancel: &Cancel) -> Result<Self> {
-        let palette = image.palette()?;
-        let mut shares = vec![0.0; palette.axes.len()];
-        for &(plane, weight) in palette.mixing.iter().flatten() {
-            shares[plane] += weight * weight / palette.mixing.len() as f32;
-        }
-        Ok(Self {
-            fine: image.noise(1, cancel)?,
-            halved: image.noise(2, cancel)?,
-            palette,
-            shares,
+/// Beside some pixels of an edge, each with the axis across it, and in the palette's unit: the deviation
+/// of a channel from one pixel to the next, and that of what correlation hides from the residuals.
+pub fn deviations(pixels: &Pixels, places: impl Iterator<Item = ([isize; 2], usize)>) -> [f64; 2] {
+    let (first, palette) = (&pixels.planes[0], pixels.palette);
+    let block = |(pixel, axis): ([isize; 2], usize), along: [isize; 2]| {
+        std::array::from_fn(|lane| {
+            let mut cell = pixel;
+            cell[axis] = cell[axis].saturating_add(ACROSS[lane % 4] * [1, -1][lane / 8]);
+            cell[1 - axis] = cell[1 - axis].saturating_add(along[lane / 4 % 2]);
+            let within = |place: isize, side: usize| (place.max(0) as usize).min(side - 1);
+            first.index(within(cell[0], first.width), within(cell[1], first.height))
         })
+    };
+    let cells: Vec<[usize; LANES]> = places
+        .flat_map(|place| ALONG.map(|along| block(place, along)))
+        .collect();
+    let (mut seen, mut unseen) = (Vec::new(), 0.0);
+    for (plane, axis) in pixels.planes.iter().zip(&palette.axes) {
+        let noise = vectorised!(simd => Sampled::at(simd, plane, &cells));
+        let fading =
+            (noise.deviation / noise.finest.max(f64::from(axis.rounding) / 12f64.sqrt())).sqrt();
+        let smoothness = (noise.smoothness.max(fading * OF_FADING) / CHANCE).clamp(1.0, SMOOTHEST);
+        seen.push(LESSER * noise.deviation.min(noise.finest));
+        let hidden = noise.deviation.powi(2) * (smoothness.powf(POWER) - 1.0);
+        unseen += f64::from(axis.brightness).powi(2)
+            * hidden.max((QUANTISED * f64::from(axis.block_step)).powi(2));
     }
-
-    /// Near a point, in the palette's unit: the deviation of a channel from one pixel to the next, and
-    /// that of what correlation hides from the residuals.
-    pub fn deviations(&self, point: Point) -> [f32; 2] {
-        let of_plane = |plane: usize| {
-            let usual = self.palette.axes[plane].deviation;
-            let Some(seeming) = self.fine.get(plane).map(|view| shown(view, point)) else {
-                return [usual, 0.0];
-            };
-            let halved = self
-                .halved
-                .get(plane)
-                .map_or(0.0, |view| 2.0 * shown(view, point));
-            // An edge nearby can raise r, but white noise is as strong in the survey's finest filter.
-            let ratio = (CAUTION * halved / seeming)
-                .min(seeming / usual / CHANCE)
-                .clamp(1.0, MOST_RATIO);
-            // Finer still than the gradient's filter, smooth noise falls off further.
-            [
-                seeming / (ratio * ratio),
-                seeming * ((3.0 * ratio / (4.0 - ratio)).powi(3).sqrt() - 1.0).sqrt(),
-            ]
-        };
-        let (mut seen, mut unseen) = (0.0, 0.0);
-        for (plane, axis) in self.palette.axes.iter().enumerate() {
-            let [own, hidden] = of_plane(plane);
-            seen += self.shares[plane] * own * own;
-            unseen += (axis.brightness * hidden).powi(2);
-        }
-        [seen.sqrt(), unseen.sqrt()]
-    }
-}
-
-fn shown(view: &View, point: Point) -> f32 {
-    view.map
-        .at(view.plane.cell(point).map(|place| place as usize))
-        .shown_deviation()
+    let parts = palette.mixing.iter().flatten();
+    let variance: f64 = parts
+        .map(|&(plane, weight)| (f64::from(weight) * seen[plane]).powi(2))
+        .sum();
+    [variance / palette.mixing.len() as f64, unseen].map(f64::sqrt)
 }

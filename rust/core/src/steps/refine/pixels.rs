@@ -1,9 +1,8 @@
 //! The image's planes, as `Refine` reads them: by pixel and channel, and with care for no-data.
 
-use super::noise::Noise;
+use crate::Result;
 use crate::geometry::Point;
 use crate::image::{Image, Palette, Plane};
-use crate::{Cancel, Result};
 
 /// Stations are `f32`, which resolves an eighth of a pixel up to here.
 const FURTHEST: usize = 1 << 21;
@@ -11,19 +10,19 @@ const FURTHEST: usize = 1 << 21;
 pub struct Pixels<'a> {
     pub planes: &'a [Plane],
     pub palette: &'a Palette,
-    pub noise: Noise<'a>,
+
     is_masked: bool,
     /// The last pixel centre that a curve may reach.
     corner: Point,
 }
 
 impl<'a> Pixels<'a> {
-    pub fn new(image: Image<'a>, cancel: &Cancel) -> Result<Self> {
+    pub fn new(image: Image<'a>) -> Result<Self> {
         let (raster, palette) = (image.raster, image.palette()?);
         Ok(Self {
             planes: image.planes(1)?,
             palette,
-            noise: Noise::new(image, cancel)?,
+
             is_masked: raster.valid.is_some(),
             corner: [raster.width, raster.height].map(|side| (side - 1).min(FURTHEST) as f64),
         })

@@ -1,5 +1,6 @@
 //! What a few transects of a curve, short runs of pixels across it, tell about its edge.
 
+use super::noise::deviations;
 use super::pixels::Pixels;
 use crate::geometry::{Point, distance};
 
@@ -49,18 +50,9 @@ impl Transects {
                 chosen.clone().map(|k| Transect::at(points, k, uphill)),
             );
         }
-        let deviations: Vec<[f32; 2]> =
-            chosen.map(|k| pixels.noise.deviations(points[k])).collect();
         let slope = Some(slopes.typical).filter(|slope| slope.is_normal())?;
-        let [noise, unseen] = [0, 1].map(|kind| {
-            quantile(
-                &mut deviations
-                    .iter()
-                    .map(|both| both[kind].into())
-                    .collect::<Vec<f64>>(),
-                0.5,
-            )
-        });
+        let places = chosen.map(|k| Transect::at(points, k, uphill));
+        let [noise, unseen] = deviations(pixels, places.map(|place| (place.first, place.axis)));
         Some(Self {
             slope,
             noise: (noise / slope).min(1e3) as f32,
