@@ -1,12 +1,14 @@
 """Measures how far curves are from known shapes, beside Canny, EdgeDrawing and find_contours.
 
-    python benchmarks/accuracy.py [shapes] [errors] [cost]
+    python benchmarks/accuracy.py [shapes] [errors] [correlated] [cost]
 
 Prints the tables of docs/measuring.md.
 """
 
 import sys
 from collections.abc import Callable
+from functools import partial
+from itertools import product
 
 import numpy as np
 import shapely
@@ -15,6 +17,7 @@ from bsds_peers import edge_drawing_chains
 from report import header, row, seconds
 from skimage import data, feature, measure
 from sureline.scenes import Disc, Polygon, Scene
+from sureline.testing import noises
 
 FRAMES = 20
 DARK, CONTRAST = 80, 100
@@ -125,6 +128,28 @@ def errors() -> None:
         row(shape, *cells)
 
 
+def correlated() -> None:
+    """The error of `outlines` on discs that went through a chain, and that over the reported one."""
+    chains = {
+        "blur 1": partial(noises.blurred, sigma=1),
+        "blur 2": partial(noises.blurred, sigma=2),
+        "JPEG 75": partial(noises.jpeg, quality=75),
+        "JPEG 50": partial(noises.jpeg, quality=50),
+        "JPEG 20": partial(noises.jpeg, quality=20),
+        "demosaiced": noises.demosaiced,
+    }
+    centre, rng = np.array([63.7, 64.2]), np.random.default_rng(1)
+    header("Radius, σ", *chains)
+    for radius, noise in product((12, 40), (5, 10, 20)):
+        scene, cells = Scene((128, 128), [Disc(centre, radius, contrast=CONTRAST)], DARK, noise), []
+        for chain in chains.values():
+            found = [longest(sl.Outlines(), chain(scene.render)(rng)) for _ in range(FRAMES)]
+            both = sl.Curves.concatenate(found)
+            observed, reported = np.hypot(*(both.points - centre).T) - radius, both.position_error
+            cells.append(f"{rms(observed):.2f}, {rms(observed) / rms(reported[reported > 0]):.2f}")
+        row(f"{radius}, {noise}", *cells)
+
+
 def cost() -> None:
     """The time of `Refine` over that of the detection before it."""
     detectors = {**FAMILIES, "`detect`": sl.Contours(), "`outlines`": sl.Outlines()}
@@ -138,6 +163,6 @@ def cost() -> None:
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (shapes, errors, cost)}
+    tables = {table.__name__: table for table in (shapes, errors, correlated, cost)}
     for name in sys.argv[1:] or tables:
         tables[name]()

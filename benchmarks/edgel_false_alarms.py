@@ -21,7 +21,7 @@ SIDES = (16, 64, 256, 512)
 
 def shares(law: Callable[..., np.ndarray], side: int, channels: int, pixels: int) -> np.ndarray:
     rng, trials = np.random.default_rng([side, channels]), max(pixels // side**2, 1)
-    detector, trials = sl.EdgelContours(eps=EPSILONS[-1]), min(trials, 4000)
+    detector, trials = sl.EdgelContours(eps=EPSILONS[-1], noise="independent"), min(trials, 4000)
     found = [detector(law(rng, (side, side, channels))).log10_nfa for _ in range(trials)]
     return (np.concatenate(found)[:, None] < np.log10(EPSILONS)).sum(axis=0) / trials / EPSILONS
 

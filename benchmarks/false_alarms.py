@@ -1,12 +1,13 @@
 """Measures false alarms against ε for every detector and noise, beside EdgeDrawing's curves.
 
-    python benchmarks/false_alarms.py [--effort 1] [independent] [correlated] [errors]
+    python benchmarks/false_alarms.py [--effort 1] [independent] [camera] [calibrated] [errors]
 
 Prints the tables of docs/guarantees.md.
 """
 
 import argparse
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import sureline as sl
@@ -25,6 +26,13 @@ DETECTORS = {
     "4 scales": sl.MeaningfulBoundaries(sl.Contrast(scales=4)),
     "`&`": sl.MeaningfulBoundaries(sl.Contrast() & sl.Regularity()),
     "`Regularity`": sl.MeaningfulBoundaries(sl.Regularity()),
+}
+MAIN = dict(list(DETECTORS.items())[:4])
+HARD = {
+    "speckle": noises.speckle(2),
+    "blurred photons": noises.blurred(noises.poisson(0.02), 1.5),
+    "blurred JPEG, as floats": noises.blurred(noises.jpeg(noises.gaussian(5), 20), 1),
+    "banded rows": lambda rng: rng.normal(0, 1, (128, 128)) + rng.normal(0, 1, (128, 1)),
 }
 BOUNDS = 0.01, 0.1, 1, 10
 SETTINGS = [((16, 16), 0, 150), ((64, 64, 3), 0, 30), ((128, 128), 0.05, 15), ((512, 512), 0, 2)]
@@ -49,14 +57,15 @@ def counts(detector: sl.Detector, law: str, effort: float) -> Iterable[np.ndarra
 
 
 def independent(effort: float) -> None:
-    """By noise at ε = 1, in the worst setting; then by ε, over all of them."""
+    """By noise at ε = 1, in the worst setting; then by ε. The default `noise` only drops more."""
     means = {}
     header("Noise", *DETECTORS, "EdgeDrawing")
     for law, noise in noises.independent((256, 256)).items():
         worst = []
         for name, detector in DETECTORS.items():
             for eps in BOUNDS:
-                found = list(counts(detector.with_eps(eps), law, effort))
+                alone = replace(detector, eps=eps, noise="independent")
+                found = list(counts(alone, law, effort))
                 means[name, eps, law] = np.concatenate(found).mean()
                 worst += [max(map(np.mean, found))] if eps == 1 else []
         row(law, *worst, peer_mean(noise))
@@ -67,19 +76,31 @@ def independent(effort: float) -> None:
         )
 
 
-def correlated(effort: float) -> None:
+def camera(effort: float) -> None:
+    """At 128² and 512² with the default `noise`; and `detect` under the papers' model, at 128²."""
+    header("Noise", *MAIN, '`noise="independent"`', "EdgeDrawing")
+    for law, noise in noises.camera().items():
+        sizes = (noise, round(40 * effort)), (noises.camera((512, 512))[law], round(8 * effort))
+        cells = [
+            ", ".join(f"{testing.false_alarms(d, law, trials=n).mean:.2g}" for law, n in sizes)
+            for d in MAIN.values()
+        ]
+        papers = testing.false_alarms(sl.Contours(noise="independent"), noise, trials=10).mean
+        row(law, *cells, papers, peer_mean(noise))
+
+
+def calibrated(effort: float) -> None:
     """Before and after `calibrate`, and the share of frames in which a disc is still found."""
-    chosen = dict(list(DETECTORS.items())[:4])
-    header("Noise", *chosen, "EdgeDrawing")
-    for law, noise in noises.correlated().items():
+    header("Noise", *MAIN)
+    for law, noise in HARD.items():
         cells = []
-        for detector in chosen.values():
+        for detector in MAIN.values():
             tuned, trials = sl.calibrate(detector, noise), round(200 * effort)
             before = testing.false_alarms(detector, noise, trials=trials // 5).mean
             after = testing.false_alarms(tuned, noise, trials=trials).mean
-            found = testing.assert_detects(tuned, noise=noise, trials=trials // 5)
+            found = testing.assert_detects(tuned, noise=noise, trials=trials // 5, rate=0.01)
             cells.append(f"{before:.1f} → {after:.2f}, {found:.0%}")
-        row(law, *cells, peer_mean(noise))
+        row(law, *cells)
 
 
 def errors(effort: float) -> None:
@@ -100,7 +121,7 @@ def errors(effort: float) -> None:
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (independent, correlated, errors)}
+    tables = {table.__name__: table for table in (independent, camera, calibrated, errors)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(tables), help=", ".join(tables))
     parser.add_argument("--effort", type=float, default=1, help="multiplies the trials")

@@ -18,19 +18,28 @@ from skimage import data
 
 type Call = Callable[[], Sized]
 
+LINES = sl.MeaningfulBoundaries()
 
-def spiral(side: int, reach: float) -> Call:
+
+def spiral(side: int, reach: float, detector: sl.Detector = LINES) -> Call:
     """Of period 14, within `reach` times half the side. Within a disc, its lines are closed."""
     y, x = (np.float32(axis - side / 2) for axis in np.ogrid[:side, :side])
     radius = np.hypot(x, y)
     wave = np.sin(radius * (2 * np.pi / 14) - np.arctan2(y, x))
     image = 128 + 80 * np.where(radius < reach * side / 2 - 10, wave, -1)
-    return partial(sl.MeaningfulBoundaries(), image.astype(np.uint8))
+    return partial(detector, image.astype(np.uint8))
 
 
-def text(side: int) -> Call:
+def text(side: int, detector: sl.Detector) -> Call:
     image = np.pad(data.page(), [(0, side - size) for size in data.page().shape], "symmetric")
-    return partial(sl.MeaningfulBoundaries(select="local"), image)
+    return partial(detector, image)
+
+
+def discs(side: int) -> Call:
+    """One for every 6 × 6 pixels, which makes 100,000 at a side of 1897."""
+    y, x = np.ogrid[:side, :side]
+    image = np.where(np.hypot(x % 6 - 2.5, y % 6 - 2.5) < 1.7, 200, 20)
+    return partial(sl.outlines, np.pad(image.astype(np.uint8), 2, constant_values=20))
 
 
 def polygons(side: int) -> Call:
@@ -42,8 +51,11 @@ def polygons(side: int) -> Call:
 CASES: dict[str, Callable[[int], Call]] = {
     "spiral": partial(spiral, reach=2),
     "closed-spiral": partial(spiral, reach=1),
-    "text": text,
+    "text": partial(text, detector=sl.MeaningfulBoundaries(select="local")),
     "polygons": polygons,
+    "outlines-spiral": partial(spiral, reach=1, detector=sl.Outlines()),
+    "outlines-text": partial(text, detector=sl.Outlines()),
+    "outlines-discs": discs,
 }
 
 

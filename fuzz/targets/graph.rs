@@ -42,7 +42,7 @@ fuzz_target!(|input: ([bool; 2], u8, [u16; MOST_EDGELS], &[u8])| {
         let (graph, cancel) = (Graph::new(edgels, &arcs).unwrap(), &Cancel::default());
         let kept = graph.compress(space, rule, cancel).unwrap();
         check_compression(graph, space, rule, &kept).unwrap();
-        let compressed = Graph::new(&edgels, &kept).unwrap();
+        let compressed = Graph::new(edgels, &kept).unwrap();
         assert!(compressed.is_compressible(space, cancel).unwrap());
         check_cover(compressed, &compressed.cover(cancel).unwrap()).unwrap();
     });

@@ -163,9 +163,9 @@ impl EdgelIndex {
         let [tx, ty] = fit.tangent;
         let colour = i32x16::load_array_ref(simd, &block.colour);
         let mut likeness = Lanes::splat(simd, 0.0);
-        for part in 0..3 {
+        for (part, &own) in fit.colour.iter().enumerate() {
             let theirs: Lanes<S> = ((colour << (8 * part as u32)) >> 24).to_float();
-            likeness += theirs * f32::from(fit.colour[part]);
+            likeness += theirs * f32::from(own);
         }
         Seen {
             ahead: dx * tx + dy * ty,

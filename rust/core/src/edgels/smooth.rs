@@ -100,7 +100,7 @@ impl Smoother {
         for away in 1..NEIGHBOURS as isize + 1 {
             let other = first.wrapping_add_signed(side * away);
             let cosine = x * load(simd, &tx[other..]) + y * load(simd, &ty[other..]);
-            is_aligned = is_aligned * cosine.reaches(LEAST_COSINE);
+            is_aligned *= cosine.reaches(LEAST_COSINE);
             count += is_aligned;
         }
         count

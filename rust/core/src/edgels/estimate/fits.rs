@@ -126,7 +126,7 @@ impl<S: Simd> Batch<'_, S> {
             rise += *part * channel.brightness;
             sketch[index % 3] += *part;
             most_rise += f64::from(channel.brightness).powi(2);
-            *part = *part / channel.gain;
+            *part /= channel.gain;
         }
         let sure_rise = SURE_SIDE * most_rise.sqrt() as f32;
         let sketch = EdgelFit::packed_colour(sketch);

@@ -47,14 +47,14 @@ pub fn gather<S: Simd>(
         let weight = part * channel.gain;
         luminance += middle * (channel.gain * channel.brightness);
         size += (middle * weight).abs();
-        for column in 0..COLUMNS {
-            for row in 0..ROWS {
+        for (column, sums) in windows.values.iter_mut().enumerate() {
+            for (row, sum) in sums.iter_mut().enumerate() {
                 let value = Lanes::from_fn(simd, |lane| {
                     let away = (column as isize - MIDDLE as isize) * across[lane]
                         + (row as isize - 1) * along[lane];
                     values[pixels[lane].wrapping_add_signed(away).min(values.len() - 1)]
                 });
-                windows.values[column][row] += (value - middle) * weight;
+                *sum += (value - middle) * weight;
             }
         }
     }

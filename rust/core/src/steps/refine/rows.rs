@@ -176,12 +176,12 @@ impl<S: Simd> Rows<S> {
                 let has_fallen = (peak - lowest).reaches(turn);
                 let climbs = has_fallen * (rise - lowest).reaches(turn) * columns[outer].weight;
                 kept = climbs.pick(0.0, kept);
-                columns[inner].weight = columns[inner].weight * kept;
+                columns[inner].weight *= kept;
                 kept = (rise + turn).reaches(0.0) * kept;
                 lowest = rise.reaches(peak).pick(rise, lowest.at_most(rise));
                 (peak, inner) = (peak.at_least(rise), outer);
             }
-            columns[inner].weight = columns[inner].weight * kept;
+            columns[inner].weight *= kept;
         }
     }
 }
