@@ -18,9 +18,9 @@ use super::path::TASK;
 use super::star::Ellipse;
 use crate::geometry::box_pairs::overlapping_pairs;
 use crate::geometry::{Point, between, distance};
-use crate::image::Image;
-use crate::image::noise::{Null, View};
+use crate::image::noise::{Null, Sampled, View};
 use crate::image::spikes::SpikeHeights;
+use crate::image::{Image, Plane};
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
@@ -67,7 +67,7 @@ pub fn log10_nfa(
             views.extend(image.noise(bin, cancel)?.into_iter().zip(spikes));
         }
     }
-    let palette = image.palette()?;
+    let (palette, pixels) = (image.palette()?, &image.planes(1)?[0]);
     let (rounding, is_exact) = (
         palette
             .axes
@@ -79,12 +79,10 @@ pub fn log10_nfa(
     let own = objects.par_iter().with_min_len(TASK).map(|object| {
         cancel.check()?;
         let (polygon, radius) = (object.star.polygon(), object.ellipse.radius());
-        let place = object.ellipse.centre.map(|along| along as usize);
-        let shows_noise = |(view, _): &(View, _)| view.map.at(place).shown_deviation() > rounding;
-        let most_z = match views.first().is_some_and(shows_noise) {
-            true => MOST_Z,
-            false => MOST_Z.min(object.contrast / (FLATTENED * rounding)),
-        };
+        let mut most_z = MOST_Z.min(object.contrast / (FLATTENED * rounding));
+        if most_z < MOST_Z && shown_around(object, &polygon, pixels) > rounding {
+            most_z = MOST_Z;
+        }
         let suited = views.iter().filter(|(view, _)| suits(radius, view.plane.bin));
         let each = suited.map(|(view, spikes)| vectorised!(simd => Judge { view, spikes, null, most_z, is_exact }.evidence(simd, &polygon)));
         Ok(each.fold(0.0, f32::max))
@@ -96,6 +94,18 @@ pub fn log10_nfa(
         (tests.ln() - f64::from(evidence)) / std::f64::consts::LN_10
     };
     Ok(objects.iter().zip(evidences).map(nfa).collect())
+}
+
+/// The deviation of the noise that two rings round an object show.
+fn shown_around(object: &Candidate, polygon: &[Point], plane: &Plane) -> f32 {
+    let centre = object.ellipse.centre.map(f64::from);
+    let cell = |share: f64, corner: Point| {
+        let [x, y] = plane.cell(between(centre, corner, share));
+        plane.index(x as usize, y as usize)
+    };
+    let rings = [1.6, 2.4].map(|share| polygon[1..].iter().map(move |&corner| cell(share, corner)));
+    let cells: Vec<usize> = rings.into_iter().flatten().collect();
+    vectorised!(simd => Sampled::at(simd, plane, cells.as_chunks().0)).deviation as f32
 }
 
 fn with_neighbours(
