@@ -43,7 +43,9 @@ def scores(name: str, each: Iterable[tuple[np.ndarray, np.ndarray, str]]) -> Non
     for image, truth, polarity in each:
         found = sl.particles(image)
         right += bool(len(found)) and (found.polarity[0] > 0) == (polarity == "bright")
-        peers = [peer(rule, image, polarity) for rule in (filters.threshold_otsu, filters.threshold_li)]
+        peers = [
+            peer(rule, image, polarity) for rule in (filters.threshold_otsu, filters.threshold_li)
+        ]
         table.append([counts(labels, truth) for labels in (found.to_labels(), *peers)])
     cells = []
     for own in zip(*table, strict=True):
@@ -55,7 +57,9 @@ def scores(name: str, each: Iterable[tuple[np.ndarray, np.ndarray, str]]) -> Non
 def nuclei(arguments: argparse.Namespace) -> None:
     header("Set", "Images", "Right polarity", "`particles`", "Otsu", "Li")
     for name, polarity in SETS.items():
-        chosen = islice(examples(arguments.folder / name), *((None,) if arguments.all else (1, None, 2)))
+        chosen = islice(
+            examples(arguments.folder / name), *((None,) if arguments.all else (1, None, 2))
+        )
         scores(name, ((image, truth, polarity) for image, truth in chosen))
 
 
@@ -64,7 +68,9 @@ def plates(_: argparse.Namespace) -> None:
     header("Set", "Images", "Right polarity", "`particles`", "Otsu", "Li")
     scores("plates", drawn)
     errors = np.array([len(sl.particles(image)) / truth.max() - 1 for image, truth, _ in drawn])
-    print(f"\n{np.sum(abs(errors) <= 0.02)} within 2%; from {errors.min():+.1%} to {errors.max():+.1%}")
+    print(
+        f"\n{np.sum(abs(errors) <= 0.02)} within 2%; from {errors.min():+.1%} to {errors.max():+.1%}"
+    )
 
 
 def noise(_: argparse.Namespace) -> None:
@@ -81,7 +87,10 @@ def noise(_: argparse.Namespace) -> None:
             "Hot pixels": hot,
             "Camera": noises.correlated(shape) | noises.camera(shape),
         }.items():
-            means = {name: false_alarms(sl.Particles(), law, trials=trials).mean for name, law in laws.items()}
+            means = {
+                name: false_alarms(sl.Particles(), law, trials=trials).mean
+                for name, law in laws.items()
+            }
             worst = max(means, key=means.__getitem__)
             row(family, side, len(laws), float(np.mean([*means.values()])), worst, means[worst])
 

@@ -57,7 +57,7 @@ def _colonies(rng: np.random.Generator, stroke: np.ndarray) -> np.ndarray:
             centre = other + apart * np.array([np.cos(angle), np.sin(angle)])
         overlaps = placed[:, 2] + radius - np.hypot(*(placed[:, :2] - centre).T)
         if (
-            (0 <= centre).all()
+            (centre >= 0).all()
             and (centre < side - 1).all()
             and stroke[int(centre[1]), int(centre[0])] > radius
             and (overlaps <= DEEPEST * np.minimum(placed[:, 2], radius)).all()

@@ -22,7 +22,7 @@ from scipy.special import expit, log_expit
 from skimage.draw import polygon
 from sureline import _core
 
-SHARES = {"fluorescence": 0.65, "nih3t3": 0.15, "stained": 0.16, "plates": 0.15}
+SHARES = {"fluorescence": 0.65, "nih3t3": 0.15, "stained": 0.16, "plates": 0.5}
 """How much each set counts, whatever its size."""
 MATCHING = 0.45, 0.7
 """The IoUs between which a candidate comes to count as a match."""
@@ -95,6 +95,6 @@ if __name__ == "__main__":
         for name in SHARES
         if name != "plates"
     }
-    sets["plates"] = [plate(seed) for seed in range(20)]
+    sets["plates"] = [plate(seed) for seed in range(40)]
     weights = regression(sets)
     print(f"weights: {weights},\nleast_chances: {least_chances(sets, weights)},")

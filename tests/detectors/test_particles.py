@@ -102,7 +102,9 @@ def test_a_dim_object_beside_a_bright_one_is_found():
 
 def test_refine_gives_the_physical_edge():
     image = noisy(100 * discs(GRID, 11.3), 1)
-    radii = [np.sqrt(d(image).area / np.pi) for d in (sl.Particles(), sl.Particles() >> sl.Refine())]
+    radii = [
+        np.sqrt(d(image).area / np.pi) for d in (sl.Particles(), sl.Particles() >> sl.Refine())
+    ]
     assert radii[0] == pytest.approx([11.3] * 12, abs=0.4)
     assert radii[1] == pytest.approx([11.3] * 12, abs=0.05)
 
@@ -217,7 +219,9 @@ def test_outlines_are_simple_apart_and_inside_whatever_the_image():
         found = sl.particles(image, eps=1e30, mask=mask, diameter=diameter)
         if len(found):
             assert_simple_and_apart(found)
-            assert (abs(found.points + 0.5 - [width / 2, height / 2]) <= [width / 2, height / 2]).all()
+            assert (
+                abs(found.points + 0.5 - [width / 2, height / 2]) <= [width / 2, height / 2]
+            ).all()
         total += len(found)
     assert total > 200
 

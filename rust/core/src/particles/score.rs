@@ -2,9 +2,9 @@
 
 use super::candidate::Candidate;
 
-pub const TERMS: usize = 19;
+pub const TERMS: usize = 21;
 /// The last so many of the terms compare the candidate with the kind.
-const OF_KIND: usize = 6;
+const OF_KIND: usize = 8;
 /// In nats of contrast below the kind's: how faint an object may be at little cost.
 const FAINT: f32 = 1.0;
 
@@ -33,8 +33,8 @@ impl Default for Fitted {
     fn default() -> Self {
         Self {
             weights: [
-                6.96, 1.08, -2.19, -4.01, -4.41, -5.1, -3.08, -3.66, -0.58, -2.44, 1.78, -3.41,
-                -4.23, -2.05, -0.39, -1.27, -2.99, -2.67, 1.66,
+                6.85, 1.57, -2.43, -4.95, -3.89, -5.46, -1.44, -4.31, -1.1, -2.98, 1.38, -3.34,
+                -4.15, -2.04, -0.42, -1.16, -3.4, -2.7, 1.9, -3.23, -3.17,
             ],
             least_chances: [0.24, 0.34],
         }
@@ -48,7 +48,8 @@ pub fn terms(candidate: &Candidate, kind: &Kind, is_peeled: bool) -> [f32; TERMS
         (candidate.ellipse.radius() / kind.radius).ln(),
     );
     let faintness = (kind.contrast / candidate.contrast).ln();
-    let raised = ((candidate.ground - kind.ground) / candidate.contrast).max(0.0);
+    let raised = (candidate.ground - kind.ground) / candidate.contrast;
+    let [raised, sunken] = [raised, -raised].map(|step| step.max(0.0));
     let unseen = 1.0 - traits.seen;
     [
         1.0,
@@ -72,6 +73,10 @@ pub fn terms(candidate: &Candidate, kind: &Kind, is_peeled: bool) -> [f32; TERMS
         size.max(0.0),
         // What is left of a cut object may well be small.
         (-size).max(0.0) * (4.0 * unseen).min(1.0),
+        // Bare ground stands above a mark of the other polarity, and a stretch of a strong stroke
+        // above its sides. Neither has an edge all round.
+        sunken / (1.0 + sunken) * (1.0 - traits.aligned),
+        (-faintness).max(0.0) * (1.0 - traits.aligned),
     ]
 }
 

@@ -26,6 +26,8 @@ const REACH: [f32; 2] = [0.6, 2.0];
 const GROUND_QUANTILE: f32 = 0.25;
 /// The field has ceased to fall where it would lose less than this share of the height over the reach.
 const LEAST_FALL: f32 = 0.1;
+/// In heights above the level: where the field is still that of the inside.
+const PLATEAU: f32 = 0.45;
 /// The places tried along a ray: so many inward, and the rest of sixteen outward.
 const INWARD: usize = 4;
 const OUTWARD: usize = LANES - INWARD - 1;
@@ -137,17 +139,28 @@ fn walk(above: [f32; LANES]) -> (f32, bool) {
         (-1, INWARD)
     };
     let way = sign as f32;
+    // Where the field first ceased to fall. If that is still high inside, the level may lie further on.
+    let mut halt = None;
     for steps in 0..most {
         let next = above[INWARD.wrapping_add_signed(sign * (steps as isize + 1))];
-        if next.is_nan() || way * (last - next) < LEAST_FALL / OUTWARD as f32 {
-            return (way * steps as f32, next.is_nan() && sign > 0);
+        if next.is_nan() {
+            return (
+                halt.unwrap_or(way * steps as f32),
+                halt.is_none() && sign > 0,
+            );
+        }
+        if way * (last - next) < LEAST_FALL / OUTWARD as f32 {
+            let halt = *halt.get_or_insert(way * steps as f32);
+            if last < PLATEAU || next - last > LEAST_FALL / OUTWARD as f32 {
+                return (halt, false);
+            }
         }
         if way * next <= 0.0 {
             return (way * (steps as f32 + last / (last - next)), false);
         }
         last = next;
     }
-    (way * most as f32, false)
+    (halt.unwrap_or(way * most as f32), false)
 }
 
 /// Filters a cycle of values by [1, 2, 1]/4, so many times.
