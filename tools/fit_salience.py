@@ -20,7 +20,9 @@ from scipy.special import expit, log_expit
 from skimage.morphology import thin
 from sureline import _core
 
-TERMS = 11
+TERMS = 10
+STEP, REACH = 3.0, 3
+"""The most pixels between samples, and how many samples each way are pooled."""
 GREY_WEIGHT = 0.3
 HEIGHT_WEIGHT = 1.45
 """The weight of the first term. It sets the unit of salience, which the regression leaves free."""
@@ -38,7 +40,17 @@ def samples(pixels: np.ndarray, people: list[np.ndarray]) -> tuple[np.ndarray, n
     reach = TOLERANCE * np.hypot(*image.shape)
     matched = np.concatenate([_matched(drawn, KDTree(person), reach) for person in people])
     owners = [nearest[np.unique(matched)], nearest, nearest[matched]]
-    return rows[:, 2:], np.transpose([np.bincount(own, minlength=len(rows)) for own in owners])
+    return pooled(rows), np.transpose([np.bincount(own, minlength=len(rows)) for own in owners])
+
+
+def pooled(rows: np.ndarray) -> np.ndarray:
+    """The terms as means along the curve, since `Salient` keeps stretches and not single samples."""
+    curve = np.cumsum(np.hypot(*np.diff(rows[:, :2], axis=0, prepend=-99).T) > 1.1 * STEP)
+    index = np.arange(len(rows))
+    first = np.maximum(index - REACH, np.searchsorted(curve, curve))
+    end = np.minimum(index + REACH + 1, np.searchsorted(curve, curve, "right"))
+    sums = np.cumsum(np.pad(rows[:, 2:], [(1, 0), (0, 0)]), axis=0, dtype=float)
+    return (sums[end] - sums[first]) / (end - first)[:, None]
 
 
 def fit(terms: np.ndarray, counts: np.ndarray, people: float) -> np.ndarray:

@@ -24,10 +24,10 @@ use crate::runtime::parallel::PerThread;
 use crate::{Cancel, Result};
 
 /// The salience above which a stretch is worth keeping. It gives the best F on BSDS500's training images.
-const LEVEL: f32 = 1.0;
+const LEVEL: f32 = 0.35;
 /// In a picture where little reaches that, such as a page or a crowd of cells, the level is this far
 /// below its most salient edges.
-const BELOW_THE_BEST: f32 = 7.0;
+const BELOW_THE_BEST: f32 = 4.5;
 /// What a cut must gain, in pixels times salience.
 const CUT: f32 = 8.0;
 /// The salience of a piece, for each pixel of its length and each unit by which that exceeds the level.

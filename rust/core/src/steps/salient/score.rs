@@ -3,19 +3,20 @@
 //! *Salience* is a weighted sum of logarithms. It rises with the step across the curve and with how
 //! abrupt that is, with the difference of the two sides' colours and textures. It falls when the
 //! same two colours meet all over the image, and when both sides are full of edges that run the same
-//! way, as in grass or fur. Long curves gain, and so do those far above the noise. The weights are
-//! fitted on BSDS500's training images.
+//! way, as in grass or fur. Long curves gain. The weights are fitted on
+//! BSDS500's training images.
 //!
 //! *Clarity* is for drawings, print and specimens, where a faint or crowded edge is still meant. It
-//! compares the edge with the noise beside it, whatever else the picture holds.
+//! compares the edge with the quiet beside it, whatever else the picture holds. That is the quiet as
+//! it shows, with none of the noise model's floors: a curve that reaches this step has passed those.
 
 use super::pairs::{Colour, Pairs};
 use super::pixels::WeightedPlanes;
 use super::probes::probes;
-use super::surround::{COUNT, ENERGY, GRAIN, PLANES, SQUARES, Surround, VALUES};
+use super::surround::{COUNT, ENERGY, GRAIN, LN_ENERGY, PLANES, SQUARES, Surround, VALUES};
 use crate::geometry::{Point, arc_lengths, between, resample};
 use crate::image::Image;
-use crate::image::noise::View;
+
 use crate::runtime::quantile::quantile;
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
@@ -25,10 +26,10 @@ const STEP: f64 = 3.0;
 /// How far from the curve the step, the two colours, the near sides and the far sides are read.
 const ACROSS: [f64; 4] = [0.7, 2.0, 5.0, 14.0];
 
-pub const TERMS: usize = 11;
+pub const TERMS: usize = 10;
 /// In the order of the terms in [`Readings::score`]. `tools/fit_salience.py` prints them.
 pub const WEIGHTS: [f32; TERMS] = [
-    1.45, 0.34, 0.85, 1.17, 1.75, -0.54, -1.32, 0.32, 0.58, 2.32, -3.82,
+    1.45, -0.09, 0.53, 0.74, 1.26, -0.59, -0.93, 0.28, 1.42, -2.79,
 ];
 /// The share of the probes that are less salient than "the most salient".
 const BEST: f64 = 0.97;
@@ -38,7 +39,7 @@ const COLOURFUL: f32 = 0.45;
 /// Added to the variance of a side, in squared units of contrast.
 const LEAST_VARIANCE: f32 = 8.0;
 
-/// The logarithm of the ratio of an edge to the noise beside it that makes it clear.
+/// The logarithm of the ratio of an edge to the quiet beside it that makes it clear.
 const CLEAR: f32 = 3.8;
 /// How much more it needs if the ratio is that of [`separation`], which is a square.
 const SIDES: f32 = 0.5;
@@ -60,8 +61,7 @@ pub struct SalienceModel<'a> {
     pixels: WeightedPlanes<'a>,
     surround: Surround,
     pairs: Pairs,
-    /// The planes at the two finest scales.
-    noise: Vec<View<'a>>,
+
     /// 1 in a grey picture, and 0 in a colourful one.
     greyness: f32,
     pub weights: [f32; TERMS],
@@ -97,11 +97,6 @@ impl<'a> SalienceModel<'a> {
         let surround = surround?;
         let pairs = Pairs::new(&pairs, surround.unit);
         Ok(Self {
-            noise: image
-                .noise(1, cancel)?
-                .into_iter()
-                .chain(image.noise(2, cancel)?)
-                .collect(),
             weights: WEIGHTS,
             greyness: (1.0 - pairs.colourfulness() / COLOURFUL).max(0.0),
             pairs,
@@ -186,7 +181,6 @@ fn score_probes<S: Simd>(simd: S, model: &SalienceModel, probes: &[[Point; 2]]) 
 
 /// What is around sixteen points of a curve.
 struct Readings<S: Simd> {
-    middles: [Point; LANES],
     normal: [Lanes<S>; 2],
     /// The squares of the step, and of the difference of the two colours.
     squares: [Lanes<S>; 2],
@@ -199,7 +193,6 @@ impl<S: Simd> Readings<S> {
     #[inline(always)]
     fn new(simd: S) -> Self {
         Self {
-            middles: [[0.0; 2]; LANES],
             normal: [zeros(simd); 2],
             squares: [zeros(simd); 2],
             affinity: zeros(simd),
@@ -221,7 +214,7 @@ impl<S: Simd> Readings<S> {
         let scale = (dx * dx + dy * dy + 1e-12).sqrt().recip();
         let (nx, ny) = (-dy * scale, dx * scale);
         (self.normal[0][lane], self.normal[1][lane]) = (nx as f32, ny as f32);
-        self.middles[lane] = [x, y];
+
         let across = |away: f64| [x + away * nx, y + away * ny];
         let [step, beside, near, far] = ACROSS;
 
@@ -291,18 +284,6 @@ impl<S: Simd> Readings<S> {
         let askew = near[0].grain[1] / a - near[1].grain[1] / b;
         let clutter = far[0].clutter(unit).at_most(far[1].clutter(unit));
         let least_variance = LEAST_VARIANCE * unit * unit;
-        let mut z = zeros(simd);
-        for view in &model.noise {
-            let mut cells = [[0; 2]; LANES];
-            for (cell, &middle) in cells.iter_mut().zip(&self.middles) {
-                *cell = view.plane.cell(middle);
-            }
-            z = view
-                .map
-                .scores(view.plane, &cells, self.normal)
-                .z()
-                .at_least(z);
-        }
         let terms = [
             (height * unit.recip() + 4.0).ln(),
             (self.squares[1].at_least(0.0).sqrt() * unit.recip() + 4.0).ln(),
@@ -311,7 +292,6 @@ impl<S: Simd> Readings<S> {
             (along * along + askew * askew).sqrt(),
             self.affinity.ln(),
             (clutter * unit.recip() + 1.0).ln(),
-            (z + 1.0).ln(),
             splat(simd, ln_length.clamp(-2.0, 2.0)),
             splat(simd, model.greyness),
             splat(simd, 1.0),
@@ -322,7 +302,14 @@ impl<S: Simd> Readings<S> {
         }
         let floor = 0.5 * step * step;
         let apart = separation(&near, floor, planes).at_least(separation(&far, floor, planes));
-        (salience, [(z + 1.0).ln(), (apart + 0.3).ln() - SIDES])
+        let quiet = far[0].ln_energy.at_most(far[1].ln_energy);
+        (
+            salience,
+            [
+                (height * step.recip() + 0.5).ln() - quiet,
+                (apart + 0.3).ln() - SIDES,
+            ],
+        )
     }
 }
 
@@ -332,7 +319,7 @@ struct SideMoments<S: Simd> {
     /// The part of the energy in edges parallel to the curve less that in edges across it; and the
     /// same for the two diagonals.
     grain: [Lanes<S>; 2],
-
+    ln_energy: Lanes<S>,
     values: [Lanes<S>; PLANES],
     variances: [Lanes<S>; PLANES],
 }
@@ -356,7 +343,7 @@ impl<S: Simd> SideMoments<S> {
         Self {
             energy: means[ENERGY],
             grain: [x * cosine + y * sine, y * cosine - x * sine],
-
+            ln_energy: means[LN_ENERGY],
             values,
             variances,
         }

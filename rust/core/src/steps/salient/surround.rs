@@ -8,14 +8,15 @@ use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
 /// What the lanes of a cell hold: sums over its pixels that have data. With m the size of the
-/// gradient and θ its direction, they are of 1, m, m·cos 2θ and m·sin 2θ, then of each
+/// gradient and θ its direction, they are of 1, m, m·cos 2θ, m·sin 2θ and ln m, then of each
 /// plane's value, and of its square. Planes past [`PLANES`] share lanes.
 pub const COUNT: usize = 0;
 pub const ENERGY: usize = 1;
 pub const GRAIN: usize = 2;
-pub const VALUES: usize = 4;
+pub const LN_ENERGY: usize = 4;
+pub const VALUES: usize = 5;
 pub const SQUARES: usize = VALUES + PLANES;
-pub const PLANES: usize = 6;
+pub const PLANES: usize = 5;
 
 /// The side of a near cell in pixels. A far cell is twice as wide, and is blurred.
 pub const CELL: usize = 4;
@@ -87,6 +88,7 @@ fn sum_cells<S: Simd>(simd: S, pixels: &WeightedPlanes, cell_row: usize, cells: 
             sums[ENERGY] += size;
             sums[GRAIN] += cosine * share;
             sums[GRAIN + 1] += sine * share;
+            sums[LN_ENERGY] += has_data * (size * pixels.step.recip() + 0.5).ln();
         }
         for (index, cell) in cells.iter_mut().enumerate() {
             for (sum, columns) in cell.0.iter_mut().zip(&sums) {
