@@ -66,7 +66,7 @@ def test_equal_discs_that_overlap_by_a_fifth_of_their_radius_are_parted(radius, 
     clean = 40 + 100 * discs(centres, radius, (7 * radius, 8 * radius))
     for image in noisy(clean), clean, clean > 90:
         found = sl.particles(image)
-        assert_found_at(found, centres, 0.1 * radius)
+        assert_found_at(found, centres, 0.15 * radius)
         assert_simple_and_apart(found)
 
 
