@@ -68,9 +68,7 @@ def plates(_: argparse.Namespace) -> None:
     header("Set", "Images", "Right polarity", "`particles`", "Otsu", "Li")
     scores("plates", drawn)
     errors = np.array([len(sl.particles(image)) / truth.max() - 1 for image, truth, _ in drawn])
-    print(
-        f"\n{np.sum(abs(errors) <= 0.02)} within 2%; from {errors.min():+.1%} to {errors.max():+.1%}"
-    )
+    print(f"\n{np.sum(abs(errors) <= 0.02)} within 2%; {errors.min():+.1%} to {errors.max():+.1%}")
 
 
 def noise(_: argparse.Namespace) -> None:

@@ -5,8 +5,8 @@ Run `PYTHONPATH=benchmarks python tools/fit_particles.py FOLDER`, with FOLDER as
 The benchmark scores the rest.
 
 The weights are a logistic regression of whether a candidate matches a true object. Which candidates
-there are depends a little on the present weights, so a second run may differ a little. The first
-least chance gives the truest counts on the fluorescence sets, and the second the best F1 on `stained`.
+there are depends a little on the present weights, so runs differ a little. The first least chance
+gives the truest counts on the fluorescence sets, and the second the best F1 on `stained`.
 """
 
 import sys
