@@ -15,12 +15,16 @@ from support.mosaics import mosaics
 @pytest.mark.parametrize(
     ("detector", "in_grey", "least_recall", "least_f"),
     [
-        (sl.Contours(), False, 0.96, 0.61),
-        (sl.Contours(), True, 0.74, 0.40),
-        (sl.EdgelContours(), False, 0.98, 0.275),
-        (sl.EdgelContours(), True, 0.87, 0.238),
+        (sl.Contours(), False, 0.925, 0.61),
+        (sl.Contours(), True, 0.68, 0.41),
+        (sl.EdgelContours(), False, 0.93, 0.43),
+        (sl.EdgelContours(), True, 0.70, 0.32),
+        (sl.EdgelContours(noise="independent"), False, 0.98, 0.275),
+        (sl.EdgelContours(noise="independent"), True, 0.87, 0.238),
     ],
-    ids=["detect, colour", "detect, grey", "edgels, colour", "edgels, grey"],
+    ids=[
+        f"{name}, {kind}" for name in ("detect", "edgels", "papers") for kind in ("colour", "grey")
+    ],
 )
 def test_the_boundaries_of_mosaics_are_found(detector, in_grey, least_recall, least_f):
     total = 0
@@ -33,14 +37,14 @@ def test_the_boundaries_of_mosaics_are_found(detector, in_grey, least_recall, le
 
 
 KEPT_LENGTHS = {
-    "astronaut": 11_590,
-    "camera": 6_460,
-    "chelsea": 2_570,
-    "coffee": 7_220,
-    "coins": 3_860,
-    "page": 4_520,
-    "rocket": 12_280,
-    "text": 5_680,
+    "astronaut": 11_240,
+    "camera": 6_860,
+    "chelsea": 1_800,
+    "coffee": 7_370,
+    "coins": 3_890,
+    "page": 4_320,
+    "rocket": 10_620,
+    "text": 5_750,
 }
 
 
