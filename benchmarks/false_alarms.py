@@ -78,7 +78,7 @@ def independent(effort: float) -> None:
 
 def camera(effort: float) -> None:
     """At 128² and 512² with the default `noise`; and `detect` under the papers' model, at 128²."""
-    header("Noise", *MAIN, '`noise="independent"`', "EdgeDrawing")
+    header("Noise", *MAIN, '`noise="independent"`')
     for law, noise in noises.camera().items():
         sizes = (noise, round(40 * effort)), (noises.camera((512, 512))[law], round(8 * effort))
         cells = [
@@ -86,7 +86,7 @@ def camera(effort: float) -> None:
             for d in MAIN.values()
         ]
         papers = testing.false_alarms(sl.Contours(noise="independent"), noise, trials=10).mean
-        row(law, *cells, papers, peer_mean(noise))
+        row(law, *cells, papers)
 
 
 def calibrated(effort: float) -> None:

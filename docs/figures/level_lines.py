@@ -1,5 +1,7 @@
 """The pictures of `level-lines.md`."""
 
+from functools import partial
+
 import numpy as np
 import sureline as sl
 from matplotlib.axes import Axes
@@ -9,6 +11,8 @@ from skimage import data, feature
 
 CAMERA = data.camera()
 Boundaries = sl.MeaningfulBoundaries
+
+paper = partial(sl.MeaningfulBoundaries, noise="independent")
 
 
 def show(axes: Axes, title: str, curves: sl.Curves, over_image: bool = True) -> None:
