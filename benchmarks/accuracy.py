@@ -141,7 +141,8 @@ def correlated() -> None:
     centre, rng = np.array([63.7, 64.2]), np.random.default_rng(1)
     header("Radius, σ", *chains)
     for radius, noise in product((12, 40), (5, 10, 20)):
-        scene, cells = Scene((128, 128), [Disc(centre, radius, contrast=CONTRAST)], DARK, noise), []
+        scene = Scene((128, 128), [Disc(centre, radius, contrast=CONTRAST)], DARK, noise)
+        cells = []
         for chain in chains.values():
             found = [longest(sl.Outlines(), chain(scene.render)(rng)) for _ in range(FRAMES)]
             both = sl.Curves.concatenate(found)

@@ -44,7 +44,7 @@ def samples(pixels: np.ndarray, people: list[np.ndarray]) -> tuple[np.ndarray, n
 
 
 def pooled(rows: np.ndarray) -> np.ndarray:
-    """The terms as means along the curve, since `Salient` keeps stretches and not single samples."""
+    """The terms as means along the curve, since `Salient` keeps whole stretches."""
     curve = np.cumsum(np.hypot(*np.diff(rows[:, :2], axis=0, prepend=-99).T) > 1.1 * STEP)
     index = np.arange(len(rows))
     first = np.maximum(index - REACH, np.searchsorted(curve, curve))

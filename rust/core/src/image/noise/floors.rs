@@ -8,10 +8,11 @@ use crate::image::palette::Palette;
 use crate::image::survey::{PATCH, Survey};
 use crate::runtime::quantile::quantile;
 
-/// In quantisation steps: the floor everywhere, that on a flat ground, and the most that a flat or
+/// In quantisation steps: the floor everywhere, that on a flat ground, which is higher in colour
+/// as codecs treat that more coarsely; and the most that a flat or
 /// clipped ground hides. They are set on the chains of `benchmarks/false_alarms.py`.
 const ROUNDED: f32 = 1.5;
-const FLATTENED: f32 = 2.7;
+const FLATTENED: [f32; 2] = [2.7, 4.0];
 const HIDDEN: f32 = 12.0;
 /// The floor everywhere in a JPEG, as a share of the step between its flat blocks.
 const OF_BLOCK_STEP: f32 = 0.7;
@@ -42,7 +43,8 @@ impl Floors {
             let clipped = [low + 0.3 * axis.step, high - 0.3 * axis.step];
             let excess = |bound: f32, sign: f32| clipped_noise(&patches, bound, sign);
             let excess = excess(clipped[0], 1.0).max(excess(clipped[1], -1.0));
-            let when_flat = (FLATTENED * axis.rounding).max(axis.block_step);
+            let when_flat =
+                (FLATTENED[usize::from(palette.is_opponent)] * axis.rounding).max(axis.block_step);
             Self {
                 everywhere: (ROUNDED * axis.rounding).max(OF_BLOCK_STEP * axis.block_step),
                 when_flat,
