@@ -233,3 +233,11 @@ def test_the_ringing_of_a_mask_saved_as_jpeg_is_no_object():
 def test_an_object_in_a_tiny_image_is_found(side):
     image = np.pad(np.ones((side - 2, side - 2)), 1)
     np.testing.assert_array_equal(sl.outlines(image).to_labels(), image)
+
+
+def test_two_impulses_that_touch_at_a_corner_are_no_object():
+    image = np.full((256, 256), 128, np.uint8)
+    image[[100, 101, 30, 31], [100, 101, 201, 200]] = 0, 0, 255, 255
+    assert not len(sl.outlines(image))
+    noise = sl.testing.noises.salt_and_pepper(0.01, (512, 512))
+    assert sl.testing.false_alarms(sl.Outlines(), noise, trials=8).mean <= 1

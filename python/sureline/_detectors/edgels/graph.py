@@ -1,5 +1,7 @@
 """The graph of edgels, stage by stage."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Self

@@ -26,6 +26,8 @@ const FROM_OPPONENT: [[f32; 3]; 3] = [
 ];
 /// What stands for the rounding of a mask or of labels, which have none, in their steps.
 const EXACT: f64 = 1.0 / 128.0;
+/// The same for few values with no flat regions. They may be noise, in which a flat patch is a chance.
+const BUSY_DRAWING: f32 = 1.0 / 12.0;
 /// Values are clipped here, so that sums of their squares stay finite.
 const LARGEST: f64 = 1e15;
 /// In the survey's samples, a value this many times the range of the middle 94% beyond that range is
@@ -147,7 +149,8 @@ impl Encoding {
             step: self.step as f32,
             rounding: match self.steps {
                 Some(_) if self.quantisation.is_rounded => 1.0,
-                Some(_) => self.step.min(EXACT) as f32,
+                Some(_) if self.quantisation.is_exact => self.step.min(EXACT) as f32,
+                Some(_) => BUSY_DRAWING,
                 None => self.step as f32,
             },
             block_step: self.quantisation.block_step as f32,

@@ -1,7 +1,8 @@
 //! Single pixels that stand apart from all their neighbours: hot pixels, impulses, heavy tails.
 //!
 //! A pixel's *excess* is how far it lies outside the range of its eight neighbours. It is a spike if
-//! that is more than the range itself, which in Gaussian noise is true of one pixel in 300.
+//! that is more than the range itself. The range may then leave out one corner, since two spikes that
+//! meet there are no line.
 
 use rayon::prelude::*;
 
@@ -53,7 +54,7 @@ fn despike_row<S: Simd>(simd: S, plane: &Plane, y: usize, row: &mut [f32]) {
         .iter_mut()
         .zip((plane.index(0, y)..).step_by(LANES))
     {
-        let ([low, high], excess) = among_neighbours(simd, plane, first);
+        let ([low, high], excess) = among_neighbours::<S, true>(simd, plane, first);
         let is_spike = (excess - (high - low)).simd_gt(0.0) & high.simd_ge(low);
         is_spike
             .select((low + high) * 0.5, load(simd, &plane.values[first..]))
@@ -61,14 +62,30 @@ fn despike_row<S: Simd>(simd: S, plane: &Plane, y: usize, row: &mut [f32]) {
     }
 }
 
-/// The range of the neighbours of sixteen pixels, and their excess.
+/// The range of the neighbours of sixteen pixels, and their excess. The range may leave out the highest
+/// and the lowest of the four corners.
 #[inline(always)]
-fn among_neighbours<S: Simd>(simd: S, plane: &Plane, first: usize) -> ([Lanes<S>; 2], Lanes<S>) {
-    let (mut low, mut high, stride) = (splat(simd, 1e30), splat(simd, -1e30), plane.stride());
-    for apart in [1, stride - 1, stride, stride + 1] {
+fn among_neighbours<S: Simd, const BUT_A_CORNER: bool>(
+    simd: S,
+    plane: &Plane,
+    first: usize,
+) -> ([Lanes<S>; 2], Lanes<S>) {
+    let (none, stride) = (splat(simd, 1e30), plane.stride());
+    let (mut low, mut high, mut lowest, mut highest) = (none, -none, none, -none);
+    for (apart, is_corner) in [
+        (1, false),
+        (stride, false),
+        (stride - 1, true),
+        (stride + 1, true),
+    ] {
         for neighbour in [first - apart, first + apart] {
             let value = load(simd, &plane.values[neighbour..]);
-            (low, high) = (value.at_most(low), value.at_least(high));
+            let (mut lower, mut higher) = (value.at_most(none), value.at_least(-none));
+            if BUT_A_CORNER && is_corner {
+                (lower, lowest) = (lower.at_least(lowest), lower.at_most(lowest));
+                (higher, highest) = (higher.at_most(highest), higher.at_least(highest));
+            }
+            (low, high) = (lower.at_most(low), higher.at_least(high));
         }
     }
     let own = load(simd, &plane.values[first..]);
@@ -123,7 +140,7 @@ fn greatest_excess<S: Simd>(simd: S, plane: &Plane, tile_row: usize, tiles: &mut
     for (pair, x) in tiles.chunks_mut(2).zip((0..).step_by(LANES)) {
         let mut most = zeros(simd);
         for y in SIDE * tile_row..plane.height.min(SIDE * (tile_row + 1)) {
-            most = among_neighbours(simd, plane, plane.index(x, y))
+            most = among_neighbours::<S, false>(simd, plane, plane.index(x, y))
                 .1
                 .at_least(most);
         }
