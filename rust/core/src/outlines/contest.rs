@@ -19,7 +19,7 @@ const RIVAL: f32 = 1.0 / 3.0;
 /// The most of a new line that may run along lines that it cannot replace.
 const MOST_SHARED: f32 = 0.6;
 /// The larger line's advantage.
-const HOLD: f32 = 1.1;
+const HOLD: f32 = 1.07;
 /// What a radian of turning costs, in pixels at the mean slope. Else a line gains by being ragged.
 const RAGGED: f32 = 0.5;
 

@@ -21,7 +21,7 @@ const POWER: f64 = 1.4;
 /// times the root of how far the finest filter falls short.
 const OF_FADING: f64 = 0.88;
 /// The lesser of two estimates lies low, and a fit suffers more from too little allowance than too much.
-const LESSER: f64 = 1.25;
+const LESSER: f64 = 1.35;
 /// Where JPEG has flattened the ground, the blocks that hold the edge still have its error. A step between
 /// flat blocks is an eighth of their coefficient's, so that error is up to 8/√12 of it.
 const QUANTISED: f64 = 1.5;
