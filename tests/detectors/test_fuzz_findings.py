@@ -28,7 +28,9 @@ def test_a_corner_where_no_step_fits_has_no_zero_estimates():
 def test_an_open_line_moved_across_the_middle_encloses_its_new_smaller_side():
     pattern = [29] * 12 + [109] * 4 + [255] * 20 + [109] * 5 + [77, 109, 0, 109, 0]
     image = picture((14, 14, 2), [[109] * 4] * 3 + [[29] * 4], pattern, 109)
-    lines = sl.MeaningfulBoundaries(sl.Contrast(scales=2), eps=1000)(image, channel_axis=-1)
+    lines = sl.MeaningfulBoundaries(sl.Contrast(scales=2), eps=1000, noise="independent")(
+        image, channel_axis=-1
+    )
     rows = np.array([abs(trapezoid(line.xy[:, 1], line.xy[:, 0])) / 13 for line in lines])
     across = [i for i, line in enumerate(lines) if np.ptp(line.xy[:, 0]) == 13 and line.parent >= 0]
     assert across

@@ -6,8 +6,10 @@ import sureline as sl
 from support.detectors import DETECTORS, assert_same, disc, photograph
 
 every_detector = pytest.mark.parametrize("detector", DETECTORS.values(), ids=DETECTORS)
-# `Outlines` keeps closed curves only.
-every_open_detector = pytest.mark.parametrize("name", [x for x in DETECTORS if x != "outlines"])
+# `Outlines` and `Particles` keep closed curves only, and a particle is convex and has no holes.
+ANY_SHAPE = {name: detector for name, detector in DETECTORS.items() if name != "particles"}
+every_tracer = pytest.mark.parametrize("detector", ANY_SHAPE.values(), ids=ANY_SHAPE)
+every_open_detector = pytest.mark.parametrize("name", [x for x in ANY_SHAPE if x != "outlines"])
 
 
 @every_detector
@@ -79,7 +81,7 @@ def test_a_step_is_one_open_curve_traversed_once(name, turns, mirrored, polarity
     )
 
 
-@every_detector
+@every_tracer
 @pytest.mark.parametrize("values", [(0, 1), (255, 0), (40, 47)])
 def test_a_hard_edged_shape_has_one_outline_midway(detector, values):
     image = np.full((70, 90), values[0])
@@ -99,7 +101,7 @@ def test_a_shape_with_a_diagonal_pinch_is_found(find, pinch):
     assert find(image).length.sum() == pytest.approx(200, rel=0.1)
 
 
-@every_detector
+@every_tracer
 def test_a_square_with_a_hole_is_a_polygon_with_a_hole(detector):
     image = np.zeros((90, 90), np.uint8)
     image[15:75, 15:75], image[35:55, 35:55] = 255, 0
