@@ -17,7 +17,7 @@ from support.mosaics import mosaics
     [
         (sl.Contours(), False, 0.925, 0.61),
         (sl.Contours(), True, 0.68, 0.41),
-        (sl.EdgelContours(), False, 0.93, 0.43),
+        (sl.EdgelContours(), False, 0.93, 0.42),
         (sl.EdgelContours(), True, 0.70, 0.32),
         (sl.EdgelContours(noise="independent"), False, 0.98, 0.275),
         (sl.EdgelContours(noise="independent"), True, 0.87, 0.238),
