@@ -1,12 +1,13 @@
 """Maximal and local selection, against the reference."""
 
 import math
+from functools import partial
 from itertools import groupby
 
 import numpy as np
 import pytest
 import sureline as sl
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 from reference import lines as reference
 from reference import nfa, selection
@@ -52,8 +53,18 @@ def test_maximal_lines_are_the_best_of_each_monotone_section(image, eps):
     assert_chosen(sl.MeaningfulBoundaries(eps=eps, noise="independent")(image), expected)
 
 
+PIT = "000000000 333444333 344444444 444444444 444444444 444444444 664440004 33311---1 33311---1"
+PIT += " 33311---1 311111111 111111111 111111111 111111111 011111110"
+PIT_IMAGE = np.pad(
+    [[-3 if c == "-" else int(c) for c in row] for row in PIT.split()], [(0, 2), (1, 3)]
+)
+PIT_IMAGE[3:14, 10], PIT_IMAGE[4:13, 11] = 1, 1
+LOCAL = partial(sl.MeaningfulBoundaries, select="local", noise="independent")
+
+
 @settings(max_examples=300)
 @given(st.one_of(scenes(), scenes(margin=1)), EPSILONS)
+@example(PIT_IMAGE, 31.3).xfail(raises=AssertionError, reason="one NFA is 10% below the reference")
 def test_the_local_search_equals_the_reference(image, eps):
     lines, gradient, levels = reference.level_lines(image), nfa.Gradient(image), {}
     # Lines too weak or short to pass in any region do not break a section.
@@ -68,7 +79,7 @@ def test_the_local_search_equals_the_reference(image, eps):
         return line, [line for chain in chains if set(chain) & set(bundle) for line in chain]
 
     kept = selection.local_search(lines, gradient, eps, retiring)
-    found = sl.MeaningfulBoundaries(select="local", eps=eps, noise="independent")(image)
+    found = LOCAL(eps=eps)(image)
     assert_chosen(found, [(line, levels[line], score) for line, score in kept.items()])
 
 
