@@ -129,7 +129,7 @@ def errors() -> None:
 
 
 def correlated() -> None:
-    """The error of `outlines` on discs that went through a chain, and that over the reported one."""
+    """The error of `outlines` on discs after a chain, and that over the reported one."""
     chains = {
         "blur 1": partial(noises.blurred, sigma=1),
         "blur 2": partial(noises.blurred, sigma=2),
