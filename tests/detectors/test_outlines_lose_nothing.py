@@ -241,3 +241,8 @@ def test_two_impulses_that_touch_at_a_corner_are_no_object():
     assert not len(sl.outlines(image))
     noise = sl.testing.noises.salt_and_pepper(0.01, (512, 512))
     assert sl.testing.false_alarms(sl.Outlines(), noise, trials=8).mean <= 1
+
+
+def test_a_mask_may_be_crowded_down_to_gaps_of_two_pixels():
+    mask = np.pad(np.hypot(X % 6 - 2.5, Y % 6 - 2.5)[:, :120] < 1.7, 2)
+    assert len(sl.outlines(mask)) == 400

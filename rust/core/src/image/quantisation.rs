@@ -44,8 +44,10 @@ impl Quantisation {
             rows.iter().filter(|&&row| test(row)).count() as f64 / rows.len().max(1) as f64
         };
         let has_jumps = share(&|[size, _]| size > 1.5 * unit) > 1.0 / 3.0;
-        let has_regions = share(&|[_, run]| run >= FLAT_RUN) >= OF_LABELS;
         let steps = (high - low).round();
+        // A mask may be crowded down to two pixels. With more values, that is noise whose pixels were doubled.
+        let flat_run = if steps <= 1.0 { 2.0 } else { FLAT_RUN };
+        let has_regions = share(&|[_, run]| run >= flat_run) >= OF_LABELS;
         let is_drawing = steps <= FEW_STEPS || (has_jumps && (has_regions || has_few_values()));
         // A mask or labels enlarged eight times have the same grid, but no grey to ride on.
         let block_step = Some(block_step(changes, unit))
