@@ -16,9 +16,9 @@ pub struct Level {
     pub per_length: f32,
     /// The mean cosine and sine of twice the gradient's angle.
     pub anisotropy: [f32; 2],
-    /// ln of the gradient's energy: in this tile's own window, and what this tile passes to the next scale.
+    /// ln of the gradient's energy in this tile's own window.
     pub(super) own: f32,
-
+    /// The same, as this tile passes it to the next scale.
     pub(super) lasting: f32,
 }
 
@@ -27,7 +27,8 @@ impl Level {
     /// √(2·e^−γ·5/64), where 5/64 is the variance of one component.
     const OF_WHITE: f32 = 0.296;
 
-    /// The deviation of the white noise, in the plane's pixels, that is as strong as the level that an edge anywhere in the tile is judged against.
+    /// The deviation of the white noise, in the plane's pixels, that is as strong as the level
+    /// that an edge anywhere in the tile is judged against.
     pub fn deviation(&self) -> f32 {
         self.per_step[0].recip() / Self::OF_WHITE
     }

@@ -5,7 +5,8 @@
 //! the level, and for noise that is not quite Gaussian. A stretch pays one price for its length and
 //! another for turning, as a curve that is free to wander can follow the crests of noise.
 //!
-//! The prices are set by `benchmarks/false_alarms.py`, so a bound that rests on them is measured, not proved.
+//! `benchmarks/false_alarms.py` checks the prices, so a bound that rests on them is measured, not
+//! proved.
 
 use super::level::{LENGTHS, Level};
 use super::responses::Responses;
