@@ -99,10 +99,9 @@ pub fn on_this_thread(work: impl FnOnce() + Send) {
 /// Every step takes a detector's curves, and `refine` keeps them in the image and closed.
 pub fn check_steps(image: Image, curves: &Curves) {
     let (lines, cancel) = (curves.polylines(), &Cancel::default());
-    let refined = refine(image, lines, cancel).unwrap();
+    let refined = refine(image, lines, None, cancel).unwrap();
     assert!(
-        refined
-            .position_error
+        refined.estimates[2]
             .iter()
             .all(|e| e.is_nan() || *e > 0.0)
     );

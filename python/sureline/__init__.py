@@ -8,6 +8,9 @@ from sureline import _core
 from sureline._calibration.calibrate import Calibrated, calibrate
 from sureline._curves.curve import Curve
 from sureline._curves.curves import Curves
+from sureline._curves.shapes.gauges import Measurement, angle, distance, intersect
+from sureline._curves.shapes.round import CircleSet, EllipseSet
+from sureline._curves.shapes.straight import CornerSet, SegmentSet
 from sureline._detectors.batch import ImageError, detect_many
 from sureline._detectors.contours import Contours, detect
 from sureline._detectors.detector import Detector
@@ -27,6 +30,7 @@ from sureline._detectors.level_lines.reconstruct import reconstruct
 from sureline._detectors.outlines import Outlines, SteepLines, outlines
 from sureline._detectors.particles import Particles, particles
 from sureline._detectors.pyramid import Pyramid
+from sureline._detectors.shapes import Circles, Corners, Ellipses, Segments, circles, corners, ellipses, segments
 from sureline._detectors.union import any_of
 from sureline._io.image import Image
 from sureline._io.stack import read, read_stack
@@ -55,6 +59,22 @@ __version__ = _core.VERSION
 
 __all__ = [
     "Calibrated",
+    "Circles",
+    "CircleSet",
+    "Corners",
+    "CornerSet",
+    "Ellipses",
+    "EllipseSet",
+    "Measurement",
+    "Segments",
+    "SegmentSet",
+    "angle",
+    "circles",
+    "corners",
+    "distance",
+    "ellipses",
+    "intersect",
+    "segments",
     "Certify",
     "CleanUp",
     "Close",

@@ -11,11 +11,13 @@ from sureline import _core
 from sureline._cli.formats import FORMATS, Format
 from sureline._cli.inputs import UsageError
 from sureline._cli.recipe import POLARITIES, Recipe
+from sureline._curves.shapes.fit import KINDS
 from sureline._detectors.batch import threads
 from sureline._detectors.detector import Detector
 from sureline._detectors.presets import DEFAULT, DETECTORS
 from sureline._io.formats.microscopy import unit_named
 from sureline._steps.close import Close
+from sureline._steps.refine import Refine
 
 
 def recipe_of(options: argparse.Namespace) -> Recipe:
@@ -23,9 +25,10 @@ def recipe_of(options: argparse.Namespace) -> Recipe:
     return Recipe(**{field.name: given[field.name] for field in dataclasses.fields(Recipe)})
 
 
-def _detector(options: argparse.Namespace) -> Detector:
+def _detector(options: argparse.Namespace) -> Detector[Any]:
     is_about_objects = options.close or options.fill or options.polarity is not None
     is_about_objects |= options.min_area is not None or options.max_area is not None
+    is_about_objects |= options.fit in ("circle", "ellipse")
     name = "outlines" if is_about_objects else DEFAULT
     name = options.detector or (name if options.diameter is None else "particles")
     settings: dict[str, object] = {"noise": options.noise}
@@ -40,7 +43,12 @@ def _detector(options: argparse.Namespace) -> Detector:
     elif options.close and name != "boundaries":
         raise UsageError("--close goes with -d outlines or -d boundaries")
     detector = DETECTORS[name](**settings).with_eps(options.eps)
-    return detector >> Close() if closes and name == "boundaries" else detector
+    if options.fit is not None and not detector._finds_curves:
+        raise UsageError(f"--fit goes with a detector of curves, and -d {name} already fits")
+    if closes and name == "boundaries":
+        detector >>= Close()
+    # The errors of a fit come from the pixels that this step measures.
+    return detector >> Refine() if options.fit and name != "outlines" else detector
 
 
 def _formats(text: str) -> list[Format]:
@@ -116,8 +124,9 @@ def parser() -> argparse.ArgumentParser:
         "-d",
         "--detector",
         choices=DETECTORS,
-        help=f"default: {DEFAULT}, or outlines with --close, --fill, --polarity or an area",
+        help=f"default: {DEFAULT}, or outlines with --close, --fill, --polarity, an area or a round --fit",
     )
+    add("--fit", choices=KINDS, help="write this shape, fitted to each curve, with its errors")
     add("--eps", type=float, default=1.0, help="false alarms allowed per image (default: 1)")
     add(
         "--noise",

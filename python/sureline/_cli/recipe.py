@@ -1,12 +1,13 @@
 """What the command does to each image: its options, as one value."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from sureline._arrays import Array, Bools
 from sureline._curves.curves import Curves
+from sureline._curves.shapes.base import ShapeSet
 from sureline._detectors.detector import Detector
 from sureline._io.image import Image
 from sureline._io.original import Original
@@ -22,6 +23,8 @@ class Result(NamedTuple):
     """The curves that were asked for. The others are only their holes."""
     fill: bool
     is_scaled_by_file: bool
+    shapes: ShapeSet | None = None
+    """If these were asked for, `curves` are their outlines."""
 
     def unscaled(self) -> Curves:
         """In pixels, unless the command itself gave their size."""
@@ -32,14 +35,24 @@ class Result(NamedTuple):
         is_map = self.image.crs is not None or self.image.unit is None
         return self.curves if is_map else self.unscaled()
 
+    def counts(self) -> tuple[int, int]:
+        """The rows of the table, and the objects among them."""
+        if self.shapes is not None:
+            return len(self.shapes), int(self.curves.closed.sum())
+        is_object = self.curves.closed & (self.curves.hole_of < 0)
+        return int(self.rows.sum()), int((is_object & self.rows).sum())
+
     def table(self) -> dict[str, Array]:
+        if self.shapes is not None:
+            return self.shapes.table()
         columns = self.curves.table(intensity=self.image)
         return {name: column[self.rows] for name, column in columns.items()}
 
 
 @dataclass(frozen=True)
 class Recipe:
-    detector: Detector
+    detector: Detector[Any]
+    fit: str | None
     channel: str | None
     polarity: str | None
     min_area: float | None
@@ -52,11 +65,19 @@ class Recipe:
 
     def __call__(self, image: Image) -> Result:
         seen = self._channel_of(image)
-        curves = self._placed(self.detector(seen), image)
-        curves = self._filtered(curves)._tied_to(seen)  # numbered afresh, as its labels are
+        found, shapes = self._placed(self.detector(seen), image), None
+        if isinstance(found, ShapeSet):
+            shapes = found[self._filtered(cast(Curves, found._outlines())).source]
+        else:
+            curves = self._filtered(found)._tied_to(seen)  # numbered afresh, as its labels are
+            if self.fit is not None:
+                shapes = curves[self._is_asked_for(curves)].fit(self.fit)
+        if shapes is not None:
+            curves = cast(Curves, shapes._outlines(described=True))
         # With the pixels at hand, the file is decoded only once.
         curves = curves._reframed(_backdrop=Original.of(seen)._replace(image=seen._detached()))
-        return Result(curves, image, self._is_asked_for(curves), self.fill, self.pixel_size is None)
+        is_scaled_by_file = self.pixel_size is None
+        return Result(curves, image, self._is_asked_for(curves), self.fill, is_scaled_by_file, shapes)
 
     def _channel_of(self, image: Image) -> Image:
         if (key := self.channel) is None:
@@ -65,7 +86,7 @@ class Recipe:
             int(key) if key.isdecimal() and key not in image.channel_names else key
         )
 
-    def _placed(self, curves: Curves, image: Image) -> Curves:
+    def _placed(self, curves: Curves | ShapeSet, image: Image) -> Curves | ShapeSet:
         if self.pixel_size is not None:
             return curves.transform(self.pixel_size[0], unit=self.pixel_size[1])
         return curves if self.pixels or image.affine is None else curves.transform(image)

@@ -112,7 +112,7 @@ class Run:
         def work() -> tuple[int, list[list[bytes]], bytes]:
             result = self.recipe(image)
             files = [output.format.encode(result) for output in outputs]
-            return int(result.rows.sum()), files, table.plane_line(result) if needs_line else b""
+            return result.counts()[0], files, table.plane_line(result) if needs_line else b""
 
         return guarded(work, image)
 

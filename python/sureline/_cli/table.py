@@ -28,8 +28,7 @@ def plane_line(result: Result) -> bytes:
     plane = {
         "position": result.image.position,
         "unit": "px" if curves.affine is None else curves._unit,
-        "count": len(columns["curve"]),
-        "objects": int((columns["closed"] & (columns["hole_of"] < 0)).sum()),
+        **dict(zip(("count", "objects"), result.counts(), strict=True)),
         "titles": list(columns),
     }
     # The rows hold only numbers, so they stay as text. JSON has no tab of its own.

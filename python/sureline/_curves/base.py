@@ -12,7 +12,7 @@ import numpy as np
 
 from sureline import _core
 from sureline._arrays import Array, Bools, Floats, Ints, read_only
-from sureline._curves.affine import determinant, pixel_points
+from sureline._curves.affine import Origin, as_matrix, determinant, facing, pixel_points
 from sureline._curves.columns import PER_CURVE, PER_POINT, completed, parents_among
 from sureline._io.image import Image
 from sureline._io.original import Original
@@ -42,6 +42,10 @@ class CurveArrays:
     """Per point, the deviation of the edge's Gaussian blur. NaN where it was not estimated."""
     position_error: Floats
     """Per point, the standard error across the curve. NaN where it was not estimated."""
+    _sample_error: Floats
+    """The error that each point would have if `Refine` had not averaged it with others."""
+    _shared_error: Floats
+    """The part of `position_error` that no averaging along the curve removes."""
     shape: tuple[int, int] | None
     """The height and width of the image that the curves were found in."""
     affine: Floats | None
@@ -130,6 +134,43 @@ class CurveArrays:
         if "index" in self._earlier:
             frame["_earlier"] = {k: v for k, v in self._earlier.items() if k != "index"}
         return self._reframed(**frame) if frame else self
+
+    def _shifted(self, by: tuple[int, int], **frame: Any) -> Self:
+        """These curves, found in a window of a larger image."""
+        return self._replaced({"points": self.points + by}, **frame)
+
+    def _emptied(self) -> Self:
+        """No curves, in the same image and coordinates."""
+        none = {"points": np.empty((0, 2)), "offsets": np.zeros(1, np.int64)}
+        return self._of(none | {"closed": np.empty(0, bool)}, **self._frame() | {"_custom": {}})
+
+    def _pixel_size(self) -> float:
+        """In the points' unit, at the image's middle; or 0 if they come from no image."""
+        if self.shape is None or self.affine is None:
+            return float(self.shape is not None)
+        weight = self.affine[2] @ (self.shape[1] / 2, self.shape[0] / 2, 1)
+        return float(abs(determinant(self.affine) / (weight or 1) ** 3) ** 0.5)
+
+    def _mapping(
+        self, affine: Any, origin: Origin | None, unit: str | None, points: Floats
+    ) -> tuple[Floats, dict[str, Any]]:
+        """For `transform`: the matrix that acts on these points, and what changes in the frame."""
+        crs = None
+        if unit is not None and not isinstance(unit, str):
+            raise TypeError(f"unit must be text, such as 'mm', not {unit!r}")
+        if isinstance(image := affine, Image):
+            if self.affine is not None:
+                raise ValueError("these curves are already transformed: an image acts on pixels")
+            self._check_shape(image)
+            if image.affine is None:
+                raise ValueError(
+                    f"{image.path or 'the image'} has no pixel size or geotransform: "
+                    "pass the size instead, as in transform(0.42)"
+                )
+            affine, unit, crs = image.affine, unit or image.unit, image.crs
+        matrix = facing(as_matrix(affine, origin, in_pixels=self.affine is None), points)
+        overall = matrix if self.affine is None else matrix @ self.affine
+        return matrix, {"affine": overall, "_unit": unit, "_crs": crs}
 
     def _in_pixels(self) -> Self:
         """These points before any `transform`."""

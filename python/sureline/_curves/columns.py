@@ -18,11 +18,11 @@ PER_CURVE: dict[str, type[np.generic]] = {
     "parent": np.int64,
     "truncated": np.bool_,
 }
-PER_POINT: dict[str, type[np.generic]] = {
-    "contrast": np.float64,
-    "blur": np.float64,
-    "position_error": np.float64,
-}
+ESTIMATES = ("contrast", "blur", "position_error")
+PER_POINT: dict[str, type[np.generic]] = dict.fromkeys(
+    (*ESTIMATES, "_sample_error", "_shared_error"), np.float64
+)
+"""The last two are for `fit`, and appear in no table."""
 _CUSTOM_DTYPES = {"b": np.bool_, "i": np.int64, "u": np.int64, "f": np.float64, "U": np.str_}
 
 
@@ -66,7 +66,7 @@ def checked_built_in(
     for name, values in attributes.items():
         if name not in dtypes:
             raise TypeError(
-                f"curves have no attribute {name!r}, only {', '.join(dtypes)}; "
+                f"curves have no attribute {name!r}, only {', '.join([*PER_CURVE, *ESTIMATES])}; "
                 "add columns of your own by with_columns"
             )
         given[name] = _converted(name, values, dtypes[name])

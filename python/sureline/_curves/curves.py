@@ -10,22 +10,23 @@ from numpy.typing import ArrayLike
 
 from sureline._arrays import Array, concatenated_ranges, offsets_of
 from sureline._checks import image_shape
-from sureline._curves.affine import Origin, as_matrix, facing, mapped_points, stretch_across
+from sureline._curves.affine import Origin, mapped_points, stretch_across
 from sureline._curves.base import CurveArrays
-from sureline._curves.columns import PER_CURVE, PER_POINT, checked, checked_built_in, checked_custom
+from sureline._curves.columns import ESTIMATES, PER_CURVE, PER_POINT, checked, checked_built_in, checked_custom
 from sureline._curves.concatenate import concatenated
 from sureline._curves.curve import Curve
 from sureline._curves.export import csv, geo, imagej, napari, npz, plot, png, svg
 from sureline._curves.labels import to_labels, traced
+from sureline._curves.shapes.fit import fit
 from sureline._curves.table import table
 from sureline._io.atomic import PathLike
-from sureline._io.image import Image
+
 
 _SCALARS = (*PER_CURVE, "length", "area", "signed_area", "polarity", "depth", "hole_of")
-_WIDTHS = {"blur", "position_error"}
+_WIDTHS = {"blur", "position_error", "_sample_error", "_shared_error"}
 """The columns that are distances across the curve."""
 _YIELDING = {
-    *("unit", "crs", "from_labels", "original_label", "solidity"),
+    *("unit", "crs", "fit", "from_labels", "original_label", "solidity"),
     *("min_caliper_diameter", "max_caliper_diameter", "net_centroid_x", "net_centroid_y"),
 }
 """Names that users' saved columns may already have. Such a column takes the place of ours."""
@@ -124,29 +125,16 @@ class Curves(CurveArrays):
         as they are; or a raster's `Affine`, which starts at the corner of the first pixel.
         `origin="centre"` or `"corner"` overrides that. `unit` names the new unit, for exports.
         """
-        crs = None
-        if unit is not None and not isinstance(unit, str):
-            raise TypeError(f"unit must be text, such as 'mm', not {unit!r}")
-        if isinstance(image := affine, Image):
-            if self.affine is not None:
-                raise ValueError("these curves are already transformed: an image acts on pixels")
-            self._check_shape(image)
-            if image.affine is None:
-                raise ValueError(
-                    f"{image.path or 'the image'} has no pixel size or geotransform: "
-                    "pass the size instead, as in transform(0.42)"
-                )
-            affine, unit, crs = image.affine, unit or image.unit, image.crs
-        matrix = facing(as_matrix(affine, origin, in_pixels=self.affine is None), self.points)
-        overall = matrix if self.affine is None else matrix @ self.affine
+        matrix, frame = self._mapping(affine, origin, unit, self.points)
         columns = {"points": mapped_points(self.points, matrix)}
         if widths := _WIDTHS & self._columns().keys():
             stretch = stretch_across(self.points, self.offsets, self.closed, matrix)
             columns |= {name: getattr(self, name) * stretch for name in widths}
         earlier = {**self._earlier, "points": self._in_pixels().points}
-        return self._replaced(columns, affine=overall, _unit=unit, _crs=crs, _earlier=earlier)
+        return self._replaced(columns, **frame, _earlier=earlier)
 
     table = table
+    fit = fit
     plot = plot.plot
     to_svg = svg.to_svg
     to_png = png.to_png
@@ -203,7 +191,7 @@ class Curves(CurveArrays):
         values.update(custom, xy=self.points[span], columns=custom)
         for name in _SCALARS:
             values[name] = getattr(self, name).item(index)
-        for name in PER_POINT:
+        for name in ESTIMATES:
             values[name] = getattr(self, name)[span]
         return curve
 

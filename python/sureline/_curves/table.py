@@ -5,7 +5,7 @@ import numpy as np
 from sureline import _core
 from sureline._arrays import Array
 from sureline._curves.base import CurveArrays
-from sureline._curves.columns import PER_POINT
+from sureline._curves.columns import ESTIMATES
 from sureline._curves.intensity import intensity_columns
 from sureline._curves.labels import original_labels
 from sureline._io.image import ImageLike
@@ -65,7 +65,7 @@ def table(curves: CurveArrays, *, intensity: ImageLike | None = None) -> dict[st
         "log10_nfa": curves.log10_nfa,
         "salience": curves.salience,
         "source": curves.source,
-        **{name: _mean_per_curve(curves, name) for name in PER_POINT},
+        **{name: _mean_per_curve(curves, name) for name in ESTIMATES},
         "net_centroid_x": without_holes(x),
         "net_centroid_y": without_holes(y),
         "min_caliper_diameter": narrowest,

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 # An alias is not evaluated when a signature is read, so the slow import can wait.
 type _Executor = Executor
-type _Detect = Callable[[ImageLike], Curves]
+type _Detect[Result] = Callable[[ImageLike], Result]
 
 # Each detection already uses every core. More threads only overlap the decoding and the writing.
 _MOST_THREADS = 8
@@ -47,34 +47,34 @@ class ImageError(ValueError):
 
 
 @overload
-def detect_many(
+def detect_many[Result = Curves](
     images: Iterable[ImageLike],
-    detector: _Detect | None = None,
+    detector: _Detect[Result] | None = None,
     *,
     executor: _Executor | None = None,
     errors: Literal["raise"] = "raise",
     progress: bool = False,
     prefetch: int | None = None,
-) -> Generator[Curves]: ...
+) -> Generator[Result]: ...
 @overload
-def detect_many(
+def detect_many[Result = Curves](
     images: Iterable[ImageLike],
-    detector: _Detect | None = None,
+    detector: _Detect[Result] | None = None,
     *,
     executor: _Executor | None = None,
     errors: Literal["return"],
     progress: bool = False,
     prefetch: int | None = None,
-) -> Generator[Curves | ImageError]: ...
-def detect_many(
+) -> Generator[Result | ImageError]: ...
+def detect_many[Result = Curves](
     images: Iterable[ImageLike],
-    detector: _Detect | None = None,
+    detector: _Detect[Result] | None = None,
     *,
     executor: _Executor | None = None,
     errors: Literal["raise", "return"] = "raise",
     progress: bool = False,
     prefetch: int | None = None,
-) -> Generator[Curves | ImageError]:
+) -> Generator[Result | ImageError]:
     """Yield the curves of each array or file, lazily and in order.
 
     The work runs on local threads, or on any `concurrent.futures` executor, such as Dask's
@@ -112,9 +112,9 @@ def _held(image: ImageLike) -> ImageLike:
     return image
 
 
-def _results(
-    outcomes: Generator[tuple[ImageLike, Curves | Exception]], errors: str
-) -> Generator[Curves | ImageError]:
+def _results[Result](
+    outcomes: Generator[tuple[ImageLike, Result | Exception]], errors: str
+) -> Generator[Result | ImageError]:
     with closing(outcomes):
         for index, (image, outcome) in enumerate(outcomes):
             if not isinstance(outcome, Exception):

@@ -4,13 +4,13 @@ import dataclasses
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import reduce
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from numpy.typing import ArrayLike
 
 from sureline._checks import positive_number
 from sureline._curves.curves import Curves
-from sureline._detectors.call import called
+from sureline._detectors.call import Findings, called
 from sureline._io.image import Image, ImageLike
 from sureline._io.pixels import ChannelAxis
 from sureline._steps.step import (
@@ -23,11 +23,13 @@ from sureline._steps.step import (
 )
 
 
-class Detector(ABC):
+class Detector[Result: Findings = Curves](ABC):
     """A frozen, picklable value that finds curves in an image.
 
     To write one, subclass this as a frozen dataclass with an `eps` field, and write `detect`.
     """
+
+    _finds_curves: ClassVar[bool] = True
 
     if TYPE_CHECKING:
 
@@ -41,7 +43,7 @@ class Detector(ABC):
         *,
         mask: ArrayLike | None = None,
         channel_axis: ChannelAxis = "auto",
-    ) -> Curves:
+    ) -> Result:
         """Find the curves in an array, an image file or an `Image`.
 
         `mask` is True where pixels are valid; NaN, infinities and a masked array's mask also mean
@@ -51,7 +53,7 @@ class Detector(ABC):
         return called(self, self.detect, image, mask, channel_axis)
 
     @abstractmethod
-    def detect(self, image: Image) -> Curves:
+    def detect(self, image: Image) -> Result:
         """The work itself: the curves, in the pixels of `image`. To run a detector, call it."""
 
     def with_eps(self, eps: float) -> Self:
@@ -64,10 +66,16 @@ class Detector(ABC):
             )
         return dataclasses.replace(self, eps=positive_number("eps", eps))  # type: ignore[type-var]
 
-    def __rshift__(self, step: Step | StepFunction) -> Pipeline:
+    def __rshift__(self: Detector[Any], step: Step | StepFunction) -> Pipeline:
         """The detector that runs this one and then `step(curves, image)`."""
+        _check_finds_curves("a step", self)
         first, *others = links(step)
         return reduce(Pipeline, others, Pipeline(self, first))
+
+
+def _check_finds_curves(user: str, detector: Detector[Any]) -> None:
+    if not detector._finds_curves:
+        raise TypeError(f"{user} works on curves, and {detector!r} finds shapes")
 
 
 def check_detector(user: str, detector: object) -> None:
@@ -76,6 +84,7 @@ def check_detector(user: str, detector: object) -> None:
         raise TypeError(f"{user} takes a detector, not its class: write {detector.__name__}()")
     if not isinstance(detector, Detector):
         raise TypeError(f"{user} takes a detector, such as Contours(), not {detector!r}")
+    _check_finds_curves(user, detector)
     if not hasattr(detector, "eps"):
         raise TypeError(f"{user} needs a bound, and {detector!r} has no field `eps: float = 1.0`")
     positive_number("eps", detector.eps)

@@ -12,6 +12,7 @@ mod certify;
 mod outlines;
 mod particles;
 mod regions;
+mod shapes;
 mod split;
 mod steps;
 mod threads;
@@ -41,6 +42,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     outlines::register(module)?;
     particles::register(module)?;
     certify::register(module)?;
+    shapes::register(module)?;
     split::register(module)?;
     steps::register(module)?;
     Ok(())

@@ -17,6 +17,7 @@ pub mod level_lines;
 pub mod outlines;
 pub mod particles;
 pub mod runtime;
+pub mod shapes;
 pub mod steps;
 
 pub use error::{Error, Result};

@@ -58,7 +58,8 @@ def cell(value: str | int | None) -> bytes:
 def point_columns(curves: CurveArrays) -> dict[str, Array]:
     curve = np.repeat(np.arange(len(curves), dtype=np.int64), np.diff(curves.offsets))
     x, y = curves.points.T
-    return {"curve": curve, "x": x, "y": y, **curves._point_columns()}
+    public = {k: v for k, v in curves._point_columns().items() if not k.startswith("_")}
+    return {"curve": curve, "x": x, "y": y, **public}
 
 
 def _cells(column: Array) -> Array | list[bytes]:

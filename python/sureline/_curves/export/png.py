@@ -45,7 +45,7 @@ def encoded(
     return [_overlay(curves._in_pixels(), backdrop.chosen(curves, image), color, width, scale)]
 
 
-def to_html(curves: CurveArrays) -> str:
+def to_html(curves: CurveArrays, caption: str | None = None) -> str:
     """A picture of bounded size, however many curves there are, above a caption."""
     from html import escape
 
@@ -57,7 +57,7 @@ def to_html(curves: CurveArrays) -> str:
     scale = _NOTEBOOK_SIDE / max(backdrop.canvas_shape(curves, shown))
     picture = _overlay(curves, shown, backdrop.COLOUR, None, scale if scale < 1 else int(scale))
     url = backdrop.data_url(picture, "png").decode()
-    caption = escape(f"{backdrop.file_name(curves)} {curves!r}".strip())
+    caption = escape(f"{backdrop.file_name(curves)} {caption or repr(curves)}".strip())
     return f'<figure><img src="{url}" alt="curves"><figcaption>{caption}</figcaption></figure>'
 
 

@@ -1,4 +1,4 @@
-//! The bias of a fitted edge where it bends.
+//! What blur does to an edge where it bends.
 
 use std::ops::Mul;
 
@@ -9,4 +9,9 @@ use std::ops::Mul;
 #[inline(always)]
 pub fn shrinkage<T: Mul<Output = T> + Mul<f32, Output = T>>(curvature: T, variance: T) -> T {
     curvature * variance * 0.5
+}
+
+/// How far along its sides a corner is rounded: 2.2 blurs, and a row of pixels that runs aslant.
+pub fn rounded(blur: f64) -> f64 {
+    2.2 * blur + 1.6
 }

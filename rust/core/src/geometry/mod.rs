@@ -1,5 +1,6 @@
 //! Plane geometry on points and polylines.
 
+pub mod arc;
 pub mod bezier;
 mod bounds;
 pub mod box_pairs;
@@ -12,6 +13,7 @@ mod point;
 pub mod predicates;
 mod resample;
 pub mod rings;
+pub mod stretches;
 
 pub use self::bounds::*;
 pub use self::point::*;

@@ -4,6 +4,34 @@
 pub type Point = [f64; 2];
 
 #[inline]
+pub fn difference(a: Point, b: Point) -> Point {
+    [a[0] - b[0], a[1] - b[1]]
+}
+
+#[inline]
+pub fn dot(a: Point, b: Point) -> f64 {
+    a[0] * b[0] + a[1] * b[1]
+}
+
+#[inline]
+pub fn cross(a: Point, b: Point) -> f64 {
+    a[0] * b[1] - a[1] * b[0]
+}
+
+/// `point` + `times`·`step`.
+#[inline]
+pub fn moved(point: Point, step: Point, times: f64) -> Point {
+    [point[0] + times * step[0], point[1] + times * step[1]]
+}
+
+/// The vector of length 1 with the same direction, or zero.
+#[inline]
+pub fn unit(vector: Point) -> Point {
+    let scale = dot(vector, vector).sqrt().max(1e-300).recip();
+    vector.map(|part| part * scale)
+}
+
+#[inline]
 pub fn squared_distance(a: Point, b: Point) -> f64 {
     let (dx, dy) = (b[0] - a[0], b[1] - a[1]);
     dx * dx + dy * dy

@@ -25,10 +25,24 @@ const LEAST_SIDES: [usize; 2] = [12, 24];
 /// Curves handed to a thread at once.
 const TASK: usize = 16;
 
+/// What a family of outlines pays for its freedom, beyond what any curve does.
+#[derive(Clone, Copy)]
+pub struct Rigidity {
+    /// In nats: what each correlation length is spared, and the price of the family's parameters.
+    pub rebate: f32,
+    pub price: f64,
+}
+
+impl Rigidity {
+    pub const OF_CURVES: Self = Self { rebate: 0.0, price: 0.0 };
+    /// A line or an ellipse cannot follow the crests of noise, but it has a direction and a size.
+    pub const OF_SHAPES: Self = Self { rebate: 0.5, price: 1.0 };
+}
+
 /// Keeps the curves whose NFA is below `eps`. That is the greater of a curve's own and this test's.
 pub fn above_noise(mut curves: Curves, image: Image, eps: f64, cancel: &Cancel) -> Result<Curves> {
     let own = curves.log10_nfa.take().unwrap_or_default();
-    let tested = noise_log10_nfa(curves.polylines(), &own, image, cancel)?;
+    let tested = noise_log10_nfa(curves.polylines(), &own, Rigidity::OF_CURVES, image, cancel)?;
     let log10_nfa: Vec<f64> = own
         .iter()
         .zip(tested)
@@ -43,14 +57,15 @@ pub fn above_noise(mut curves: Curves, image: Image, eps: f64, cancel: &Cancel) 
 
 /// log₁₀ of each curve's NFA, or −∞ if the image is too small to show its noise. It may be left higher
 /// than it is, once it is below the curve's `own` or is minute.
-fn noise_log10_nfa(
+pub fn noise_log10_nfa(
     curves: Polylines,
     own: &[f64],
+    rigidity: Rigidity,
     image: Image,
     cancel: &Cancel,
 ) -> Result<Vec<f64>> {
     let planes = image.palette()?.axes.len();
-    let ln_tests = ((BINS.len() * planes) as f64 * image.raster.pixels() as f64).ln();
+    let ln_tests = ((BINS.len() * planes) as f64 * image.raster.pixels() as f64).ln() + rigidity.price;
     let enough = |curve: usize| ln_tests + ENOUGH.min(-own[curve] * std::f64::consts::LN_10);
     let side = image.raster.height.min(image.raster.width);
     if curves.is_empty() || side < LEAST_SIDES[0] {
@@ -73,7 +88,7 @@ fn noise_log10_nfa(
                 }
                 for view in &views {
                     if *evidence < enough(curve) {
-                        *evidence = evidence.max(vectorised!(best_stretch(chords, view)));
+                        *evidence = evidence.max(vectorised!(best_stretch(chords, view, rigidity.rebate)));
                     }
                 }
             }
@@ -177,11 +192,11 @@ fn mean_response<S: Simd>(simd: S, chords: &Chords, view: &View) -> f64 {
 
 /// The greatest sum of the gains of consecutive chords, by Kadane's algorithm.
 #[simd]
-fn best_stretch<S: Simd>(simd: S, chords: &Chords, view: &View) -> f64 {
+fn best_stretch<S: Simd>(simd: S, chords: &Chords, view: &View, rebate: f32) -> f64 {
     let (mut running, mut best) = (0f32, 0f32);
     for block in 0..chords.cells.len() / LANES {
         let (scores, length, turn) = chords.read(simd, block, view);
-        for gain in scores.gain(length, turn).to_array() {
+        for gain in (scores.gain(length, turn) + scores.density * length * rebate).to_array() {
             running = (running + gain).max(0.0);
             best = if running > best { running } else { best };
         }

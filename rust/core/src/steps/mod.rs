@@ -11,13 +11,13 @@ mod salient;
 mod simplify;
 mod split;
 
-pub use self::above_noise::{above_noise, mean_responses};
+pub use self::above_noise::{Rigidity, above_noise, mean_responses, noise_log10_nfa};
 pub use self::certify::certify;
 pub use self::clean_up::CleanUp;
 pub use self::close::close_along_boundary;
 pub use self::distinct::distinct;
 
-pub use self::refine::{Refined, refine};
+pub use self::refine::{EdgeSample, EdgeSamples, MAX_SEARCH, Pixels, Refined, refine};
 pub use self::salient::{salience_terms, salient};
 pub use self::simplify::simplify;
 pub use self::split::{Parted, split};

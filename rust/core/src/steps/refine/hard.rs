@@ -3,42 +3,37 @@
 //! The pixels say only that such an edge passes between them. Its staircase gives way to the lines
 //! and arcs that could have made it, its corners stay, and no pixel changes side.
 
-use super::guide::Guide;
-use super::pixels::Pixels;
+use super::measure::{GRID_ERROR, Measured, Pixels, Series, Transect, steepest};
 use super::place::Piece;
-use super::series::{Series, blocks};
-use super::smooth::{Scatter, over_windows};
-use super::track::Track;
-use super::transects::{Transect, steepest};
+use super::pool::lay;
+use crate::geometry::arc::Weighted;
+use crate::geometry::stretches::{Prices, Splitter, Stretch};
 use crate::geometry::fill::spans;
 use crate::geometry::{Point, between, squared_distance};
 use crate::image::Plane;
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
-/// The standard error of a position spread evenly between two pixels: 1/√12.
-const ERROR: f64 = 0.288_675;
-/// The cosine of the least turn, within three stations each way, that is a corner.
-const CORNER: f32 = 0.35;
+
 /// The shares of its move that a point is left with, in turn, while it would pass over a pixel.
 const RETREATS: [f64; 7] = [1.0, 0.85, 0.7, 0.55, 0.4, 0.2, 0.0];
 
 pub fn refine<S: Simd>(
     pixels: &Pixels,
-    guide: &Guide<S>,
-    piece: &mut Piece,
+    Measured { guide, mut edge, .. }: Measured<S>, piece: &mut Piece,
     cancel: &Cancel,
 ) -> Result<()> {
-    let measured = staircase(guide);
-    let mut track = measured.clone();
-    let taken = Series::filled(guide.simd, 1.0, guide.count());
-    let mut trust = over_windows(guide, &measured, &mut track, taken, Scatter::Grid, cancel)?;
-    trust.iter_mut().for_each(|t| *t = (4.0 * *t).min(1.0));
+    let stretches = between_corners(&edge.points(&guide, GRID_ERROR), guide.closed);
+    lay(&guide, &mut edge, &stretches);
+    let mut share = Series::filled(guide.simd, 0.0, guide.count());
+    for station in stretches.into_iter().flat_map(|stretch| stretch.span) {
+        share[guide.wrapped(station)] = 1.0;
+    }
     let given = piece.points.to_vec();
-    piece.move_onto(pixels, guide, &track.offset, &trust);
+    piece.move_onto(pixels, &guide, &edge.offset, &share);
     keep_sides(&given, piece, &pixels.planes[0], cancel)?;
 
-    let [contrast, blur, error] = &mut piece.estimates;
+    let [contrast, blur, error, sample_error, bias] = &mut piece.estimates;
     for point in 0..given.len() {
         let first = if piece.closed && point + 1 == given.len() {
             0
@@ -47,34 +42,26 @@ pub fn refine<S: Simd>(
         };
         if let Some(rises) = Transect::at(&given, first, 0.0).rises(pixels) {
             contrast[point] = steepest(rises) * pixels.palette.unit;
-            (blur[point], error[point]) = (0.0, ERROR);
+            (blur[point], bias[point]) = (0.0, 0.0);
+(error[point], sample_error[point]) = (GRID_ERROR.into(), GRID_ERROR.into());
         }
     }
     Ok(())
 }
 
-/// The curve itself, as offsets from its guide. Corners are unknown.
-#[simd]
-fn staircase<S: Simd>(guide: &Guide<S>) -> Track<S> {
-    let simd = guide.simd;
-    let mut offset = Series::filled(simd, 0.0, guide.count());
-    let mut known = offset.clone();
-    let ([rough_x, rough_y], [nx, ny]) = (&guide.rough, &guide.normal);
-    for start in blocks(guide.count()) {
-        let [x, y] = guide.block(start);
-        let (dx, dy) = (rough_x.block(start) - x, rough_y.block(start) - y);
-        offset.set(start, dx * nx.block(start) + dy * ny.block(start));
-        let turn: Lanes<S> = nx.shifted(start, -3) * nx.shifted(start, 3)
-            + ny.shifted(start, -3) * ny.shifted(start, 3);
-        known.set(start, turn.reaches(CORNER));
+/// The lines and arcs of each run of known points.
+fn between_corners(points: &[Weighted], closed: bool) -> Vec<Stretch> {
+    let corner = points.iter().position(|point| point.weight == 0.0);
+    let (closed, mut start) = (closed && corner.is_none(), corner.filter(|_| closed).unwrap_or(0));
+    let (turned, mut all) = ([&points[start..], &points[..start]].concat(), Vec::new());
+    for run in turned.split(|point| point.weight == 0.0) {
+        for stretch in (Splitter { points: run, closed, prices: Prices::OF_TOLERANCE }).stretches() {
+            let first = (start + stretch.span.start) % points.len();
+            all.push(Stretch { span: first..first + stretch.span.len(), ..stretch });
+        }
+        start += run.len() + 1;
     }
-    offset.extend(guide.ends());
-    known.extend(guide.ends());
-    Track {
-        offset,
-        error: Series::filled(simd, ERROR as f32, guide.count()),
-        known,
-    }
+    all
 }
 
 /// Draws points back towards where they were until no segment has passed over a pixel's centre.

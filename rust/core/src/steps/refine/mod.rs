@@ -2,101 +2,76 @@
 //!
 //! Each curve is cut where it runs along the border or along no-data. Then, for each piece:
 //!
-//! 1. `transects`: a few of its points tell the noise, and whether the edge is hard.
-//! 2. `guide`: a smooth copy, with a station about every pixel. All else is offsets from it.
-//! 3. `rows` and `fit`: the step is fitted to the row or column of pixels through each station.
-//! 4. `smooth`: arcs of circles replace those offsets, as long as the noise cannot tell them apart.
-//!    `teeth` puts back the regular ripples that this flattens.
-//! 5. `corners`: where blur alone explains a bend, its two sides are extended until they meet.
-//! 6. `trust`: stretches where a step is a poor model are left as they were.
-//! 7. `place`: the shrinking caused by blur is undone, and the curve's own points are moved.
+//! 1. `search`, if asked for, brings it near the edge.
+//! 2. `measure` finds the edge about every pixel along it.
+//! 3. `pool` splits those stations into lines, arcs and free stretches, and finds each `corner`.
+//! 4. `place` undoes the shrinking caused by blur, and moves the curve's own points.
 //!
-//! A hard edge has no greys to fit: `hard` stands in for step 3, and keeps each pixel on its side.
-//! Once the image has its planes, the cost is in proportion to the length of the curves.
+//! A `hard` edge has no greys to fit, and keeps each pixel on its side.
+//! Once the image has its planes, the cost is about in proportion to the length of the curves.
 
-mod circle;
-mod corners;
-
-mod fit;
-mod guide;
+mod corner;
 mod hard;
-mod noise;
-mod pixels;
+mod measure;
 mod place;
-mod rows;
-mod series;
-mod smooth;
-mod teeth;
-mod track;
-mod transects;
-mod trust;
+mod pool;
+mod samples;
+mod search;
 
 use rayon::prelude::*;
 
-use self::guide::Guide;
-use self::pixels::Pixels;
+pub use self::measure::Pixels;
+use self::measure::{Measured, measure};
 use self::place::Piece;
-use self::smooth::Scatter;
-use self::transects::Transects;
+pub use self::samples::{EdgeSample, EdgeSamples};
 use crate::curves::{Polylines, split_at_offsets};
-use crate::geometry::{Point, signed_area};
+use crate::geometry::{Point, distance, signed_area};
 use crate::image::Image;
-
 use crate::runtime::parallel::filled;
 use crate::runtime::simd::*;
-use crate::{Cancel, Result};
+use crate::{Cancel, Result, ensure};
+
+/// In pixels.
+pub const MAX_SEARCH: f64 = 1000.0;
 
 /// One entry for each point of the curves. Where no step fits, the point is as it was, and the rest
 /// is NaN.
 pub struct Refined {
     pub points: Vec<Point>,
-    pub contrast: Vec<f64>,
-    pub blur: Vec<f64>,
-    pub position_error: Vec<f64>,
+    /// The contrast, the blur and the standard error. Then, for fits: the error that the point would have
+    /// if nothing had been pooled, and the part of its error that it shares with its neighbours.
+    pub estimates: [Vec<f64>; 5],
 }
 
-pub fn refine(image: Image, curves: Polylines, cancel: &Cancel) -> Result<Refined> {
+pub fn refine(image: Image, curves: Polylines, search: Option<f64>, cancel: &Cancel) -> Result<Refined> {
+    ensure!(search.is_none_or(|far| far > 0.0 && far <= MAX_SEARCH), "search must be above 0 and at most {MAX_SEARCH} pixels");
     let pixels = Pixels::new(image.despiked()?)?;
-    let unknown = || filled(f64::NAN, curves.points().len());
     let mut refined = Refined {
         points: curves.points().par_iter().copied().collect(),
-        contrast: unknown(),
-        blur: unknown(),
-        position_error: unknown(),
+        estimates: [(); 5].map(|()| filled(f64::NAN, curves.points().len())),
     };
     let offsets = curves.offsets();
-    let parts = (
-        split_at_offsets(&mut refined.points, offsets),
-        split_at_offsets(&mut refined.contrast, offsets),
-        split_at_offsets(&mut refined.blur, offsets),
-        split_at_offsets(&mut refined.position_error, offsets),
-    );
+    let estimates = refined.estimates.each_mut().map(|all| split_at_offsets(all, offsets));
+    let parts = (split_at_offsets(&mut refined.points, offsets), <(_, _, _, _, _)>::from(estimates));
     let parts = parts.into_par_iter().enumerate().with_max_len(8);
-    parts.try_for_each(|(curve, (points, contrast, blur, error))| {
-        let mut whole = Piece {
-            points,
-            estimates: [contrast, blur, error],
-            closed: curves.is_closed(curve),
-        };
-        refine_curve(&pixels, &mut whole, cancel)?;
+    parts.try_for_each(|(curve, (points, estimates))| {
+        let mut whole = Piece { points, estimates: estimates.into(), closed: curves.is_closed(curve) };
+        refine_curve(&pixels, &mut whole, search, cancel)?;
         // A sliver whose sides have passed each other would change from bright to dark.
         let given = curves.curve(curve);
         if whole.closed && signed_area(whole.points) * signed_area(given) <= 0.0 {
             whole.points.copy_from_slice(given);
-            whole
-                .estimates
-                .into_iter()
-                .for_each(|all| all.fill(f64::NAN));
+            whole.estimates.into_iter().for_each(|all| all.fill(f64::NAN));
         }
         Ok(())
     })?;
     Ok(refined)
 }
 
-fn refine_curve(pixels: &Pixels, curve: &mut Piece, cancel: &Cancel) -> Result<()> {
+fn refine_curve(pixels: &Pixels, curve: &mut Piece, search: Option<f64>, cancel: &Cancel) -> Result<()> {
     let first_pinned = |points: &[Point]| points.windows(2).position(|s| pixels.pins(s[0], s[1]));
     let Some(first) = first_pinned(curve.points) else {
-        return vectorised!(refine_piece(pixels, curve, cancel));
+        return find_piece(pixels, curve, search, cancel);
     };
     // Starting on a pinned segment keeps the rest of a closed curve in one piece.
     let (count, turn) = (curve.points.len(), if curve.closed { first } else { 0 });
@@ -106,7 +81,7 @@ fn refine_curve(pixels: &Pixels, curve: &mut Piece, cancel: &Cancel) -> Result<(
         let end = first_pinned(&curve.points[start..]).map_or(count, |pinned| start + pinned + 1);
         if end - start > 1 {
             let ends = [start, end - 1].map(|end| curve.points[end]);
-            vectorised!(refine_piece(pixels, &mut curve.part(start..end), cancel))?;
+            find_piece(pixels, &mut curve.part(start..end), search, cancel)?;
             [curve.points[start], curve.points[end - 1]] = ends;
         }
         start = end;
@@ -115,54 +90,47 @@ fn refine_curve(pixels: &Pixels, curve: &mut Piece, cancel: &Cancel) -> Result<(
     Ok(())
 }
 
-#[simd]
-fn refine_piece<S: Simd>(
-    simd: S,
-    pixels: &Pixels,
-    piece: &mut Piece,
-    cancel: &Cancel,
-) -> Result<()> {
-    cancel.check()?;
-    let Some(transects) = Transects::along(pixels, piece.points) else {
-        return Ok(());
+/// With a search, a dense copy is refined, and the piece's points that find an edge within it follow.
+fn find_piece(pixels: &Pixels, piece: &mut Piece, search: Option<f64>, cancel: &Cancel) -> Result<()> {
+    let Some(search) = search.filter(|_| piece.points.len() > 1) else {
+        return vectorised!(refine_piece(pixels, piece, cancel));
     };
-    let Some(mut guide) = Guide::new(simd, piece.points, piece.closed, &transects) else {
-        return Ok(());
-    };
-    if transects.is_hard {
-        return hard::refine(pixels, &guide, piece, cancel);
+    let (mut points, places) = search::divided(piece.points);
+    search::snap(pixels, &mut points, piece.closed, search, cancel)?;
+    let mut estimates = [(); 5].map(|()| vec![f64::NAN; points.len()]);
+    let mut dense = Piece { points: &mut points, estimates: estimates.each_mut().map(|all| &mut all[..]), closed: piece.closed };
+    vectorised!(refine_piece(pixels, &mut dense, cancel))?;
+    let thinning = (places.len() as f64 / points.len() as f64).sqrt();
+    for (point, place) in places.into_iter().enumerate() {
+        let [contrast, blur, error, sample_error, bias] = estimates.each_ref().map(|all| all[place]);
+        if error > 0.0 && distance(points[place], piece.points[point]) <= search {
+            piece.points[point] = points[place];
+            let found = [contrast, blur, error, error.max(sample_error * thinning), bias];
+            piece.estimates.iter_mut().zip(found).for_each(|(all, value)| all[point] = value);
+        }
     }
-    let mut edge = fit::along(&guide, pixels, &transects, cancel)?;
-    let mut trust = trust::fill_gaps(&guide, &mut edge);
-    if trust::is_misguided(&guide, &edge)
-        && let Some(better) = guide.through(&edge.track.offset, &transects)
-    {
-        guide = better;
-        edge = fit::along(&guide, pixels, &transects, cancel)?;
-        trust = trust::fill_gaps(&guide, &mut edge);
-    }
-    let measured = edge.track.clone();
-    let taken = smooth::smooth_locally(&guide, &mut edge);
-    smooth::over_windows(
-        &guide,
-        &measured,
-        &mut edge.track,
-        taken,
-        Scatter::Noise,
-        cancel,
-    )?;
-    teeth::restore(&guide, &measured, &mut edge.track);
+    Ok(())
+}
 
-    let corners = corners::find(&guide, measured, &edge, &trust);
+#[simd]
+fn refine_piece<S: Simd>(simd: S, pixels: &Pixels, piece: &mut Piece, cancel: &Cancel) -> Result<()> {
+    let Some(measured) = measure(simd, pixels, piece.points, piece.closed, cancel)? else {
+        return Ok(());
+    };
+    if measured.transects.is_hard {
+        return hard::refine(pixels, measured, piece, cancel);
+    }
+    let Measured { guide, transects, mut edge, mut density } = measured;
+    let errors = edge.error.clone();
+    let corners = pool::pool(&guide, &mut edge);
+    for corner in &corners {
+        corner.lend_error(&guide, &mut edge);
+        corner.stations(&guide).for_each(|station| density[station] = 1.0);
+    }
     place::unshrink(&guide, &mut edge);
-    trust::review(&guide, &edge, &mut trust);
-    corners
-        .iter()
-        .for_each(|corner| corner.straighten(&guide, &mut edge.track, &mut trust));
-    piece.move_onto(pixels, &guide, &edge.track.offset, &trust);
-    corners
-        .iter()
-        .for_each(|corner| corner.sharpen(pixels, &guide, &edge.track, piece));
-    piece.describe(&guide, &edge, &trust, transects.slope * pixels.palette.unit);
+    let shares = place::shares(&guide, &edge, &density);
+    piece.move_onto(pixels, &guide, &edge.offset, &shares);
+    corners.iter().for_each(|corner| corner.sharpen(pixels, &guide, piece));
+    piece.describe(&guide, &edge, [&errors, &shares], transects.slope * pixels.palette.unit);
     Ok(())
 }

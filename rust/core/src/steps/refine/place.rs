@@ -2,24 +2,23 @@
 
 use std::ops::Range;
 
-use super::guide::Guide;
-use super::pixels::Pixels;
-use super::series::{Ends, Series, blocks};
-use super::track::Edge;
+use super::measure::{Edge, Ends, Guide, Pixels, Series, blocks};
 use crate::edge_model::bend::shrinkage;
 use crate::geometry::{Point, between};
 use crate::runtime::simd::*;
 
 /// An offset may go this share of the way to the guide's centre of curvature, where normals cross.
 const SHORT_OF_CENTRE: f32 = 0.6;
+/// A station that is less sure than this, in pixels, is no better than the curve that was given.
+const MOST_ERROR: f32 = 1.0;
 
 /// Blur s draws the middle grey of an edge of curvature κ inwards by κ·s²/2. This undoes that.
 #[simd]
 pub fn unshrink<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>) {
-    let mut offsets = edge.track.offset.clone();
-    edge.track.offset.extend(Ends::of_line(guide.closed));
+    let mut offsets = edge.offset.clone();
+    edge.offset.extend(Ends::of_line(guide.closed));
     for start in blocks(guide.count()) {
-        let (offset, blur) = (&edge.track.offset, edge.blur.block(start));
+        let (offset, blur) = (&edge.offset, edge.blur.block(start));
         // The curvature of the circle through three points, far enough apart to add little noise.
         let by = (1.2 * blur.reduce_sum() / 16.0 + 1.2).min(8.0) as isize;
         let ([x, y], [nx, ny]) = (guide.block(start), guide.normals(start));
@@ -40,14 +39,31 @@ pub fn unshrink<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>) {
         offsets.set(start, moved * share);
     }
     offsets.extend(guide.ends());
-    edge.track.offset = offsets;
+    edge.offset = offsets;
+}
+
+/// How much of its move each station makes. A curve in a photograph also crosses texture and shading,
+/// where no step fits, and there it stays as it was. The share fades before such a stretch and not
+/// within it, so that the curve gets no kink.
+#[simd]
+pub fn shares<S: Simd>(guide: &Guide<S>, edge: &Edge<S>, density: &Series<S>) -> Series<S> {
+    let mut share = density.clone();
+    for start in blocks(guide.count()) {
+        let is_sure = splat(guide.simd, crate::kn!("MOST_ERROR", MOST_ERROR)).reaches(edge.error.block(start));
+        share.set(start, ((density.block(start) - 0.3) * 3.0).at_least(0.0).at_most(is_sure));
+    }
+    let mean = share.smoothed(4, guide.ends());
+    for start in blocks(guide.count()) {
+        share.set(start, ((mean.block(start) - 0.5) / 0.45).at_least(0.0).at_most(1.0));
+    }
+    share
 }
 
 /// A curve or a part of one, to be refined in place.
 pub struct Piece<'a> {
     pub points: &'a mut [Point],
-    /// The contrast, blur and standard error at each point.
-    pub estimates: [&'a mut [f64]; 3],
+    /// As in [`super::Refined`].
+ pub estimates: [&'a mut [f64]; 5],
     pub closed: bool,
 }
 
@@ -73,26 +89,26 @@ impl Piece<'_> {
         }
     }
 
-    /// Takes each point the share `trust` of the way to its place at `offset` from the guide.
+    /// Takes each point its `share` of the way to its place at `offset` from the guide.
     pub fn move_onto<S: Simd>(
         &mut self,
         pixels: &Pixels,
         guide: &Guide<S>,
         offset: &Series<S>,
-        trust: &Series<S>,
+        share: &Series<S>,
     ) {
         let last = self.points.len() - 1;
         let ends = [self.points[0], self.points[last]];
         let shifts = shifts(guide, offset);
         for (point, &place) in self.points.iter_mut().zip(&guide.places) {
             let (station, t) = nearest(guide, place);
-            let share = f64::from(trust[station]);
+            
             let along = |axis: &Series<S>, [shift, slope, bend]: &[Series<S>; 3]| {
                 let shift = shift[station] + t * (slope[station] + t * bend[station]);
                 f64::from(axis[station]) + f64::from(shift)
             };
             let target = [along(&guide.x, &shifts[0]), along(&guide.y, &shifts[1])];
-            let moved = between(*point, target, share);
+            let moved = between(*point, target, share[station].into());
             if pixels.surrounds(moved) {
                 *point = moved;
             }
@@ -110,7 +126,7 @@ impl Piece<'_> {
                 let target = guide.point(offset, station);
                 let gap = (target[0] - was[0]) * normal[0] + (target[1] - was[1]) * normal[1];
                 let mut slid = was;
-                slid[axis] += gap * f64::from(trust[station]) / normal[axis];
+                slid[axis] += gap * f64::from(share[station]) / normal[axis];
                 let may_slide = was[1 - axis].fract() == 0.0
                     && (slid[axis] - was[axis]).abs() < 1.0
                     && pixels.has_data_at(slid);
@@ -119,20 +135,18 @@ impl Piece<'_> {
         }
     }
 
-    /// Gives each trusted point the estimates of its station. `unit` is that of the contrast.
-    pub fn describe<S: Simd>(
-        &mut self,
-        guide: &Guide<S>,
-        edge: &Edge<S>,
-        trust: &Series<S>,
-        unit: f64,
-    ) {
-        let [contrast, blur, error] = &mut self.estimates;
+    /// Gives each point that has moved the estimates of its station. `unit` is that of the contrast, and
+    /// `measured` has the errors before pooling.
+    pub fn describe<S: Simd>(&mut self, guide: &Guide<S>, edge: &Edge<S>, [measured, share]: [&Series<S>; 2], unit: f64) {
+        let [contrast, blur, error, sample_error, bias] = &mut self.estimates;
+        let crowding = (guide.places.len() as f32 / guide.count() as f32).sqrt();
         for (point, &place) in guide.places.iter().enumerate() {
             let (station, _) = nearest(guide, place);
-            let known = if trust[station] > 0.5 { 1.0 } else { f32::NAN };
-            let spread = edge.track.error[station] * edge.misfit[station].max(1.0).sqrt();
-            error[point] = f64::from(spread * known);
+            let known = if share[station] > 0.5 { 1.0 } else { f32::NAN };
+            let (own, shared) = (edge.error[station] * known, edge.bias[station] * known);
+            error[point] = (own * own + shared * shared).sqrt().into();
+            sample_error[point] = ((measured[station] * crowding).max(own) * known).into();
+            bias[point] = shared.into();
             // The tip of a corner is placed by its sides, though no step may fit there.
             let known = if edge.blur[station] > 0.1 {
                 known

@@ -80,13 +80,7 @@ impl<S: Simd> Series<S> {
         self.0[last + 1 + MARGIN..].copy_from_slice(&after);
     }
 
-    /// Adds what was written past the end to the start, where it belongs on a closed curve.
-    #[inline(always)]
-    pub fn fold(&mut self) {
-        let count = self.len();
-        let (values, beyond) = self.0[MARGIN..].split_at_mut(count);
-        values.iter_mut().zip(beyond).for_each(|(v, b)| *v += *b);
-    }
+    
 
     /// The means under a triangular window that reaches `radius` ≤ [`MARGIN`] stations each way.
     pub fn smoothed(&mut self, radius: usize, ends: Ends) -> Self {

@@ -9,27 +9,42 @@ use super::guide::Guide;
 use super::pixels::Pixels;
 use super::transects::Transects;
 use crate::edge_model::fit::Sample;
-use crate::image::{Palette, Plane};
+use crate::image::Palette;
 use crate::runtime::simd::*;
 
 /// The most pixels read on either side of a station.
 const WIDEST: usize = 24;
-/// The slope must change by this many deviations of the noise, and this share of its peak, before
-/// that is taken for another edge.
-const TURN_NOISES: f32 = 6.0;
-const TURN_SHARE: f32 = 0.083;
+
 
 /// Greys are clipped here, so that sums of their squares stay finite.
 const LARGEST: f32 = 1e9;
 
+/// What rows are read from.
+pub struct Source<'a, S: Simd> {
+    pub pixels: &'a Pixels<'a>,
+    pub guide: &'a Guide<S>,
+    pub transects: &'a Transects,
+}
+
+/// Lets a source be the first argument of a `#[simd]` function.
+impl<S: Simd> ExtractToken for Source<'_, S> {
+    type S = S;
+
+    #[inline(always)]
+    fn token(&self) -> S {
+        self.guide.simd
+    }
+}
+
 pub struct Rows<S: Simd> {
-    /// One pixel of each row. Its distance is from the guide, and it counts if it has data and belongs
-    /// to this edge.
+    /// One pixel of each row. Its distance is from the guide, and it counts if it has data.
     pub columns: Vec<Sample<S>>,
     /// How much the distance grows from one pixel to the next.
     pub step: Lanes<S>,
     /// By column and plane.
     samples: Vec<Lanes<S>>,
+    /// The first plane's samples are clipped at or beyond these.
+    bounds: [Lanes<S>; 2],
     /// For each plane, the rise across the edge, and its weight in the grey.
     rises: Vec<Lanes<S>>,
     weights: Vec<f32>,
@@ -40,7 +55,7 @@ impl<S: Simd> Rows<S> {
         Self {
             columns: Vec::new(),
             step: zeros(simd),
-            samples: Vec::new(),
+            samples: Vec::new(), bounds: [zeros(simd); 2],
             rises: Vec::new(),
             weights: Vec::new(),
         }
@@ -48,14 +63,7 @@ impl<S: Simd> Rows<S> {
 
     /// Reads the pixels within `reach` of the block of stations from `start`.
     #[inline(always)]
-    pub fn read(
-        &mut self,
-        pixels: &Pixels,
-        guide: &Guide<S>,
-        transects: &Transects,
-        start: usize,
-        reach: f32,
-    ) {
+    pub fn read(&mut self, source: &Source<S>, start: usize, reach: f32) { let Source { pixels, guide, transects } = source;
         let ([x, y], [nx, ny]) = (guide.block(start), guide.normals(start));
         let is_row = nx.abs().reaches(ny.abs());
         let forwards = is_row.pick(nx, ny).reaches(0.0) * 2.0 - 1.0;
@@ -64,7 +72,7 @@ impl<S: Simd> Rows<S> {
         self.step = nx.abs().at_least(ny.abs());
         let half =
             ((reach * LANES as f32 / self.step.reduce_sum() + 0.8) as usize).clamp(2, WIDEST);
-        self.gather(pixels.planes, middle, direction, half);
+        self.gather(pixels, middle, direction, half);
 
         // The distance to the guide's circle of curvature, which must not close within the row.
         let bend = guide
@@ -81,19 +89,30 @@ impl<S: Simd> Rows<S> {
             column.distance = power / ((bend * power * -1.0 + 1.0).at_least(0.0).sqrt() + 1.0);
         }
         self.mix(pixels.palette, transects.slope.recip() as f32);
-        self.stop_short(TURN_NOISES * transects.noise);
+        }
+
+    /// 1 where a column's pixel is the image's darkest or brightest.
+    #[inline(always)]
+    pub fn is_clipped(&self, column: usize) -> Lanes<S> {
+        let sample = self.samples[column * self.weights.len()];
+        (self.bounds[0].reaches(sample) + sample.reaches(self.bounds[1])).at_most(self.columns[column].weight)
+    }
+
+    /// The part of a row that each station has to itself: those closer than the rows share them.
+    #[inline(always)]
+    pub fn share(&self, guide: &Guide<S>, start: usize) -> Lanes<S> {
+        (self.step * guide.spacing.block(start)).at_most(1.0)
     }
 
     /// Copies each row, less its middle pixel. It counts as far each way as it has data.
     #[inline(always)]
     fn gather(
         &mut self,
-        planes: &[Plane],
-        [x, y]: [Lanes<S>; 2],
+        pixels: &Pixels, [x, y]: [Lanes<S>; 2],
         direction: [Lanes<S>; 2],
         half: usize,
     ) {
-        let (simd, first, count) = (x.simd, &planes[0], 2 * half + 1);
+        let (planes, axis) = (pixels.planes, pixels.palette.axes[0]); let (simd, first, count) = (x.simd, &planes[0], 2 * half + 1);
         self.columns.clear();
         self.columns.resize(count, Sample::empty(simd));
         self.samples.resize(count * planes.len(), zeros(simd));
@@ -108,8 +127,11 @@ impl<S: Simd> Rows<S> {
         for (index, plane) in planes.iter().enumerate() {
             let (values, last) = (&plane.values[..], plane.values.len() - 1);
             let middle = Lanes::from_fn(simd, |lane| values[middles[lane] as usize]);
-            for column in 0..count {
-                let away = column as isize - half as isize;
+            if index == 0 {
+ let [low, high] = axis.range;
+ self.bounds = [(middle - (low + 0.3 * axis.step)) * -1.0, (middle - (high - 0.3 * axis.step)) * -1.0];
+ }
+ for column in 0..count { let away = column as isize - half as isize;
                 let read =
                     |lane: usize| values[((middles[lane] + away * steps[lane]) as usize).min(last)];
                 self.samples[column * planes.len() + index] = Lanes::from_fn(simd, read) - middle;
@@ -153,35 +175,6 @@ impl<S: Simd> Rows<S> {
             for (&sample, weight) in samples.iter().zip(&self.weights) {
                 column.value += (sample * (weight * scale)).within(LARGEST);
             }
-        }
-    }
-
-    /// Drops the pixels of the next edge on either side: from where the grey turns back, or climbs
-    /// again after it has levelled off.
-    #[inline(always)]
-    fn stop_short(&mut self, least_turn: f32) {
-        let half = self.columns.len() / 2;
-        let columns = &mut self.columns[..];
-        let at_middle = columns[half + 1]
-            .value
-            .at_least(columns[half - 1].value * -1.0);
-        for side in [-1, 1] {
-            let (mut peak, mut lowest, mut kept) =
-                (at_middle, at_middle, splat(self.step.simd, 1.0));
-            let mut inner = half;
-            for _ in 0..half {
-                let outer = inner.wrapping_add_signed(side);
-                let rise = (columns[outer].value - columns[inner].value) * side as f32;
-                let turn = peak.at_least(0.0) * TURN_SHARE + least_turn;
-                let has_fallen = (peak - lowest).reaches(turn);
-                let climbs = has_fallen * (rise - lowest).reaches(turn) * columns[outer].weight;
-                kept = climbs.pick(0.0, kept);
-                columns[inner].weight *= kept;
-                kept = (rise + turn).reaches(0.0) * kept;
-                lowest = rise.reaches(peak).pick(rise, lowest.at_most(rise));
-                (peak, inner) = (peak.at_least(rise), outer);
-            }
-            columns[inner].weight *= kept;
         }
     }
 }

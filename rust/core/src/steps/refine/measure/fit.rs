@@ -3,11 +3,13 @@
 //! Each row has its own mean, contrast and offset, so the greys may change along the curve and the
 //! offsets have independent errors. The sixteen rows of a block share one blur.
 
+use super::crowded::{self, BAR, CLIPPED, RUN};
+use super::edge::{Edge, Stations};
 use super::guide::Guide;
+use super::neighbours::{falls_back, least_fall, stop_short};
 use super::pixels::Pixels;
-use super::rows::Rows;
-use super::series::{Series, blocks};
-use super::track::{Edge, Track};
+use super::rows::{Rows, Source};
+use super::series::blocks;
 use super::transects::Transects;
 use crate::edge_model::fit::{LEAST_BLUR, Regression, Sample};
 use crate::runtime::simd::*;
@@ -23,6 +25,10 @@ const FEWEST_FITS: f32 = 4.0;
 const WORST_MISFIT: f32 = 0.1;
 /// A misfit up to this share of the contrast counts as noise even if none shows beside the curve.
 const ROUNDING: f32 = 0.015;
+/// A row is given up if its misfit, noise apart, leaves its offset in doubt by this many pixels.
+const MOST_UNEXPLAINED: f32 = 0.4;
+/// The blur over the radius, at a bend that is tight.
+const TIGHT: f32 = 0.12;
 
 #[simd]
 pub fn along<S: Simd>(
@@ -32,18 +38,9 @@ pub fn along<S: Simd>(
     cancel: &Cancel,
 ) -> Result<Edge<S>> {
     let simd = guide.simd;
-    let blank = || Series::filled(simd, 0.0, guide.count());
-    let mut edge = Edge {
-        track: Track {
-            offset: blank(),
-            error: blank(),
-            known: blank(),
-        },
-        contrast: blank(),
-        blur: blank(),
-        misfit: blank(),
-    };
-    let mut rows = Rows::new(simd);
+    let (mut edge, mut rows) = (Edge::unknown(guide), Rows::new(simd));
+    let source = &Source { pixels, guide, transects };
+    let (mut bars, mut clipped) = (Vec::new(), Vec::new());
     // In noise, the fit starts each time from offsets that are mostly the block's mean.
     let freedom = 1.0 / (1.0 + (transects.noise / 0.25).powi(2));
     let reach = |blur: f32| 2.5 * blur + 1.5 + (3.0 * transects.noise).min(2.0);
@@ -51,11 +48,15 @@ pub fn along<S: Simd>(
     for start in blocks(guide.count()) {
         cancel.check()?;
         let (mut offset, mut read) = (zeros(simd), 0.0);
-        let mut iterations = 0;
+        let (mut iterations, mut is_crowded, mut is_clipped) = (0, false, false);
         let step = loop {
             if reach(blur) > 1.25 * read {
                 read = reach(blur);
-                rows.read(pixels, guide, transects, start, read);
+                rows.read(source, start, read);
+ let last = rows.columns.len() - 1;
+ is_crowded = falls_back(&rows.columns, least_fall(&rows.columns, transects.noise)).reduce_sum() > 1.0;
+ is_clipped = (rows.is_clipped(0) - rows.is_clipped(last)).abs().reduce_sum() > LANES as f32 / 2.0;
+ stop_short(&mut rows.columns, transects.noise);
             }
             let step = RowFit::fit(
                 &rows.columns,
@@ -82,17 +83,23 @@ pub fn along<S: Simd>(
         let fits = step.fits * if blur < MOST_BLUR { 1.0 } else { 0.0 };
         let noise = (2.0 * transects.noise).max(ROUNDING * mean(step.contrast, fits));
         let variance = step.variance.min(noise * noise).max(1e-12) + transects.unseen.powi(2);
-        // Stations that are closer than the rows share them.
-        let share = (rows.step * guide.spacing.block(start)).at_most(1.0);
-        let error = (variance / (step.information * share)).sqrt();
-        edge.track.offset.set(start, fits.pick(step.offset, 0.0));
-        edge.track
-            .error
-            .set(start, fits.pick(error.at_most(4.0), 1.0));
-        edge.track.known.set(start, fits);
-        edge.contrast.set(start, fits.pick(step.contrast, 0.0));
-        edge.blur.set(start, fits * blur);
-        edge.misfit.set(start, fits * (step.variance / variance));
+        let per_variance = 1.0 / (step.information * rows.share(guide, start));
+        let misfit = (step.variance - variance).max(0.0);
+        let found = Stations {
+            known: fits * splat(simd, crate::kn!("MOST_UNEXPLAINED", MOST_UNEXPLAINED).powi(2)).reaches(per_variance * misfit),
+            offset: step.offset,
+            error: (per_variance * (variance + misfit)).sqrt(),
+            contrast: step.contrast,
+            blur,
+        };
+        edge.set(start, &found);
+        // A tight bend skews the profile much as clipping does.
+        if is_clipped && guide.bend(start, 4).abs().reduce_sum() * blur < TIGHT * LANES as f32 {
+            clipped.push((start, blur.min(4.0)));
+        }
+        if is_crowded {
+            bars.push((start, blur.min(3.0)));
+        }
         blur = blur.clamp(
             0.5,
             if fits.reduce_sum() < FEWEST_FITS {
@@ -102,7 +109,21 @@ pub fn along<S: Simd>(
             },
         );
     }
+    for run in runs(&bars) {
+        cancel.check()?;
+        crowded::refit::<S, BAR>(source, &mut rows, run, &mut edge);
+    }
+    clipped.retain(|block| bars.binary_search_by_key(&block.0, |bar| bar.0).is_err());
+    for run in runs(&clipped) {
+        cancel.check()?;
+        crowded::refit::<S, CLIPPED>(source, &mut rows, run, &mut edge);
+    }
     Ok(edge)
+}
+
+/// In parts of about equal length.
+fn runs<T>(blocks: &[T]) -> impl Iterator<Item = &[T]> {
+    blocks.chunks(blocks.len().div_ceil(blocks.len().div_ceil(RUN).max(1)).max(1))
 }
 
 #[inline(always)]
@@ -165,7 +186,7 @@ impl<S: Simd> RowFit<S> {
 
         let least = contrast * contrast * (1e-7 * LANES as f32);
         let residual = step.residual.at_least(least);
-        let allowed = contrast * contrast * WORST_MISFIT.powi(2) + 6.0 * noise * noise;
+        let allowed = contrast * contrast * crate::kn!("WORST_MISFIT", WORST_MISFIT).powi(2) + 6.0 * noise * noise;
         let fits = usable
             * (allowed * (count - 3.0)).reaches(residual)
             * splat(simd, furthest).reaches(new_offset.abs());
