@@ -78,7 +78,9 @@ def reprojection_error(corners: list[np.ndarray], shape: tuple[int, ...]) -> flo
     """With the board's own points solved for too, since no print is exact."""
     board = np.float32([[x, y, 0] for y in range(BOARD[1]) for x in range(BOARD[0])])
     seen = [np.float32(each) for each in corners]
-    return cv2.calibrateCameraRO([board] * len(seen), seen, shape[::-1], BOARD[0] - 1, None, None)[0]
+    return cv2.calibrateCameraRO([board] * len(seen), seen, shape[::-1], BOARD[0] - 1, None, None)[
+        0
+    ]
 
 
 def chessboards(folder: Path) -> None:
@@ -86,7 +88,10 @@ def chessboards(folder: Path) -> None:
     for camera in "left", "right":
         images = [cv2.imread(str(path), 0) for path in sorted(folder.glob(f"{camera}??.jpg"))]
         seeds = [cv2.findChessboardCorners(image, BOARD)[1].reshape(-1, 2) for image in images]
-        peer = [list(map(corner_sub_pix, images, seeds, [half] * len(seeds))) for half in (5, 7)]
+        peer = [
+            list(map(corner_sub_pix, images, seeds, [half] * len(seeds), strict=True))
+            for half in (5, 7)
+        ]
         ours = [sl.corners(image, near).xy for image, near in zip(images, seeds, strict=True)]
         missed = int(np.isnan(ours).any(axis=2).sum())
         errors = (
@@ -120,7 +125,9 @@ def speed(images: list[np.ndarray]) -> None:
     under = sl.EdgelContours(noise="independent")
     detectors = sl.Segments(), sl.Circles(), sl.Ellipses(), sl.Corners()
     header("Time over", *(f"`{type(each).__name__}`" for each in detectors))
-    times = np.array([[seconds(d, u) for d in (under, sl.EdgelContours(), *detectors)] for u in images])
+    times = np.array(
+        [[seconds(d, u) for d in (under, sl.EdgelContours(), *detectors)] for u in images]
+    )
     for column, name in enumerate(('`EdgelContours(noise="independent")`', "`EdgelContours()`")):
         row(name, *np.exp(np.log(times[:, 2:] / times[:, [column]]).mean(axis=0)).round(2))
 
@@ -136,7 +143,9 @@ if __name__ == "__main__":
     if given.lines:
         compare(given.lines, segment_scores, segments=our_segments, EDLines=edlines, LSD=lsd)
     if given.ellipses:
-        compare(given.ellipses, ellipse_scores, ellipses=our_ellipses, EdgeDrawing=edge_drawing_ellipses)
+        compare(
+            given.ellipses, ellipse_scores, ellipses=our_ellipses, EdgeDrawing=edge_drawing_ellipses
+        )
     folders = filter(None, (given.lines, given.ellipses))
     if images := [grey(image) for folder in folders for image, _ in labelled(folder)[::7]]:
         speed(images)

@@ -124,7 +124,6 @@ def test_objects_a_narrow_gap_apart_stay_apart_and_keep_their_size():
     assert errors_across_narrow_gaps(sl.Outlines) == pytest.approx([0] * 25, abs=0.4)
 
 
-@pytest.mark.xfail(strict=True, reason="a row that the next edge cuts short fits too far in")
 def test_refine_does_not_widen_a_narrow_gap():
     before, after = map(errors_across_narrow_gaps, (sl.SteepLines, sl.Outlines))
     assert after.mean() < before.mean() + 0.02

@@ -249,18 +249,81 @@ def test_no_frame_is_missed_in_heavy_noise(family):
     assert all(len(FAMILIES[family](u)) for u in frames(Disc(CENTRE, 40, blur=0.8), 20, 24))
 
 
-@pytest.mark.parametrize(
-    ("family", "noise", "kept"),
-    [
-        (0, 5, 0.6),
-        (1, 5, 0.6),
-        (0, 20, 0.15),
-        failing(1, 20, 0.15, reason="in heavy noise, edgels and Refine smooth fine teeth away"),
-    ],
-)
+@pytest.mark.parametrize("family", [0, 1])
+@pytest.mark.parametrize(("noise", "kept"), [(5, 0.6), (20, 0.15)])
 def test_fine_teeth_survive_noise(family, noise, kept):
     """Blur leaves 0.73 of their height, and a plain circle would leave none."""
     pairs = detected(FAMILIES[family], frames(Polygon(gear(40, 1), blur=0.8), noise, 12), noise)
     points = np.concatenate([after.points for _, after in pairs]) - CENTRE
     wave = np.sin(40 * np.arctan2(*points.T[::-1]))
     assert 2 * np.mean(wave * (np.hypot(*points.T) - 40)) > kept
+
+
+def bar(width, angle, noise):
+    """The image, and a function that gives the width of some curves' points."""
+    way = np.exp(1j * angle)
+    ends = CENTRE @ [1, 1j] + way * (
+        np.array([-50, 50, 50, -50]) + 0.5j * width * np.array([-1, -1, 1, 1])
+    )
+    shape = Polygon(np.c_[ends.real, ends.imag], contrast=100 if angle < 1 else -100)
+
+    def sides(curves):
+        places = (curves.points - CENTRE) @ [1, 1j] / way
+        along = abs(places.real) < 40
+        return 2 * abs(places.imag[along]).mean(), rms(curves.position_error[along])
+
+    return Scene((128, 128), [shape], 120, noise).render(0).round(), sides
+
+
+@pytest.mark.parametrize("noise", [0, 2])
+@pytest.mark.parametrize("angle", [0, 0.5, 1.2])
+@pytest.mark.parametrize("width", [1, 2, 3, 4, 5])
+def test_a_bar_is_read_to_a_tenth_or_its_error_admits_the_bias(width, angle, noise):
+    image, sides = bar(width, angle, noise)
+    read, error = sides((sl.EdgelContours() >> REFINE)(image))
+    if width >= 3:
+        assert read == pytest.approx(width, abs=0.1)
+        assert error < 0.05
+    else:
+        assert abs(read - width) / 2 < 1.5 * error
+
+
+@pytest.mark.parametrize("is_dark", [False, True])
+@pytest.mark.parametrize(
+    ("blur", "contrast", "noise"),
+    [(1, 215, 0), (1, 300, 2), (1, 600, 0), (1.5, 400, 2), (2, 600, 0)],
+)
+def test_clipped_pixels_are_bounds(blur, contrast, noise, is_dark):
+    disc = Disc(CENTRE, 30, contrast=contrast, blur=blur)
+    image = Scene((128, 128), [disc], 40, noise).render(0).round().clip(0, 255)
+    found = sl.outlines(255 - image if is_dark else image)
+    assert 2 * radii(found).mean() == pytest.approx(60, abs=0.1)
+    assert found.contrast.mean() == pytest.approx(contrast, rel=0.15)
+
+
+def test_a_search_finds_the_edge_that_a_drawn_shape_misses():
+    centre = np.add(CENTRE, (5, -3))
+    (image,) = frames(Disc(centre, 37), 5, 1)
+    assert np.hypot(*(REFINE(circle(42), image).points - centre).T).max() > 45
+    for nominal in circle(42), circle(42, 16):
+        found = sl.Refine(search=12)(nominal, image)
+        assert len(found.points) == len(nominal.points)
+        assert np.hypot(*(found.points - centre).T) == pytest.approx(37, abs=0.06)
+        assert found.fit("circle").radius_error < 0.02
+    near = sl.Refine(search=4)(circle(42), image)
+    is_moved = (near.points != circle(42).points).any(axis=1)
+    assert 0.2 < is_moved.mean() < 0.6
+    assert np.hypot(*(near.points - circle(42).points).T).max() <= 4
+    np.testing.assert_array_equal(is_moved, near.position_error > 0)
+
+
+def test_two_drawn_points_are_a_caliper():
+    (image,) = frames(Line(CENTRE, 0.1), 5, 1)
+    found = sl.Refine(search=10)(from_lines([[(20, 55), (110, 75)]]), image)
+    assert abs((found.points - CENTRE) @ [-np.sin(0.1), np.cos(0.1)]).max() < 0.06
+
+
+@pytest.mark.parametrize("search", [0, -1, np.nan, 1e4, "far"])
+def test_a_bad_search_is_refused(search):
+    with pytest.raises((ValueError, TypeError), match="search"):
+        sl.Refine(search=search)

@@ -124,7 +124,8 @@ def parser() -> argparse.ArgumentParser:
         "-d",
         "--detector",
         choices=DETECTORS,
-        help=f"default: {DEFAULT}, or outlines with --close, --fill, --polarity, an area or a round --fit",
+        help=f"default: {DEFAULT}, or outlines with --close, --fill, --polarity, an area "
+        "or a round --fit",
     )
     add("--fit", choices=KINDS, help="write this shape, fitted to each curve, with its errors")
     add("--eps", type=float, default=1.0, help="false alarms allowed per image (default: 1)")

@@ -77,7 +77,9 @@ class Recipe:
         # With the pixels at hand, the file is decoded only once.
         curves = curves._reframed(_backdrop=Original.of(seen)._replace(image=seen._detached()))
         is_scaled_by_file = self.pixel_size is None
-        return Result(curves, image, self._is_asked_for(curves), self.fill, is_scaled_by_file, shapes)
+        return Result(
+            curves, image, self._is_asked_for(curves), self.fill, is_scaled_by_file, shapes
+        )
 
     def _channel_of(self, image: Image) -> Image:
         if (key := self.channel) is None:

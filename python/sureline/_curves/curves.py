@@ -12,7 +12,14 @@ from sureline._arrays import Array, concatenated_ranges, offsets_of
 from sureline._checks import image_shape
 from sureline._curves.affine import Origin, mapped_points, stretch_across
 from sureline._curves.base import CurveArrays
-from sureline._curves.columns import ESTIMATES, PER_CURVE, PER_POINT, checked, checked_built_in, checked_custom
+from sureline._curves.columns import (
+    ESTIMATES,
+    PER_CURVE,
+    PER_POINT,
+    checked,
+    checked_built_in,
+    checked_custom,
+)
 from sureline._curves.concatenate import concatenated
 from sureline._curves.curve import Curve
 from sureline._curves.export import csv, geo, imagej, napari, npz, plot, png, svg
@@ -20,7 +27,6 @@ from sureline._curves.labels import to_labels, traced
 from sureline._curves.shapes.fit import fit
 from sureline._curves.table import table
 from sureline._io.atomic import PathLike
-
 
 _SCALARS = (*PER_CURVE, "length", "area", "signed_area", "polarity", "depth", "hole_of")
 _WIDTHS = {"blur", "position_error", "_sample_error", "_shared_error"}

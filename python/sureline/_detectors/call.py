@@ -15,7 +15,6 @@ from sureline._io.pixels import ChannelAxis
 from sureline._io.window import Window, windowed
 from sureline._steps.step import checked_result
 
-
 type Findings = Curves | ShapeSet
 
 

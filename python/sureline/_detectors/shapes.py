@@ -76,7 +76,9 @@ class Corners(ShapeDetector[CornerSet]):
         super().__post_init__()
         if self.near is not None:
             seeds = np.asarray(self.near, np.float64)
-            if seeds.size and (seeds.shape[-1:] != (2,) or seeds.size > 2 * max(seeds.shape[:-1], default=1)):
+            if seeds.size and (
+                seeds.shape[-1:] != (2,) or seeds.size > 2 * max(seeds.shape[:-1], default=1)
+            ):
                 raise ValueError(f"near must be points (x, y) of shape (n, 2), not {seeds.shape}")
             vars(self).update(near=tuple(map(tuple, seeds.reshape(-1, 2).tolist())))
 

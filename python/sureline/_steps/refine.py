@@ -29,7 +29,9 @@ class Refine(Step):
     def __post_init__(self) -> None:
         if self.search is not None:
             if (search := positive_number("search", self.search)) > _core.MAX_SEARCH:
-                raise ValueError(f"search must be at most {_core.MAX_SEARCH:g} pixels, not {search}")
+                raise ValueError(
+                    f"search must be at most {_core.MAX_SEARCH:g} pixels, not {search}"
+                )
             vars(self).update(search=search)
 
     def apply(self, curves: Curves, image: Image) -> Curves:

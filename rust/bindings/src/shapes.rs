@@ -20,10 +20,35 @@ fn to_arrays<const P: usize>(py: Python<'_>, found: Vec<Found<P>>) -> PyResult<B
     let parameters = found.iter().map(|each| each.parameters).collect();
     arrays.set_item("parameters", rows_to_array(py, parameters)?)?;
     let covariance = found.iter().flat_map(|each| each.covariance).collect();
-    arrays.set_item("covariance", rows_to_array(py, covariance)?.reshape([found.len(), P, P])?)?;
-    for (column, name) in ["share", "coverage", "residual", "form_error", "log10_nfa", "polarity"].into_iter().enumerate() {
-        let value = |f: &Found<P>| [f.share, f.coverage, f.residual, f.form_error, f.log10_nfa, f.polarity][column];
-        arrays.set_item(name, found.iter().map(value).collect::<Vec<_>>().into_pyarray(py))?;
+    arrays.set_item(
+        "covariance",
+        rows_to_array(py, covariance)?.reshape([found.len(), P, P])?,
+    )?;
+    for (column, name) in [
+        "share",
+        "coverage",
+        "residual",
+        "form_error",
+        "log10_nfa",
+        "polarity",
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let value = |f: &Found<P>| {
+            [
+                f.share,
+                f.coverage,
+                f.residual,
+                f.form_error,
+                f.log10_nfa,
+                f.polarity,
+            ][column]
+        };
+        arrays.set_item(
+            name,
+            found.iter().map(value).collect::<Vec<_>>().into_pyarray(py),
+        )?;
     }
     Ok(arrays)
 }
@@ -33,9 +58,23 @@ fn unknown(kind: &str) -> PyErr {
 }
 
 #[pyfunction]
-fn fit_shapes<'py>(py: Python<'py>, curves: Geometry<'py>, kind: &str, errors: [PyReadonlyArray1<'py, f64>; 3], pixel: f64) -> PyResult<Bound<'py, PyDict>> {
-    let errors = [row_major(&errors[0])?, row_major(&errors[1])?, row_major(&errors[2])?];
-    let given = Given { curves: curves.polylines()?, errors, pixel };
+fn fit_shapes<'py>(
+    py: Python<'py>,
+    curves: Geometry<'py>,
+    kind: &str,
+    errors: [PyReadonlyArray1<'py, f64>; 3],
+    pixel: f64,
+) -> PyResult<Bound<'py, PyDict>> {
+    let errors = [
+        row_major(&errors[0])?,
+        row_major(&errors[1])?,
+        row_major(&errors[2])?,
+    ];
+    let given = Given {
+        curves: curves.polylines()?,
+        errors,
+        pixel,
+    };
     match kind {
         "line" => to_arrays(py, run(py, |cancel| given.lines(cancel))?),
         "circle" => to_arrays(py, run(py, |cancel| given.rims::<Circle, 3>(cancel))?),
@@ -45,30 +84,81 @@ fn fit_shapes<'py>(py: Python<'py>, curves: Geometry<'py>, kind: &str, errors: [
 }
 
 /// Runs `find` on an image's contours. A bound below 1 only cuts the result, so it changes no shape.
-fn on_edges<T: Send>(py: Python<'_>, image: &Image<'_>, scales: &[usize], eps: f64, find: impl FnOnce(&Edges) -> Result<T> + Send) -> PyResult<T> {
+fn on_edges<T: Send>(
+    py: Python<'_>,
+    image: &Image<'_>,
+    scales: &[usize],
+    eps: f64,
+    find: impl FnOnce(&Edges) -> Result<T> + Send,
+) -> PyResult<T> {
     let image = image.borrowed()?;
     run(py, |cancel| {
-        let contours = edgels::contours(image, scales, Space::Plane, eps.max(1.0), Null::Independent, cancel)?;
+        let contours = edgels::contours(
+            image,
+            scales,
+            Space::Plane,
+            eps.max(1.0),
+            Null::Independent,
+            cancel,
+        )?;
         find(&Edges::new(image, &contours, cancel)?)
     })
 }
 
 #[pyfunction]
-fn find_shapes<'py>(py: Python<'py>, image: Image<'py>, kind: &str, scales: Vec<usize>, eps: f64, is_independent: bool) -> PyResult<Bound<'py, PyDict>> {
+fn find_shapes<'py>(
+    py: Python<'py>,
+    image: Image<'py>,
+    kind: &str,
+    scales: Vec<usize>,
+    eps: f64,
+    is_independent: bool,
+) -> PyResult<Bound<'py, PyDict>> {
     let (image, scales, null) = (&image, &scales[..], null(is_independent));
     match kind {
-        "line" => to_arrays(py, on_edges(py, image, scales, eps, |edges| shapes::segments(edges, eps, null))?),
-        "circle" => to_arrays(py, on_edges(py, image, scales, eps, |edges| shapes::rims::<Circle, 3>(edges, eps, null))?),
-        "ellipse" => to_arrays(py, on_edges(py, image, scales, eps, |edges| shapes::rims::<Ellipse, 5>(edges, eps, null))?),
+        "line" => to_arrays(
+            py,
+            on_edges(py, image, scales, eps, |edges| {
+                shapes::segments(edges, eps, null)
+            })?,
+        ),
+        "circle" => to_arrays(
+            py,
+            on_edges(py, image, scales, eps, |edges| {
+                shapes::rims::<Circle, 3>(edges, eps, null)
+            })?,
+        ),
+        "ellipse" => to_arrays(
+            py,
+            on_edges(py, image, scales, eps, |edges| {
+                shapes::rims::<Ellipse, 5>(edges, eps, null)
+            })?,
+        ),
         _ => Err(unknown(kind)),
     }
 }
 
 #[pyfunction]
-fn find_corners<'py>(py: Python<'py>, image: Image<'py>, seeds: Option<PyReadonlyArray2<'py, f64>>, scales: Vec<usize>, eps: f64, is_independent: bool) -> PyResult<Bound<'py, PyDict>> {
-    let seeds = seeds.as_ref().map(row_major).transpose()?.map(|flat| flat.as_chunks().0);
-    let corners = on_edges(py, &image, &scales, eps, |edges| shapes::corners(edges, seeds, eps, null(is_independent)))?;
-    let (found, directions) = corners.into_iter().map(|corner| (corner.found, corner.directions)).unzip();
+fn find_corners<'py>(
+    py: Python<'py>,
+    image: Image<'py>,
+    seeds: Option<PyReadonlyArray2<'py, f64>>,
+    scales: Vec<usize>,
+    eps: f64,
+    is_independent: bool,
+) -> PyResult<Bound<'py, PyDict>> {
+    let seeds = seeds
+        .as_ref()
+        .map(row_major)
+        .transpose()?
+        .map(|flat| flat.as_chunks().0);
+    let corners = on_edges(py, &image, &scales, eps, |edges| {
+        shapes::corners(edges, seeds, eps, null(is_independent))
+    })?;
+    let (found, directions) = corners
+        .into_iter()
+        .map(|corner| (corner.found, corner.directions))
+        .unzip();
     let arrays = to_arrays(py, found)?;
     arrays.set_item("directions", rows_to_array(py, directions)?)?;
     Ok(arrays)

@@ -78,13 +78,23 @@ fn close_along_boundary<'py>(
 }
 
 #[pyfunction]
-fn refine<'py>(py: Python<'py>, curves: Geometry<'py>, image: Image<'py>, search: Option<f64>,
+fn refine<'py>(
+    py: Python<'py>,
+    curves: Geometry<'py>,
+    image: Image<'py>,
+    search: Option<f64>,
 ) -> PyResult<Bound<'py, PyDict>> {
     let (polylines, image) = (curves.polylines()?, image.borrowed()?);
     let refined = run(py, |cancel| steps::refine(image, polylines, search, cancel))?;
     let arrays = PyDict::new(py);
     arrays.set_item("points", points_to_array(py, refined.points)?)?;
-    let names = ["contrast", "blur", "position_error", "_sample_error", "_shared_error"];
+    let names = [
+        "contrast",
+        "blur",
+        "position_error",
+        "_sample_error",
+        "_shared_error",
+    ];
     for (name, values) in names.into_iter().zip(refined.estimates) {
         arrays.set_item(name, values.into_pyarray(py))?;
     }
@@ -128,7 +138,7 @@ fn salience_terms<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
- module.add("MAX_SEARCH", steps::MAX_SEARCH)?;
+    module.add("MAX_SEARCH", steps::MAX_SEARCH)?;
     module.add_function(wrap_pyfunction!(mean_responses, module)?)?;
     module.add_function(wrap_pyfunction!(salience_terms, module)?)?;
     module.add_function(wrap_pyfunction!(refine, module)?)?;

@@ -23,4 +23,3 @@ macro_rules! ensure {
         }
     };
 }
-#[macro_export] macro_rules! kn { ($n:literal, $v:expr) => {{ static V: std::sync::LazyLock<Option<f64>> = std::sync::LazyLock::new(|| std::env::var($n).ok().map(|t| t.parse().unwrap())); let mut v = $v; if let Some(x) = *V { v = x as _; } v }} }

@@ -110,7 +110,7 @@ class ShapeSet(ABC):
 
     def _stretches(self, matrix: Floats) -> dict[str, Array]:
         """The columns other than the parameters that a map changes."""
-        middle = self._parameters.reshape(*self._parameters.shape[:-1], -1)[..., :2]
+        middle = self._parameters[..., :2]
         scale = np.sqrt(np.abs(np.linalg.det(np.nan_to_num(jacobian(middle, matrix)))))
         return {"residual": self.residual * scale, "form_error": self.form_error * scale}
 
@@ -163,7 +163,10 @@ class ShapeSet(ABC):
             "log10_nfa": rows.log10_nfa[kept],
         }
         earlier = {} if affine is None else {"points": mapped_points(points, np.linalg.inv(affine))}
-        frame = self._frame._frame() | {"_custom": dict.fromkeys(custom, False), "_earlier": earlier}
+        frame = self._frame._frame() | {
+            "_custom": dict.fromkeys(custom, False),
+            "_earlier": earlier,
+        }
         return self._frame._of(columns | custom, **frame)
 
     def plot(self, ax: _Axes | None = None, **options: Any) -> _Axes:
@@ -235,7 +238,9 @@ def projected(points: Floats, matrix: Floats) -> Floats:
 def jacobian(points: Floats, matrix: Floats) -> Floats:
     """The homography's derivative at each point: `(..., 2, 2)`."""
     weights = np.asarray(points @ matrix[2, :2] + matrix[2, 2])[..., None, None]
-    return np.asarray((matrix[:2, :2] - projected(points, matrix)[..., None] * matrix[2, :2]) / weights)
+    return np.asarray(
+        (matrix[:2, :2] - projected(points, matrix)[..., None] * matrix[2, :2]) / weights
+    )
 
 
 def with_errors(**estimates: tuple[Floats, Floats]) -> dict[str, Array]:

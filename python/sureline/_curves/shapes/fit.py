@@ -24,7 +24,7 @@ def fit(curves: CurveArrays, kind: Literal["ellipse"]) -> EllipseSet: ...
 @overload
 def fit(curves: CurveArrays, kind: str) -> ShapeSet: ...
 def fit(curves: CurveArrays, kind: str) -> ShapeSet:
-    """Fit a `"line"`, `"circle"` or `"ellipse"` to each curve, ignoring burrs and covered stretches.
+    """Fit a `"line"`, `"circle"` or `"ellipse"` to each curve, ignoring burrs and covers.
 
     The fit minimises distances, in the curves' own coordinates. Row `i` of the result belongs to
     curve `i`, and is NaN if its points are too few or do not settle the shape. After `Refine`, the

@@ -4,6 +4,8 @@ The two sets are paired row by row, and a set of one shape goes with every row o
 errors are taken to be independent.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -95,11 +97,7 @@ def intersect(a: ShapeSet, b: ShapeSet) -> CornerSet:
         turns = np.stack(np.broadcast_arrays(a.orientation, b.orientation), axis=-1)
         return _corners(Estimate(xy, covariance), np.concatenate([turns, turns + np.pi], -1), frame)
     if isinstance(a, SegmentSet) and isinstance(b, RimSet):
-        matrix_of = b._matrix
-
-        def meet(first: Floats, second: Floats) -> Floats:
-            return _of_line_and_rim(first, second[..., :2], matrix_of(second))
-
+        meet: Callable[..., Floats] = partial(_of_line_and_rim, b._matrix)
     elif isinstance(a, CircleSet) and isinstance(b, CircleSet):
         meet = _of_circles
     else:
@@ -120,8 +118,9 @@ def _of_lines(a: Floats, b: Floats) -> Floats:
     return np.asarray(a[..., :2] + along[..., None] * u)
 
 
-def _of_line_and_rim(line: Floats, centre: Floats, matrix: Floats) -> Floats:
+def _of_line_and_rim(matrix_of: Callable[[Floats], Floats], line: Floats, rim: Floats) -> Floats:
     """The adjugate of its matrix maps the rim to a circle, whose radius is the determinant."""
+    centre, matrix = rim[..., :2], matrix_of(rim)
     adjugate = matrix[..., ::-1, ::-1] * [[1, -1], [-1, 1]]
     radius, way = _cross(matrix[..., 0], matrix[..., 1]), _direction(line)
     start, step = np.matvec(adjugate, line[..., :2] - centre), np.matvec(adjugate, way)
@@ -160,14 +159,13 @@ def _shared_frame(a: object, b: object) -> CurveArrays:
     if not sets:
         raise TypeError("a gauge needs shapes: segments, circles, ellipses or corners")
     first, last = sets[0], sets[-1]
-    if first.unit != last.unit or not np.array_equal(
-        *(np.eye(3) if each.affine is None else each.affine for each in (first, last))
-    ):
+    maps = [np.eye(3) if each.affine is None else each.affine for each in (first, last)]
+    if first.unit != last.unit or (maps[0] != maps[1]).any():
         raise ValueError("the shapes are in different coordinates: transform them alike")
     counts = [len(np.atleast_2d(_estimate(each).values)) for each in (a, b)]
     if counts[0] != counts[1] and 1 not in counts:
         raise ValueError(
-            f"cannot pair {counts[0]} shapes with {counts[1]}: give as many of each, or one of either"
+            f"cannot pair {counts[0]} shapes with {counts[1]}: give as many of each, or just one"
         )
     return first._frame
 

@@ -136,7 +136,9 @@ class EllipseSet(RimSet):
         xx, xy, yy = square[..., 0, 0], square[..., 0, 1], square[..., 1, 1]
         root = np.sqrt(xx * yy - xy * xy)
         entries = np.stack([xx + root, xy, yy + root], axis=-1)
-        return np.concatenate([centre + shift, entries / np.sqrt(xx + yy + 2 * root)[..., None]], -1)
+        return np.concatenate(
+            [centre + shift, entries / np.sqrt(xx + yy + 2 * root)[..., None]], -1
+        )
 
 
 def _semi_axes(parameters: Floats) -> Floats:

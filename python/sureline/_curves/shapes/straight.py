@@ -96,7 +96,9 @@ class CornerSet(ShapeSet):
         return np.stack([np.cos(self.directions), np.sin(self.directions)], axis=-1)
 
     def _stretches(self, matrix: Floats) -> dict[str, Array]:
-        x, y = np.moveaxis(np.matvec(jacobian(self.xy, matrix)[..., None, :, :], self._rays()), -1, 0)
+        x, y = np.moveaxis(
+            np.matvec(jacobian(self.xy, matrix)[..., None, :, :], self._rays()), -1, 0
+        )
         return super()._stretches(matrix) | {"directions": np.sort(np.arctan2(y, x), axis=-1)}
 
     def _traces(self) -> Floats:

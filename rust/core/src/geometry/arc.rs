@@ -97,7 +97,11 @@ impl Scatter {
 
     pub fn line(&self) -> Arc {
         let ([xx, xy, yy, ..], least) = (self.sums, self.line_misfit());
-        let normal = if xx > yy { [xy, least - xx] } else { [least - yy, xy] };
+        let normal = if xx > yy {
+            [xy, least - xx]
+        } else {
+            [least - yy, xy]
+        };
         Arc::scaled(self.mean, 0.0, normal, 0.0)
     }
 
@@ -131,7 +135,12 @@ impl Arc {
     /// So that |∇P| = 1 all along it.
     fn scaled(origin: Point, a: f64, linear: Point, d: f64) -> Self {
         let scale = (dot(linear, linear) - 4.0 * a * d).sqrt().recip();
-        Self { origin, a: a * scale, linear: linear.map(|part| part * scale), d: d * scale }
+        Self {
+            origin,
+            a: a * scale,
+            linear: linear.map(|part| part * scale),
+            d: d * scale,
+        }
     }
 
     pub fn is_line(&self) -> bool {
@@ -160,7 +169,10 @@ impl Arc {
         let away = difference(point, self.origin);
         let gradient = [0, 1].map(|axis| 2.0 * self.a * away[axis] + self.linear[axis]);
         let norm = dot(gradient, gradient).sqrt();
-        (2.0 * self.gap(point) / (1.0 + norm), gradient.map(|part| part / norm))
+        (
+            2.0 * self.gap(point) / (1.0 + norm),
+            gradient.map(|part| part / norm),
+        )
     }
 
     /// Its point that is nearest to another.
@@ -173,13 +185,23 @@ impl Arc {
     pub fn facing(self, point: Point, normal: Point) -> Self {
         let sign = dot(self.locate(point).1, normal).signum();
         let linear = self.linear.map(|part| sign * part);
-        Self { a: sign * self.a, linear, d: sign * self.d, ..self }
+        Self {
+            a: sign * self.a,
+            linear,
+            d: sign * self.d,
+            ..self
+        }
     }
 
     /// The parallel arc that lies `by` further from the centre.
     pub fn widened(self, by: f64) -> Self {
         let by = by * self.a.signum();
-        Self::scaled(self.origin, self.a, self.linear, self.d - by * (1.0 + self.a * by))
+        Self::scaled(
+            self.origin,
+            self.a,
+            self.linear,
+            self.d - by * (1.0 + self.a * by),
+        )
     }
 
     /// Where it meets another near `start`, by Newton's method; and the cosine between their normals.
@@ -202,9 +224,15 @@ mod tests {
 
     fn rim(radius: f64, turn: f64, random: &mut fastrand::Rng) -> Vec<Weighted> {
         let point = |k: i32| {
-            let (angle, radius) = (1.0 + turn * f64::from(k) / 60.0, radius + 0.02 * (random.f64() - 0.5));
+            let (angle, radius) = (
+                1.0 + turn * f64::from(k) / 60.0,
+                radius + 0.02 * (random.f64() - 0.5),
+            );
             let at = [9000.0 + radius * angle.cos(), -400.0 + radius * angle.sin()];
-            Weighted { at, weight: 1.0 + random.f64() }
+            Weighted {
+                at,
+                weight: 1.0 + random.f64(),
+            }
         };
         (0..60).map(point).collect()
     }
@@ -214,10 +242,17 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(0);
         for (radius, turn) in [(3.0, 6.2), (40.0, 2.0), (500.0, 0.5)] {
             let points = rim(radius, turn, &mut random);
-            let [first, rest] = [&points[..17], &points[17..]].map(|part| Scatter::of(part.iter().copied()));
+            let [first, rest] =
+                [&points[..17], &points[17..]].map(|part| Scatter::of(part.iter().copied()));
             let scatter = first.merged(&rest);
-            for (arc, misfit) in [(scatter.circle(), scatter.circle_misfit()), (scatter.line(), scatter.line_misfit())] {
-                let sum: f64 = points.iter().map(|p| p.weight * arc.locate(p.at).0.powi(2)).sum();
+            for (arc, misfit) in [
+                (scatter.circle(), scatter.circle_misfit()),
+                (scatter.line(), scatter.line_misfit()),
+            ] {
+                let sum: f64 = points
+                    .iter()
+                    .map(|p| p.weight * arc.locate(p.at).0.powi(2))
+                    .sum();
                 assert!((sum / misfit - 1.0).abs() < 0.01, "{sum} {misfit}");
             }
             let circle = scatter.circle();

@@ -39,36 +39,67 @@ pub struct Reach {
 
 impl<M: Model<N>, const N: usize> Fit<M, N> {
     /// `None` if the samples do not settle the shape.
-    pub fn new(mut shape: M, samples: &[EdgeSample], Reach { first, least }: Reach) -> Option<Self> {
-        let (mut located, mut sizes) = (Vec::with_capacity(samples.len()), Vec::with_capacity(samples.len()));
+    pub fn new(
+        mut shape: M,
+        samples: &[EdgeSample],
+        Reach { first, least }: Reach,
+    ) -> Option<Self> {
+        let (mut located, mut sizes) = (
+            Vec::with_capacity(samples.len()),
+            Vec::with_capacity(samples.len()),
+        );
         let (mut reach, mut is_used) = (first, vec![false; samples.len()]);
         for iteration in 1..=MOST_ITERATIONS {
             located.clear();
             located.extend(samples.iter().map(|sample| shape.locate(sample.at)));
             sizes.clear();
-            sizes.extend(located.iter().map(|place| place.gap.abs()).filter(|&size| size <= reach));
+            sizes.extend(
+                located
+                    .iter()
+                    .map(|place| place.gap.abs())
+                    .filter(|&size| size <= reach),
+            );
             let count = sizes.len();
-            let next = (crate::kn!("MEDIANS", MEDIANS) * quantile(&mut sizes, 0.5)).max(least);
-            reach = if iteration == 1 || count < 3 * N { reach } else { next };
+            let next = (MEDIANS * quantile(&mut sizes, 0.5)).max(least);
+            reach = if iteration == 1 || count < 3 * N {
+                reach
+            } else {
+                next
+            };
             let mut changes = 0;
             for (is_used, place) in is_used.iter_mut().zip(&located) {
                 changes += usize::from(*is_used != (place.gap.abs() <= reach));
                 *is_used = place.gap.abs() <= reach;
             }
-            let used = || samples.iter().zip(&located).zip(&is_used).filter(|pair| *pair.1).map(|pair| pair.0);
+            let used = || {
+                samples
+                    .iter()
+                    .zip(&located)
+                    .zip(&is_used)
+                    .filter(|pair| *pair.1)
+                    .map(|pair| pair.0)
+            };
 
             // What the samples' own errors do not explain, such as roughness, is added to each.
             let variance = |sample: &EdgeSample| sample.error * sample.error + 1e-4 * least * least;
             let (mut count, mut precision, mut chi_square) = (0, 0.0, 0.0);
             for (sample, place) in used() {
                 let weight = variance(sample).recip();
-                (count, precision, chi_square) = (count + 1, precision + weight, chi_square + weight * place.gap * place.gap);
+                (count, precision, chi_square) = (
+                    count + 1,
+                    precision + weight,
+                    chi_square + weight * place.gap * place.gap,
+                );
             }
             let freedom = usize::checked_sub(count, N)?.max(1) as f64;
             let excess = ((chi_square / freedom - 1.0) * count as f64 / precision).max(0.0);
             let weight = |sample: &EdgeSample| (variance(sample) + excess).recip();
 
-            let (mut left, mut right, mut shared) = (SMatrix::<f64, N, N>::zeros(), SVector::<f64, N>::zeros(), SVector::<f64, N>::zeros());
+            let (mut left, mut right, mut shared) = (
+                SMatrix::<f64, N, N>::zeros(),
+                SVector::<f64, N>::zeros(),
+                SVector::<f64, N>::zeros(),
+            );
             for (sample, place) in used() {
                 let row = SVector::from(place.gradient);
                 let weighted = row * weight(sample);
@@ -85,7 +116,8 @@ impl<M: Model<N>, const N: usize> Fit<M, N> {
             }
 
             let batches = (count / 3).min(N + BATCHES);
-            let (mut sums, mut squares, mut range) = (vec![[0.0; 2]; batches.max(1)], 0.0, [f64::MAX, f64::MIN]);
+            let (mut sums, mut squares, mut range) =
+                (vec![[0.0; 2]; batches.max(1)], 0.0, [f64::MAX, f64::MIN]);
             for (index, (sample, place)) in used().enumerate() {
                 let gap = place.gap - step.dot(&place.gradient.into());
                 let [sum, total] = &mut sums[index * batches / count];
@@ -93,15 +125,28 @@ impl<M: Model<N>, const N: usize> Fit<M, N> {
                 (squares, range) = (squares + gap * gap, [range[0].min(gap), range[1].max(gap)]);
             }
             let scatter: f64 = sums.iter().map(|[sum, total]| sum * sum / total).sum();
-            let correlation = if batches > N + 1 { scatter / (batches - N) as f64 } else { 1.0 };
+            let correlation = if batches > N + 1 {
+                scatter / (batches - N) as f64
+            } else {
+                1.0
+            };
             let shift = inverse * shared;
-            let mut covariance = inverse * correlation.max(1.0) + shift * shift.transpose();
-            let is_sound = shape.doubt(&covariance) < MOST_DOUBT;
+            let own = inverse * correlation.max(1.0);
+            let (is_sound, mut covariance) = (
+                shape.doubt(&own) < MOST_DOUBT,
+                own + shift * shift.transpose(),
+            );
             if count == N && samples[0].error == 0.0 {
                 covariance.fill(f64::NAN);
             }
             let (residual, form_error) = ((squares / count as f64).sqrt(), range[1] - range[0]);
-            return is_sound.then_some(Self { shape, covariance, is_used, residual, form_error });
+            return is_sound.then_some(Self {
+                shape,
+                covariance,
+                is_used,
+                residual,
+                form_error,
+            });
         }
         None
     }
@@ -112,11 +157,20 @@ impl<M: Model<N>, const N: usize> Fit<M, N> {
     }
 
     /// Without its parameters. Samples further apart than `longest_step` have a gap between them.
-    fn described<const P: usize>(&self, samples: &[EdgeSample], longest_step: f64, length: f64) -> Found<P> {
-        let pairs = samples.windows(2).zip(self.is_used.windows(2)).filter(|(_, used)| used[0] && used[1]);
+    fn described<const P: usize>(
+        &self,
+        samples: &[EdgeSample],
+        longest_step: f64,
+        length: f64,
+    ) -> Found<P> {
+        let pairs = samples
+            .windows(2)
+            .zip(self.is_used.windows(2))
+            .filter(|(_, used)| used[0] && used[1]);
         let steps = pairs.map(|(pair, _)| distance(pair[0].at, pair[1].at));
         Found {
-            share: self.share(), coverage: (steps.filter(|&step| step <= longest_step).sum::<f64>() / length).min(1.0),
+            share: self.share(),
+            coverage: (steps.filter(|&step| step <= longest_step).sum::<f64>() / length).min(1.0),
             residual: self.residual,
             form_error: self.form_error,
             ..Found::VOID
@@ -155,14 +209,28 @@ impl<const P: usize> Found<P> {
 impl Fit<Line, 2> {
     /// From the first sample that was used to the last. Each end is in doubt by `end_error` along it.
     pub fn segment(&self, samples: &[EdgeSample], longest_step: f64, end_error: f64) -> Found<4> {
-        let (line, used) = (self.shape, samples.iter().zip(&self.is_used).filter(|pair| *pair.1));
+        let (line, used) = (
+            self.shape,
+            samples.iter().zip(&self.is_used).filter(|pair| *pair.1),
+        );
         let places = used.map(|(sample, _)| line.along(sample.at));
-        let ends = places.fold([f64::MAX, f64::MIN], |[low, high], place| [low.min(place), high.max(place)]);
-        let across = SMatrix::<f64, 4, 2>::from_fn(|row, column| line.normal[row % 2] * [1.0, ends[row / 2]][column]);
-        let along = SMatrix::<f64, 4, 2>::from_fn(|row, end| if row / 2 == end { line.direction()[row % 2] * end_error } else { 0.0 });
+        let ends = places.fold([f64::MAX, f64::MIN], |[low, high], place| {
+            [low.min(place), high.max(place)]
+        });
+        let across = SMatrix::<f64, 4, 2>::from_fn(|row, column| {
+            line.normal[row % 2] * [1.0, ends[row / 2]][column]
+        });
+        let along = SMatrix::<f64, 4, 2>::from_fn(|row, end| {
+            if row / 2 == end {
+                line.direction()[row % 2] * end_error
+            } else {
+                0.0
+            }
+        });
         Found {
             parameters: std::array::from_fn(|k| line.at(ends[k / 2])[k % 2]),
-            covariance: (across * self.covariance * across.transpose() + along * along.transpose()).into(),
+            covariance: (across * self.covariance * across.transpose() + along * along.transpose())
+                .into(),
             ..self.described(samples, longest_step, ends[1] - ends[0])
         }
     }

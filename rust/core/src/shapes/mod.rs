@@ -24,7 +24,10 @@ pub use self::rims::rims;
 pub use self::segments::segments;
 use crate::{Cancel, Result};
 
-fn surest_first<const P: usize>(mut found: Vec<Found<P>>, cancel: &Cancel) -> Result<Vec<Found<P>>> {
+fn surest_first<const P: usize>(
+    mut found: Vec<Found<P>>,
+    cancel: &Cancel,
+) -> Result<Vec<Found<P>>> {
     found.sort_by(|a, b| a.log10_nfa.total_cmp(&b.log10_nfa));
     cancel.check().map(|()| found)
 }

@@ -33,7 +33,10 @@ pub struct Line {
 
 impl Line {
     pub fn of(scatter: &Scatter) -> Self {
-        Self { origin: scatter.mean, normal: scatter.line().locate(scatter.mean).1 }
+        Self {
+            origin: scatter.mean,
+            normal: scatter.line().locate(scatter.mean).1,
+        }
     }
 
     /// A curve that runs this way has its brighter side along the normal.
@@ -52,24 +55,36 @@ impl Line {
     /// The same line, running the way of `direction`.
     pub fn heading(self, direction: Point) -> Self {
         let sign = dot(self.direction(), direction).signum();
-        Self { normal: self.normal.map(|part| sign * part), ..self }
+        Self {
+            normal: self.normal.map(|part| sign * part),
+            ..self
+        }
     }
 }
 
 /// Its parameters are a shift along the normal, and a turn about the origin.
 impl Model<2> for Line {
     fn through(points: &[Weighted]) -> Option<Self> {
-        Some(Self::of(&Scatter::of(points.iter().copied()))).filter(|line| line.normal[0].is_finite())
+        Some(Self::of(&Scatter::of(points.iter().copied())))
+            .filter(|line| line.normal[0].is_finite())
     }
 
     #[inline]
     fn locate(&self, point: Point) -> Located<2> {
         let gap = dot(difference(point, self.origin), self.normal);
-        Located { gap, normal: self.normal, curvature: 0.0, gradient: [1.0, self.along(point)] }
+        Located {
+            gap,
+            normal: self.normal,
+            curvature: 0.0,
+            gradient: [1.0, self.along(point)],
+        }
     }
 
     fn stepped(&self, [shift, turn]: [f64; 2]) -> Self {
-        Self { origin: moved(self.origin, self.normal, shift), normal: unit(moved(self.normal, self.direction(), -turn)) }
+        Self {
+            origin: moved(self.origin, self.normal, shift),
+            normal: unit(moved(self.normal, self.direction(), -turn)),
+        }
     }
 
     fn doubt(&self, covariance: &SMatrix<f64, 2, 2>) -> f64 {
@@ -92,18 +107,30 @@ pub struct Circle {
 impl Model<3> for Circle {
     fn through(points: &[Weighted]) -> Option<Self> {
         let arc = Scatter::of(points.iter().copied()).circle();
-        Some(Self { centre: arc.centre(), radius: arc.curvature().abs().recip() }).filter(|circle| circle.radius.is_finite())
+        Some(Self {
+            centre: arc.centre(),
+            radius: arc.curvature().abs().recip(),
+        })
+        .filter(|circle| circle.radius.is_finite())
     }
 
     #[inline]
     fn locate(&self, point: Point) -> Located<3> {
         let away = difference(point, self.centre);
         let normal @ [nx, ny] = unit(away);
-        Located { gap: dot(away, normal) - self.radius, normal, curvature: self.radius.recip(), gradient: [nx, ny, 1.0] }
+        Located {
+            gap: dot(away, normal) - self.radius,
+            normal,
+            curvature: self.radius.recip(),
+            gradient: [nx, ny, 1.0],
+        }
     }
 
     fn stepped(&self, [x, y, radius]: [f64; 3]) -> Self {
-        Self { centre: moved(self.centre, [x, y], 1.0), radius: self.radius + radius }
+        Self {
+            centre: moved(self.centre, [x, y], 1.0),
+            radius: self.radius + radius,
+        }
     }
 
     fn doubt(&self, covariance: &SMatrix<f64, 3, 3>) -> f64 {
@@ -113,7 +140,10 @@ impl Model<3> for Circle {
 
 impl Rim<3> for Circle {
     fn ellipse(&self) -> Ellipse {
-        Ellipse { centre: self.centre, matrix: [self.radius, 0.0, self.radius] }
+        Ellipse {
+            centre: self.centre,
+            matrix: [self.radius, 0.0, self.radius],
+        }
     }
 
     fn parameters(&self) -> [f64; 3] {
@@ -169,13 +199,22 @@ impl Model<5> for Ellipse {
             right += row * (point.weight * (x * x + y * y));
         }
         let [a, b, c, d, e] = left.cholesky()?.solve(&right).into();
-        let (form, determinant) = (Self { centre: mean, matrix: [1.0 - a, -b, 1.0 + a] }, 1.0 - a * a - b * b);
+        let (form, determinant) = (
+            Self {
+                centre: mean,
+                matrix: [1.0 - a, -b, 1.0 + a],
+            },
+            1.0 - a * a - b * b,
+        );
         let shift = form.over([c, d]).map(|part| part / determinant);
         // M² is the inverse of the form, over the level. A 2 × 2 matrix has its root in closed form.
         let root = determinant.sqrt();
         let scale = ((e + dot(shift, [c, d])) / (determinant * (2.0 + 2.0 * root))).sqrt();
         let matrix = [1.0 + a + root, b, 1.0 - a + root].map(|part| part * scale);
-        scale.is_normal().then_some(Self { centre: moved(mean, shift, 1.0), matrix })
+        scale.is_normal().then_some(Self {
+            centre: moved(mean, shift, 1.0),
+            matrix,
+        })
     }
 
     /// The foot is found by one step from the point of the rim that is on the way to the centre.
@@ -191,15 +230,23 @@ impl Model<5> for Ellipse {
         }
         let ([xx, xy, yy], [nx, ny]) = (self.matrix, normal);
         let gradient = [nx, ny, nx * u[0], nx * u[1] + ny * u[0], ny * u[1]];
-        Located { gap, normal, curvature: (xx * yy - xy * xy) / dot(across, normal).powi(3), gradient }
+        Located {
+            gap,
+            normal,
+            curvature: (xx * yy - xy * xy) / dot(across, normal).powi(3),
+            gradient,
+        }
     }
 
     fn stepped(&self, [x, y, rest @ ..]: [f64; 5]) -> Self {
-        Self { centre: moved(self.centre, [x, y], 1.0), matrix: [0, 1, 2].map(|k| self.matrix[k] + rest[k]) }
+        Self {
+            centre: moved(self.centre, [x, y], 1.0),
+            matrix: [0, 1, 2].map(|k| self.matrix[k] + rest[k]),
+        }
     }
 
     fn doubt(&self, covariance: &SMatrix<f64, 5, 5>) -> f64 {
-        (covariance[(2, 2)] + covariance[(3, 3)] + covariance[(4, 4)]).sqrt() / self.semi_axes()[1].max(0.0)
+        covariance[(2, 2)].midpoint(covariance[(4, 4)]).sqrt() / self.semi_axes()[1].max(0.0)
     }
 }
 

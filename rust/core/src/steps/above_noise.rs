@@ -22,27 +22,15 @@ const ENOUGH: f64 = 30.0;
 /// The least side of a plane that shows its noise well enough, as it comes and once binned. In a narrower
 /// image the detector's own test stands alone.
 const LEAST_SIDES: [usize; 2] = [12, 24];
+/// A slope below this many quantisation steps gets no rebate: the edges of a codec's blocks are straight too.
+const FAINT: f32 = 3.5;
 /// Curves handed to a thread at once.
 const TASK: usize = 16;
-
-/// What a family of outlines pays for its freedom, beyond what any curve does.
-#[derive(Clone, Copy)]
-pub struct Rigidity {
-    /// In nats: what each correlation length is spared, and the price of the family's parameters.
-    pub rebate: f32,
-    pub price: f64,
-}
-
-impl Rigidity {
-    pub const OF_CURVES: Self = Self { rebate: 0.0, price: 0.0 };
-    /// A line or an ellipse cannot follow the crests of noise, but it has a direction and a size.
-    pub const OF_SHAPES: Self = Self { rebate: 0.5, price: 1.0 };
-}
 
 /// Keeps the curves whose NFA is below `eps`. That is the greater of a curve's own and this test's.
 pub fn above_noise(mut curves: Curves, image: Image, eps: f64, cancel: &Cancel) -> Result<Curves> {
     let own = curves.log10_nfa.take().unwrap_or_default();
-    let tested = noise_log10_nfa(curves.polylines(), &own, Rigidity::OF_CURVES, image, cancel)?;
+    let tested = noise_log10_nfa(curves.polylines(), &own, 0.0, image, cancel)?;
     let log10_nfa: Vec<f64> = own
         .iter()
         .zip(tested)
@@ -56,16 +44,17 @@ pub fn above_noise(mut curves: Curves, image: Image, eps: f64, cancel: &Cancel) 
 }
 
 /// log₁₀ of each curve's NFA, or −∞ if the image is too small to show its noise. It may be left higher
-/// than it is, once it is below the curve's `own` or is minute.
+/// than it is, once it is below the curve's `own` or is minute. An outline that is too
+/// stiff to follow the crests of noise is spared `rebate` nats of the price of each correlation length.
 pub fn noise_log10_nfa(
     curves: Polylines,
     own: &[f64],
-    rigidity: Rigidity,
+    rebate: f32,
     image: Image,
     cancel: &Cancel,
 ) -> Result<Vec<f64>> {
-    let planes = image.palette()?.axes.len();
-    let ln_tests = ((BINS.len() * planes) as f64 * image.raster.pixels() as f64).ln() + rigidity.price;
+    let axes = &image.palette()?.axes;
+    let ln_tests = ((BINS.len() * axes.len()) as f64 * image.raster.pixels() as f64).ln();
     let enough = |curve: usize| ln_tests + ENOUGH.min(-own[curve] * std::f64::consts::LN_10);
     let side = image.raster.height.min(image.raster.width);
     if curves.is_empty() || side < LEAST_SIDES[0] {
@@ -86,9 +75,13 @@ pub fn noise_log10_nfa(
                 if *evidence < enough(curve) && !views.is_empty() {
                     chords.cut(curves.curve(curve), &views[0]);
                 }
-                for view in &views {
+                for (view, axis) in views.iter().zip(axes) {
                     if *evidence < enough(curve) {
-                        *evidence = evidence.max(vectorised!(best_stretch(chords, view, rigidity.rebate)));
+                        *evidence = evidence.max(vectorised!(best_stretch(
+                            chords,
+                            view,
+                            [rebate, FAINT * axis.rounding]
+                        )));
                     }
                 }
             }
@@ -192,11 +185,12 @@ fn mean_response<S: Simd>(simd: S, chords: &Chords, view: &View) -> f64 {
 
 /// The greatest sum of the gains of consecutive chords, by Kadane's algorithm.
 #[simd]
-fn best_stretch<S: Simd>(simd: S, chords: &Chords, view: &View, rebate: f32) -> f64 {
+fn best_stretch<S: Simd>(simd: S, chords: &Chords, view: &View, [rebate, faint]: [f32; 2]) -> f64 {
     let (mut running, mut best) = (0f32, 0f32);
     for block in 0..chords.cells.len() / LANES {
         let (scores, length, turn) = chords.read(simd, block, view);
-        for gain in (scores.gain(length, turn) + scores.density * length * rebate).to_array() {
+        let spared = scores.slope.reaches(faint) * (1.0 - scores.alignment) * rebate;
+        for gain in (scores.gain(length, turn) + spared * scores.density * length).to_array() {
             running = (running + gain).max(0.0);
             best = if running > best { running } else { best };
         }

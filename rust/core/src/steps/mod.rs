@@ -11,7 +11,7 @@ mod salient;
 mod simplify;
 mod split;
 
-pub use self::above_noise::{Rigidity, above_noise, mean_responses, noise_log10_nfa};
+pub use self::above_noise::{above_noise, mean_responses, noise_log10_nfa};
 pub use self::certify::certify;
 pub use self::clean_up::CleanUp;
 pub use self::close::close_along_boundary;

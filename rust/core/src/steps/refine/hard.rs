@@ -7,20 +7,22 @@ use super::measure::{GRID_ERROR, Measured, Pixels, Series, Transect, steepest};
 use super::place::Piece;
 use super::pool::lay;
 use crate::geometry::arc::Weighted;
-use crate::geometry::stretches::{Prices, Splitter, Stretch};
 use crate::geometry::fill::spans;
+use crate::geometry::stretches::{Prices, Splitter, Stretch};
 use crate::geometry::{Point, between, squared_distance};
 use crate::image::Plane;
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
-
 
 /// The shares of its move that a point is left with, in turn, while it would pass over a pixel.
 const RETREATS: [f64; 7] = [1.0, 0.85, 0.7, 0.55, 0.4, 0.2, 0.0];
 
 pub fn refine<S: Simd>(
     pixels: &Pixels,
-    Measured { guide, mut edge, .. }: Measured<S>, piece: &mut Piece,
+    Measured {
+        guide, mut edge, ..
+    }: Measured<S>,
+    piece: &mut Piece,
     cancel: &Cancel,
 ) -> Result<()> {
     let stretches = between_corners(&edge.points(&guide, GRID_ERROR), guide.closed);
@@ -43,7 +45,7 @@ pub fn refine<S: Simd>(
         if let Some(rises) = Transect::at(&given, first, 0.0).rises(pixels) {
             contrast[point] = steepest(rises) * pixels.palette.unit;
             (blur[point], bias[point]) = (0.0, 0.0);
-(error[point], sample_error[point]) = (GRID_ERROR.into(), GRID_ERROR.into());
+            (error[point], sample_error[point]) = (GRID_ERROR.into(), GRID_ERROR.into());
         }
     }
     Ok(())
@@ -52,12 +54,24 @@ pub fn refine<S: Simd>(
 /// The lines and arcs of each run of known points.
 fn between_corners(points: &[Weighted], closed: bool) -> Vec<Stretch> {
     let corner = points.iter().position(|point| point.weight == 0.0);
-    let (closed, mut start) = (closed && corner.is_none(), corner.filter(|_| closed).unwrap_or(0));
+    let (closed, mut start) = (
+        closed && corner.is_none(),
+        corner.filter(|_| closed).unwrap_or(0),
+    );
     let (turned, mut all) = ([&points[start..], &points[..start]].concat(), Vec::new());
     for run in turned.split(|point| point.weight == 0.0) {
-        for stretch in (Splitter { points: run, closed, prices: Prices::OF_TOLERANCE }).stretches() {
+        for stretch in (Splitter {
+            points: run,
+            closed,
+            prices: Prices::OF_TOLERANCE,
+        })
+        .stretches()
+        {
             let first = (start + stretch.span.start) % points.len();
-            all.push(Stretch { span: first..first + stretch.span.len(), ..stretch });
+            all.push(Stretch {
+                span: first..first + stretch.span.len(),
+                ..stretch
+            });
         }
         start += run.len() + 1;
     }

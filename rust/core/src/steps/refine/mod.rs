@@ -17,6 +17,7 @@ mod place;
 mod pool;
 mod samples;
 mod search;
+mod wiener;
 
 use rayon::prelude::*;
 
@@ -43,32 +44,58 @@ pub struct Refined {
     pub estimates: [Vec<f64>; 5],
 }
 
-pub fn refine(image: Image, curves: Polylines, search: Option<f64>, cancel: &Cancel) -> Result<Refined> {
-    ensure!(search.is_none_or(|far| far > 0.0 && far <= MAX_SEARCH), "search must be above 0 and at most {MAX_SEARCH} pixels");
+pub fn refine(
+    image: Image,
+    curves: Polylines,
+    search: Option<f64>,
+    cancel: &Cancel,
+) -> Result<Refined> {
+    ensure!(
+        search.is_none_or(|far| far > 0.0 && far <= MAX_SEARCH),
+        "search must be above 0 and at most {MAX_SEARCH} pixels"
+    );
     let pixels = Pixels::new(image.despiked()?)?;
     let mut refined = Refined {
         points: curves.points().par_iter().copied().collect(),
         estimates: [(); 5].map(|()| filled(f64::NAN, curves.points().len())),
     };
     let offsets = curves.offsets();
-    let estimates = refined.estimates.each_mut().map(|all| split_at_offsets(all, offsets));
-    let parts = (split_at_offsets(&mut refined.points, offsets), <(_, _, _, _, _)>::from(estimates));
+    let estimates = refined
+        .estimates
+        .each_mut()
+        .map(|all| split_at_offsets(all, offsets));
+    let parts = (
+        split_at_offsets(&mut refined.points, offsets),
+        <(_, _, _, _, _)>::from(estimates),
+    );
     let parts = parts.into_par_iter().enumerate().with_max_len(8);
     parts.try_for_each(|(curve, (points, estimates))| {
-        let mut whole = Piece { points, estimates: estimates.into(), closed: curves.is_closed(curve) };
+        let mut whole = Piece {
+            points,
+            estimates: estimates.into(),
+            closed: curves.is_closed(curve),
+        };
         refine_curve(&pixels, &mut whole, search, cancel)?;
         // A sliver whose sides have passed each other would change from bright to dark.
         let given = curves.curve(curve);
         if whole.closed && signed_area(whole.points) * signed_area(given) <= 0.0 {
             whole.points.copy_from_slice(given);
-            whole.estimates.into_iter().for_each(|all| all.fill(f64::NAN));
+            whole
+                .estimates
+                .into_iter()
+                .for_each(|all| all.fill(f64::NAN));
         }
         Ok(())
     })?;
     Ok(refined)
 }
 
-fn refine_curve(pixels: &Pixels, curve: &mut Piece, search: Option<f64>, cancel: &Cancel) -> Result<()> {
+fn refine_curve(
+    pixels: &Pixels,
+    curve: &mut Piece,
+    search: Option<f64>,
+    cancel: &Cancel,
+) -> Result<()> {
     let first_pinned = |points: &[Point]| points.windows(2).position(|s| pixels.pins(s[0], s[1]));
     let Some(first) = first_pinned(curve.points) else {
         return find_piece(pixels, curve, search, cancel);
@@ -91,46 +118,85 @@ fn refine_curve(pixels: &Pixels, curve: &mut Piece, search: Option<f64>, cancel:
 }
 
 /// With a search, a dense copy is refined, and the piece's points that find an edge within it follow.
-fn find_piece(pixels: &Pixels, piece: &mut Piece, search: Option<f64>, cancel: &Cancel) -> Result<()> {
+fn find_piece(
+    pixels: &Pixels,
+    piece: &mut Piece,
+    search: Option<f64>,
+    cancel: &Cancel,
+) -> Result<()> {
     let Some(search) = search.filter(|_| piece.points.len() > 1) else {
         return vectorised!(refine_piece(pixels, piece, cancel));
     };
     let (mut points, places) = search::divided(piece.points);
     search::snap(pixels, &mut points, piece.closed, search, cancel)?;
     let mut estimates = [(); 5].map(|()| vec![f64::NAN; points.len()]);
-    let mut dense = Piece { points: &mut points, estimates: estimates.each_mut().map(|all| &mut all[..]), closed: piece.closed };
+    let mut dense = Piece {
+        points: &mut points,
+        estimates: estimates.each_mut().map(|all| &mut all[..]),
+        closed: piece.closed,
+    };
     vectorised!(refine_piece(pixels, &mut dense, cancel))?;
     let thinning = (places.len() as f64 / points.len() as f64).sqrt();
     for (point, place) in places.into_iter().enumerate() {
-        let [contrast, blur, error, sample_error, bias] = estimates.each_ref().map(|all| all[place]);
+        let [contrast, blur, error, sample_error, bias] =
+            estimates.each_ref().map(|all| all[place]);
         if error > 0.0 && distance(points[place], piece.points[point]) <= search {
             piece.points[point] = points[place];
-            let found = [contrast, blur, error, error.max(sample_error * thinning), bias];
-            piece.estimates.iter_mut().zip(found).for_each(|(all, value)| all[point] = value);
+            let found = [
+                contrast,
+                blur,
+                error,
+                error.max(sample_error * thinning),
+                bias,
+            ];
+            piece
+                .estimates
+                .iter_mut()
+                .zip(found)
+                .for_each(|(all, value)| all[point] = value);
         }
     }
     Ok(())
 }
 
 #[simd]
-fn refine_piece<S: Simd>(simd: S, pixels: &Pixels, piece: &mut Piece, cancel: &Cancel) -> Result<()> {
+fn refine_piece<S: Simd>(
+    simd: S,
+    pixels: &Pixels,
+    piece: &mut Piece,
+    cancel: &Cancel,
+) -> Result<()> {
     let Some(measured) = measure(simd, pixels, piece.points, piece.closed, cancel)? else {
         return Ok(());
     };
     if measured.transects.is_hard {
         return hard::refine(pixels, measured, piece, cancel);
     }
-    let Measured { guide, transects, mut edge, mut density } = measured;
+    let Measured {
+        guide,
+        transects,
+        mut edge,
+        mut density,
+    } = measured;
     let errors = edge.error.clone();
     let corners = pool::pool(&guide, &mut edge);
     for corner in &corners {
         corner.lend_error(&guide, &mut edge);
-        corner.stations(&guide).for_each(|station| density[station] = 1.0);
+        corner
+            .stations(&guide)
+            .for_each(|station| density[station] = 1.0);
     }
     place::unshrink(&guide, &mut edge);
     let shares = place::shares(&guide, &edge, &density);
     piece.move_onto(pixels, &guide, &edge.offset, &shares);
-    corners.iter().for_each(|corner| corner.sharpen(pixels, &guide, piece));
-    piece.describe(&guide, &edge, [&errors, &shares], transects.slope * pixels.palette.unit);
+    corners
+        .iter()
+        .for_each(|corner| corner.sharpen(pixels, &guide, piece));
+    piece.describe(
+        &guide,
+        &edge,
+        [&errors, &shares],
+        transects.slope * pixels.palette.unit,
+    );
     Ok(())
 }

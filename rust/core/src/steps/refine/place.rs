@@ -9,7 +9,8 @@ use crate::runtime::simd::*;
 
 /// An offset may go this share of the way to the guide's centre of curvature, where normals cross.
 const SHORT_OF_CENTRE: f32 = 0.6;
-/// A station that is less sure than this, in pixels, is no better than the curve that was given.
+/// A station that is less sure than this, in pixels, is no better than the curve that was given. Its share
+/// fades from half of it on.
 const MOST_ERROR: f32 = 1.0;
 
 /// Blur s draws the middle grey of an edge of curvature κ inwards by κ·s²/2. This undoes that.
@@ -49,12 +50,22 @@ pub fn unshrink<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>) {
 pub fn shares<S: Simd>(guide: &Guide<S>, edge: &Edge<S>, density: &Series<S>) -> Series<S> {
     let mut share = density.clone();
     for start in blocks(guide.count()) {
-        let is_sure = splat(guide.simd, crate::kn!("MOST_ERROR", MOST_ERROR)).reaches(edge.error.block(start));
-        share.set(start, ((density.block(start) - 0.3) * 3.0).at_least(0.0).at_most(is_sure));
+        let sure = (edge.error.block(start) * (-2.0 / MOST_ERROR) + 2.0).at_most(1.0);
+        share.set(
+            start,
+            ((density.block(start) - 0.3) * 3.0)
+                .at_most(sure)
+                .at_least(0.0),
+        );
     }
     let mean = share.smoothed(4, guide.ends());
     for start in blocks(guide.count()) {
-        share.set(start, ((mean.block(start) - 0.5) / 0.45).at_least(0.0).at_most(1.0));
+        share.set(
+            start,
+            ((mean.block(start) - 0.5) / 0.45)
+                .at_least(0.0)
+                .at_most(1.0),
+        );
     }
     share
 }
@@ -63,7 +74,7 @@ pub fn shares<S: Simd>(guide: &Guide<S>, edge: &Edge<S>, density: &Series<S>) ->
 pub struct Piece<'a> {
     pub points: &'a mut [Point],
     /// As in [`super::Refined`].
- pub estimates: [&'a mut [f64]; 5],
+    pub estimates: [&'a mut [f64]; 5],
     pub closed: bool,
 }
 
@@ -102,7 +113,7 @@ impl Piece<'_> {
         let shifts = shifts(guide, offset);
         for (point, &place) in self.points.iter_mut().zip(&guide.places) {
             let (station, t) = nearest(guide, place);
-            
+
             let along = |axis: &Series<S>, [shift, slope, bend]: &[Series<S>; 3]| {
                 let shift = shift[station] + t * (slope[station] + t * bend[station]);
                 f64::from(axis[station]) + f64::from(shift)
@@ -137,7 +148,13 @@ impl Piece<'_> {
 
     /// Gives each point that has moved the estimates of its station. `unit` is that of the contrast, and
     /// `measured` has the errors before pooling.
-    pub fn describe<S: Simd>(&mut self, guide: &Guide<S>, edge: &Edge<S>, [measured, share]: [&Series<S>; 2], unit: f64) {
+    pub fn describe<S: Simd>(
+        &mut self,
+        guide: &Guide<S>,
+        edge: &Edge<S>,
+        [measured, share]: [&Series<S>; 2],
+        unit: f64,
+    ) {
         let [contrast, blur, error, sample_error, bias] = &mut self.estimates;
         let crowding = (guide.places.len() as f32 / guide.count() as f32).sqrt();
         for (point, &place) in guide.places.iter().enumerate() {

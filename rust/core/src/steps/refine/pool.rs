@@ -1,11 +1,12 @@
 //! The edge's shape, from its measured stations.
 //!
 //! They are split into lines, arcs and free stretches. A station on a line or an arc moves onto it, and
-//! one in a free stretch is smoothed no further than its noise allows. Where two sides meet at an angle,
+//! one in a free stretch is smoothed by `wiener`. Where two sides meet at an angle,
 //! with no more rounding between them than blur explains, they meet in a corner.
 
 use super::corner::Corner;
-use super::measure::{Edge, Guide, Series, blocks};
+use super::measure::{Edge, Guide, Series};
+use super::wiener;
 use crate::geometry::arc::Arc;
 use crate::geometry::dot;
 use crate::geometry::stretches::{Prices, Splitter, Stretch};
@@ -14,32 +15,56 @@ use crate::runtime::simd::*;
 /// The errors that rounding leaves are alike from row to row, so the split takes none for less, in pixels.
 const LEAST_ERROR: f32 = 0.02;
 
-const FREE: f64 = 1.8;
-const LINE: f64 = 12.0;
-const ARC: f64 = 18.6;
+/// Arcs that follow each other mostly stand for some other shape, whose misfit adds to their variance.
+const PIECEWISE: f32 = 1.5;
 
 /// Replaces the offsets and their errors by the pooled ones. Returns the corners.
 #[simd]
 pub fn pool<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>) -> Vec<Corner> {
-    let points = &edge.points(guide, crate::kn!("LEAST_ERROR", LEAST_ERROR));
+    let points = &edge.points(guide, LEAST_ERROR);
     // Stations that are closer than the rows share them, and so the price of being free.
     let spacing = f64::from(guide.spacing[guide.count() / 2]).min(1.0);
-    let prices = Prices { free: crate::kn!("FREE", FREE) * spacing, line: crate::kn!("LINE", LINE), arc: crate::kn!("ARC", ARC), least: 0.0 };
-    let splitter = Splitter { points, closed: guide.closed, prices };
+    let prices = Prices {
+        free: Prices::OF_NOISE.free * spacing,
+        ..Prices::OF_NOISE
+    };
+    let splitter = Splitter {
+        points,
+        closed: guide.closed,
+        prices,
+    };
     let mut stretches = splitter.stretches();
     let corners = Corner::all(&splitter, &mut stretches, &edge.blur);
 
     let measured = edge.error.clone();
-    smooth_locally(guide, edge);
+    wiener::smooth(guide, edge, &stretches);
     for stretch in &stretches {
-        let weights = stretch.span.clone().map(|k| guide.wrapped(k)).map(|k| edge.known[k] / measured[k].powi(2));
+        let weights = stretch
+            .span
+            .clone()
+            .map(|k| guide.wrapped(k))
+            .map(|k| edge.known[k] / measured[k].powi(2));
         let (variance, count) = (weights.sum::<f32>().recip(), stretch.span.len() as f32);
+        let variance = variance
+            * if stretch.arc.is_line() || stretches.len() == 1 {
+                1.0
+            } else {
+                PIECEWISE
+            };
         let turn = (stretch.arc.curvature().abs() * spacing) as f32 * count;
         for (k, station) in stretch.span.clone().enumerate() {
             // Legendre's polynomials give the leverage. On a whole circle it is the same all round.
             let u = ((2.0 * k as f32 + 1.0) / count - 1.0).powi(2);
-            let bend = if stretch.arc.is_line() { 0.0 } else { 1.25 * (3.0 * u - 1.0).powi(2) };
-            let leverage = if turn > 5.0 { 3.0 } else { 1.0 + 3.0 * u + bend };
+            let bend = if stretch.arc.is_line() {
+                0.0
+            } else {
+                1.25 * (3.0 * u - 1.0).powi(2)
+            };
+            let leverage = if turn > 5.0 {
+                3.0
+            } else {
+                1.0 + 3.0 * u + bend
+            };
             edge.error[guide.wrapped(station)] = (variance * leverage).sqrt();
         }
     }
@@ -52,7 +77,10 @@ pub fn pool<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>) -> Vec<Corner> {
 pub fn lay<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>, stretches: &[Stretch]) {
     let way_to = |arc: &Arc, offset: &Series<S>, station: usize| {
         let (gap, normal) = arc.locate(guide.point(offset, station));
-        let slope = dot(normal, [0, 1].map(|axis| guide.normal[axis][station].into()));
+        let slope = dot(
+            normal,
+            [0, 1].map(|axis| guide.normal[axis][station].into()),
+        );
         let way = (-gap / slope.abs().max(0.5).copysign(slope)) as f32;
         if way.abs() < 3.0 { way } else { 0.0 }
     };
@@ -63,46 +91,29 @@ pub fn lay<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>, stretches: &[Stretch])
     }
     for (first, second) in stretches.iter().zip(stretches.iter().cycle().skip(1)) {
         let join = second.span.start;
-        if stretches.len() < 2 || guide.wrapped(first.span.end) != join || (join == 0 && !guide.closed) {
+        if stretches.len() < 2
+            || guide.wrapped(first.span.end) != join
+            || (join == 0 && !guide.closed)
+        {
             continue;
         }
         let reach = first.span.len().min(second.span.len()) / 3;
         for away in 0..reach {
             let far = away as f32 / reach as f32;
-            for (station, other) in [(join + guide.count() - 1 - away, second), (join + away, first)] {
+            for (station, other) in [
+                (join + guide.count() - 1 - away, second),
+                (join + away, first),
+            ] {
                 // The other's say fades with distance, and faster where it disagrees.
                 let station = guide.wrapped(station);
-                let (way, error) = (way_to(&other.arc, &edge.offset, station), edge.error[station]);
-                edge.offset[station] += way * 0.5 * (1.0 - far) / (1.0 + far * (way / error).powi(2));
+                let (way, error) = (
+                    way_to(&other.arc, &edge.offset, station),
+                    edge.error[station],
+                );
+                edge.offset[station] +=
+                    way * 0.5 * (1.0 - far) / (1.0 + far * (way / error).powi(2));
             }
         }
     }
     edge.offset.extend(guide.ends());
-}
-
-/// Moves towards the parabola through the seven nearest stations, as far as the change could be noise.
-#[inline(always)]
-fn smooth_locally<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>) {
-    const SAVITZKY_GOLAY: [f32; 3] = [6.0 / 21.0, 3.0 / 21.0, -2.0 / 21.0];
-    let mut change = Series::filled(guide.simd, 0.0, guide.count());
-    let mut chi_square = change.clone();
-    for start in blocks(guide.count()) {
-        let ([nx, ny], origin) = (guide.normals(start), guide.block(start));
-        let mut sum = edge.offset.block(start) * (-2.0 / 3.0);
-        for (tap, by) in SAVITZKY_GOLAY.into_iter().zip(1..) {
-            let [ax, ay] = guide.beside(&edge.offset, start, -by, origin);
-            let [bx, by] = guide.beside(&edge.offset, start, by, origin);
-            sum += ((ax + bx) * nx + (ay + by) * ny) * tap;
-        }
-        let error = edge.error.block(start);
-        change.set(start, sum);
-        chi_square.set(start, sum * sum / (error * error * 0.6).at_least(1e-12));
-    }
-    let chi_square = chi_square.smoothed(9, guide.ends());
-    for start in blocks(guide.count()) {
-        let share = 1.4 / chi_square.block(start).at_least(1.4);
-        let share = share * share;
-        edge.offset.set(start, edge.offset.block(start) + change.block(start) * share);
-        edge.error.set(start, edge.error.block(start) * (share * -0.38 + 1.0));
-    }
 }

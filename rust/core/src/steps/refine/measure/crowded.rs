@@ -20,11 +20,19 @@ pub const RUN: usize = 16;
 /// differs from a line of no width by under 1% of its height, so its width is only an upper bound.
 const APART: f32 = 5.5;
 const RESOLVED: f32 = 2.4;
+/// Noise can make such a bar look this wide.
+const NEARLY_UNRESOLVED: f32 = 2.7;
+/// The same limit for the width and the blur as they look, which holds if no model fits.
+const LINE_LIKE: f32 = 3.5;
+/// The error of each side of such a bar, over its width: the true one is anywhere from 0 to that.
+const UNRESOLVED: f32 = 0.288_675;
+/// The fit of a bar is not linear, so noise that moves a row by e also widens it, by about this times e²/s.
+const SECOND_ORDER: f32 = 3.0;
 /// A sharper edge has too few pixels on its slope for either model, in pixels.
 const SHARPEST: f32 = 0.5;
 /// How much contrasts are expected to differ, as shares: along a bar, along a clipped edge, where they
 /// cannot be seen, and between the two sides of a bar.
-const ALONG_BAR: f32 = 0.15;
+const ALONG_BAR: f32 = 1.0;
 const ALONG_CLIPPED: f32 = 0.01;
 const ACROSS_BAR: f32 = 0.5;
 /// The tallest step that is inferred from its foot, over the height that is seen.
@@ -68,13 +76,21 @@ impl<S: Simd, const N: usize> Block<S, N> {
     #[inline(always)]
     fn read(source: &Source<S>, rows: &mut Rows<S>, start: usize, blur: f32) -> Self {
         let (simd, noise) = (source.guide.simd, source.transects.noise);
-        rows.read(source, start, 1.5 + blur * if N == BAR { crate::kn!("APART", APART) + 2.0 } else { 4.0 });
+        rows.read(
+            source,
+            start,
+            1.5 + blur * if N == BAR { APART + 2.0 } else { 4.0 },
+        );
         let least = least_fall(&rows.columns, noise);
-        let sides = [Side::of(&rows.columns, -1, least), Side::of(&rows.columns, 1, least)];
+        let sides = [
+            Side::of(&rows.columns, -1, least),
+            Side::of(&rows.columns, 1, least),
+        ];
         let [before, after] = &sides;
         let own = Step {
             height: before.top + after.top,
-            offset: (before.rises[1] + after.rises[1]) / (before.rises[0] + after.rises[0]).at_least(1e-20),
+            offset: (before.rises[1] + after.rises[1])
+                / (before.rises[0] + after.rises[0]).at_least(1e-20),
         };
         let slope = before.rises[2].at_least(after.rises[2]).at_least(1e-9) / rows.step;
         let blur = (own.height / slope * 0.4).at_least(0.3).at_most(2.0 * blur);
@@ -87,7 +103,8 @@ impl<S: Simd, const N: usize> Block<S, N> {
         stop_short(&mut pixels, noise);
         for (k, (side, way)) in sides.iter().zip([-1, 1]).enumerate().take(Self::NEIGHBOURS) {
             let Step { height, offset } = side.neighbour;
-            has_step[k] = height.reaches(1e-3) * (blur * crate::kn!("APART", APART)).reaches((offset - own.offset).abs());
+            has_step[k] =
+                height.reaches(1e-3) * (blur * APART).reaches((offset - own.offset).abs());
             (values[1 + 2 * k], values[2 + 2 * k]) = (height * has_step[k], offset);
             values[0] -= height * has_step[k] * (0.5 * way as f32);
             for away in 0..half + 1 {
@@ -102,15 +119,23 @@ impl<S: Simd, const N: usize> Block<S, N> {
             for pixel in &mut pixels {
                 pixel.weight *= pixel.distance.reaches(first) * last.reaches(pixel.distance);
             }
-            pixels.retain(#[inline(always)] |pixel| pixel.weight.bits() != 0);
+            pixels.retain(
+                #[inline(always)]
+                |pixel| pixel.weight.bits() != 0,
+            );
         } else {
             // Starting from a step twice as tall frees the fit from the clipped pixels.
-            let way = rows.is_clipped(pixels.len() - 1) - rows.is_clipped(0);
+            let way = rows.saturation();
             values[0] += own.height * way * 0.5;
-            (values[Self::CONTRAST], values[Self::OFFSET]) = (own.height * 2.0, own.offset + blur * way);
-            has_step[0] *= way.abs();
+            (values[Self::CONTRAST], values[Self::OFFSET]) =
+                (own.height * 2.0, own.offset + blur * way);
+            has_step[0] *= rows.is_clipped(if way > 0.0 { 2 * half } else { 0 }) * way.abs();
             for (column, pixel) in pixels.iter().enumerate() {
-                bounds.push(rows.is_clipped(column) * ((pixel.distance - own.offset).reaches(0.0) * 2.0 - 1.0));
+                bounds.push(
+                    rows.is_clipped(column)
+                        * ((pixel.distance - own.offset) * way).reaches(0.0)
+                        * way,
+                );
             }
         }
         Self {
@@ -151,7 +176,10 @@ impl<S: Simd, const N: usize> Block<S, N> {
             for k in 0..Self::NEIGHBOURS + 1 {
                 let sign = self.has_step[k] * if k == Self::NEIGHBOURS { 1.0 } else { -1.0 };
                 let t = within_reach((pixel.distance - values[2 + 2 * k]) * blur.recip());
-                let (step, slope) = (sigmoid(t) * sign, (t * t * -0.5).exp() * sign * values[1 + 2 * k] * -0.398_942);
+                let (step, slope) = (
+                    sigmoid(t) * sign,
+                    (t * t * -0.5).exp() * sign * values[1 + 2 * k] * -0.398_942,
+                );
                 (row[1 + 2 * k], row[2 + 2 * k]) = (step, slope * blur.recip());
                 row[N - 3] += slope * t;
                 row[N - 1] -= step * values[1 + 2 * k];
@@ -160,7 +188,10 @@ impl<S: Simd, const N: usize> Block<S, N> {
             if let Some(&bound) = self.bounds.get(column) {
                 weight *= (bound * row[N - 1]).reaches(0.0);
             }
-            row.iter_mut().for_each(#[inline(always)] |term| *term *= weight);
+            row.iter_mut().for_each(
+                #[inline(always)]
+                |term| *term *= weight,
+            );
             self.freedom += weight;
             terms.push(row);
         }
@@ -176,11 +207,15 @@ impl<S: Simd, const N: usize> Block<S, N> {
         let weight = |share: f32| splat(simd, (variance / (share * contrast).powi(2)).max(1e-3));
         for k in 0..Self::NEIGHBOURS {
             let is_there = self.has_step[k];
-            self.equations.tie([1 + 2 * k, Self::CONTRAST], own - self.values[1 + 2 * k], weight(crate::kn!("ACROSS_BAR", ACROSS_BAR)) * is_there);
-            
+            self.equations.tie(
+                [1 + 2 * k, Self::CONTRAST],
+                own - self.values[1 + 2 * k],
+                weight(ACROSS_BAR) * is_there,
+            );
         }
-        let along = weight(if N == BAR { crate::kn!("ALONG_BAR", ALONG_BAR) } else { crate::kn!("ALONG_CLIPPED", ALONG_CLIPPED) });
-        self.equations.tie([Self::CONTRAST, N - 2], splat(simd, contrast) - own, along);
+        let along = weight(if N == BAR { ALONG_BAR } else { ALONG_CLIPPED });
+        self.equations
+            .tie([Self::CONTRAST, N - 2], splat(simd, contrast) - own, along);
         self.equations.eliminate();
     }
 
@@ -188,7 +223,9 @@ impl<S: Simd, const N: usize> Block<S, N> {
     #[inline(always)]
     fn bias(&self, [uu, uv, vv]: [f32; 3]) -> Lanes<S> {
         let [u, v] = self.equations.last().1;
-        (u * u * uu + u * v * (2.0 * uv) + v * v * vv).at_least(0.0).sqrt()
+        (u * u * uu + u * v * (2.0 * uv) + v * v * vv)
+            .at_least(0.0)
+            .sqrt()
     }
 
     #[inline(always)]
@@ -197,7 +234,9 @@ impl<S: Simd, const N: usize> Block<S, N> {
         values[0] += changes[0];
         for k in 0..Self::NEIGHBOURS + 1 {
             let changed = values[1 + 2 * k] + changes[1 + 2 * k];
-            values[1 + 2 * k] = changed.at_least(values[1 + 2 * k] * 0.5).at_most(values[1 + 2 * k] * 2.0);
+            values[1 + 2 * k] = changed
+                .at_least(values[1 + 2 * k] * 0.5)
+                .at_most(values[1 + 2 * k] * 2.0);
             values[2 + 2 * k] += changes[2 + 2 * k].within(blur);
         }
     }
@@ -215,24 +254,42 @@ macro_rules! mean {
     }};
 }
 
-/// Refits some blocks, each given by its start and a first guess of the blur. 
+/// Refits some blocks, each given by its start and a first guess of the blur.
 /// Where the fuller model does not hold, the edge stays as it was.
 #[simd]
-pub fn refit<S: Simd, const N: usize>(source: &Source<S>, rows: &mut Rows<S>, starts: &[(usize, f32)], edge: &mut Edge<S>) {
+pub fn refit<S: Simd, const N: usize>(
+    source: &Source<S>,
+    rows: &mut Rows<S>,
+    starts: &[(usize, f32)],
+    edge: &mut Edge<S>,
+) {
     let mut run: Vec<Block<S, N>> = Vec::with_capacity(starts.len());
     for &(start, blur) in starts {
         let block = Block::read(source, rows, start, blur);
         if N == CLIPPED || (block.has_step[0] + block.has_step[1]).reduce_sum() > 1.0 {
+            // A few such rows are those of a corner.
+            let width = block.width(f32::MAX);
+            let is_narrow = (block.looks[1] * LINE_LIKE).reaches(width);
+            if is_narrow.reduce_sum() > LANES as f32 / 2.0 {
+                edge.bias
+                    .set(start, is_narrow.pick(width * UNRESOLVED, 0.0));
+            }
             run.push(block);
         }
     }
-    let (seen, mut blur) = (mean!(run, block => block.looks[0]), mean!(run, block => block.looks[1]));
-    let (mut contrast, noise) = (mean!(run, block => block.values[N - 5]), source.transects.noise);
+    let (seen, mut blur) = (
+        mean!(run, block => block.looks[0]),
+        mean!(run, block => block.looks[1]),
+    );
+    let (mut contrast, noise) = (
+        mean!(run, block => block.values[N - 5]),
+        source.transects.noise,
+    );
     blur *= if N == CLIPPED { 1.4 } else { 1.0 };
     if run.is_empty() || blur < SHARPEST {
         return;
     }
-    let (mut terms, mut covariance, mut variance, mut is_capped) = (Vec::new(), [0.0; 3], 0.0, false);
+    let (mut terms, mut covariance, mut variance) = (Vec::new(), [0.0; 3], 0.0);
     for iteration in 0..MOST_ITERATIONS {
         for block in &mut run {
             block.linearise(blur, &mut terms);
@@ -241,11 +298,13 @@ pub fn refit<S: Simd, const N: usize>(source: &Source<S>, rows: &mut Rows<S>, st
         let usual = mean!(run, block => block.variance);
         let allowed = (WORST_MISFIT * seen).powi(2) + 3.0 * noise * noise;
         for block in &mut run {
-            let is_usual = splat(block.fits.simd, (4.0 * usual).max(0.1 * allowed)).reaches(block.variance);
-            block.fits = block.has_step[Block::<S, N>::NEIGHBOURS] * is_usual * block.freedom.reaches(1.0);
+            let is_usual =
+                splat(block.fits.simd, (4.0 * usual).max(0.1 * allowed)).reaches(block.variance);
+            block.fits =
+                block.has_step[Block::<S, N>::NEIGHBOURS] * is_usual * block.freedom.reaches(1.0);
         }
         variance = mean!(run, block => block.variance).max((1e-3 * seen).powi(2));
-        if iteration >= N % BAR / 2 + 2 && variance > allowed {
+        if N == BAR && iteration >= 2 && variance > allowed {
             return;
         }
         for block in &mut run {
@@ -258,27 +317,38 @@ pub fn refit<S: Simd, const N: usize>(source: &Source<S>, rows: &mut Rows<S>, st
             }
         }
         let [uu, uv, vv, u, v] = sums;
-        let (uu, vv) = (uu + f64::from(variance), vv + f64::from(variance / (contrast * contrast)));
+        let (uu, vv) = (
+            uu + f64::from(variance),
+            vv + f64::from(variance / (contrast * contrast)),
+        );
         let determinant = (uu * vv - uv * uv).max(1e-5 * uu * vv);
         covariance = [vv, -uv, uu].map(|part| (part / determinant) as f32 * variance);
         let wanted = [vv * u - uv * v, uu * v - uv * u].map(|part| (part / determinant) as f32);
 
         // A bar of width w has the variance s² + w²/12, so as s grows, w falls 12·s/w times as fast.
-        let width = mean!(run, block => block.width(crate::kn!("APART", APART) * blur));
-        let room = (width - crate::kn!("RESOLVED", RESOLVED) * blur) / (crate::kn!("RESOLVED", RESOLVED) + 12.0 * blur / width) / blur;
-        is_capped = N == BAR && wanted[0] > room;
-        let shared = match is_capped {
+        let width = mean!(run, block => block.width(APART * blur));
+        let room = (width - RESOLVED * blur) / (RESOLVED + 12.0 * blur / width) / blur;
+        let shared = match N == BAR && wanted[0] > room {
             true => [room, ((v - uv * f64::from(room)) / vv) as f32],
             false => wanted,
         };
-        let size = (shared[0].abs() / 0.2).max(shared[1].abs() / (0.5 * contrast));
+        let size = (shared[0].abs() / 0.2).max(
+            shared[1].abs()
+                / (0.5
+                    * if shared[1] < 0.0 && N == CLIPPED {
+                        contrast - seen
+                    } else {
+                        contrast
+                    }),
+        );
         let shared = shared.map(|change| change / size.max(1.0));
         for block in &mut run {
             block.step(shared, blur);
         }
         (blur, contrast) = (blur * (1.0 + shared[0]), contrast + shared[1]);
         if contrast >= TALLEST * seen {
-            run.iter().for_each(|block| edge.bias.set(block.start, splat(block.fits.simd, blur)));
+            run.iter()
+                .for_each(|block| edge.bias.set(block.start, splat(block.fits.simd, blur)));
             return;
         }
         if !(blur >= SHARPEST && (N == BAR || contrast > (1.0 + WORST_MISFIT) * seen)) {
@@ -289,24 +359,44 @@ pub fn refit<S: Simd, const N: usize>(source: &Source<S>, rows: &mut Rows<S>, st
         }
     }
     let shift = mean!(run, block => (block.values[N - 4] - block.looks[2]).abs());
-    let is_doubtful = N == CLIPPED && shift < crate::kn!("SURELY_MOVED", SURELY_MOVED) * mean!(run, block => block.bias(covariance));
+    let is_doubtful =
+        N == CLIPPED && shift < SURELY_MOVED * mean!(run, block => block.bias(covariance));
+    let is_unresolved = mean!(run, block => block.width(APART * blur)) < NEARLY_UNRESOLVED * blur;
     if is_doubtful || variance > (WORST_MISFIT * seen).powi(2) + 3.0 * noise * noise {
         return;
     }
     for block in &run {
         let information = block.equations.last().0;
         let own = block.variance.at_least(variance) + source.transects.unseen.powi(2);
-        let mut bias = block.bias(covariance);
-        if is_capped {
-            // The true width is anywhere from 0 to this one, and each side has half the difference.
-            bias = block.width(crate::kn!("RESOLVED", RESOLVED) * blur) * 12f32.sqrt().recip();
+        let (mut bias, is_bar) = (
+            block.bias(covariance),
+            (block.has_step[0] + block.has_step[1]).at_most(1.0),
+        );
+        if is_unresolved {
+            bias = block.width(RESOLVED * blur) * is_bar * UNRESOLVED;
+        } else if N == BAR {
+            let widening = (variance * SECOND_ORDER / blur) / information * is_bar;
+            bias = (bias * bias + widening * widening).sqrt();
         }
+        let start = block.start;
+        // A row that this model misses keeps the lone step's fit, if that was the right one for it.
+        let is_lone = (1.0 - is_bar) * f32::from(N == BAR);
         let found = Stations {
-            known: block.fits,
-            offset: block.values[N - 4],
-            error: (own / (information * block.share)).sqrt(),
-            contrast: block.values[N - 5],
+            known: block.fits.pick(1.0, is_lone * edge.known.block(start)),
+            offset: block
+                .fits
+                .pick(block.values[N - 4], edge.offset.block(start)),
+            error: block.fits.pick(
+                (own / (information * block.share)).sqrt(),
+                edge.error.block(start),
+            ),
+            contrast: block
+                .fits
+                .pick(block.values[N - 5], edge.contrast.block(start)),
             blur,
         };
-        edge.set(block.start, &found);
-        edge.bias.set(block.start, bias.at_most(4.0)); } }
+        edge.set(start, &found);
+        edge.bias
+            .set(start, block.fits.pick(bias.at_most(4.0), 0.0));
+    }
+}

@@ -37,7 +37,14 @@ impl<S: Simd> Edge<S> {
     pub fn unknown(guide: &Guide<S>) -> Self {
         let filled = |value: f32| Series::filled(guide.simd, value, guide.count());
         let [known, offset, bias, contrast, blur] = [0.0; 5].map(filled);
-        Self { known, offset, error: filled(1.0), bias, contrast, blur }
+        Self {
+            known,
+            offset,
+            error: filled(1.0),
+            bias,
+            contrast,
+            blur,
+        }
     }
 
     #[inline(always)]
@@ -45,7 +52,10 @@ impl<S: Simd> Edge<S> {
         let known = found.known;
         self.known.set(start, known);
         self.offset.set(start, known.pick(found.offset, 0.0));
-        self.error.set(start, known.pick(found.error.at_least(1e-5).at_most(4.0), 1.0));
+        self.error.set(
+            start,
+            known.pick(found.error.at_least(1e-5).at_most(4.0), 1.0),
+        );
         self.contrast.set(start, known.pick(found.contrast, 0.0));
         self.blur.set(start, known * found.blur);
     }
@@ -72,12 +82,21 @@ pub fn bridge_gaps<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>) -> Series<S> {
         *series = series.smoothed(BRIDGE, ends);
     }
     for start in blocks(guide.count()) {
-        let (known, scale) = (edge.known.block(start), 1.0 / density.block(start).at_least(1e-3));
+        let (known, scale) = (
+            edge.known.block(start),
+            1.0 / density.block(start).at_least(1e-3),
+        );
         let filled = known.pick(edge.offset.block(start), offset.block(start) * scale);
         edge.offset.set(start, filled);
         // An unknown station has had an error of 1, which the mean is cleared of.
         let nearby = (error.block(start) + density.block(start) - 1.0).at_least(0.0) * scale;
-        edge.error.set(start, known.pick(edge.error.block(start), (nearby + BRIDGED_ERROR * scale).at_most(4.0)));
+        edge.error.set(
+            start,
+            known.pick(
+                edge.error.block(start),
+                (nearby + BRIDGED_ERROR * scale).at_most(4.0),
+            ),
+        );
         for series in [&mut edge.contrast, &mut edge.blur] {
             series.set(start, series.block(start) * scale);
         }

@@ -41,8 +41,6 @@ impl<S: Simd, const N: usize> Equations<S, N> {
         self.0[j][N - 1] -= weight * gap;
     }
 
-    
-
     /// The sum of the squares of the right sides, until `eliminate`.
     #[inline(always)]
     pub fn residual(&self) -> Lanes<S> {
@@ -74,7 +72,13 @@ impl<S: Simd, const N: usize> Equations<S, N> {
     #[inline(always)]
     pub fn last(&self) -> (Lanes<S>, [Lanes<S>; 2]) {
         let row = &self.0[N - 4];
-        (row[N - 4], [row[N - 3] / row[N - 4] * -1.0, row[N - 2] / row[N - 4] * -1.0])
+        (
+            row[N - 4],
+            [
+                row[N - 3] / row[N - 4] * -1.0,
+                row[N - 2] / row[N - 4] * -1.0,
+            ],
+        )
     }
 
     /// All the unknowns, given the shared ones.

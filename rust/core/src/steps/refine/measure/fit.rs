@@ -27,6 +27,8 @@ const WORST_MISFIT: f32 = 0.1;
 const ROUNDING: f32 = 0.015;
 /// A row is given up if its misfit, noise apart, leaves its offset in doubt by this many pixels.
 const MOST_UNEXPLAINED: f32 = 0.4;
+/// The share of smooth noise that counts as such a misfit, since in a photograph it is mostly texture.
+const OF_UNSEEN: f32 = 0.15;
 /// The blur over the radius, at a bend that is tight.
 const TIGHT: f32 = 0.12;
 
@@ -39,7 +41,11 @@ pub fn along<S: Simd>(
 ) -> Result<Edge<S>> {
     let simd = guide.simd;
     let (mut edge, mut rows) = (Edge::unknown(guide), Rows::new(simd));
-    let source = &Source { pixels, guide, transects };
+    let source = &Source {
+        pixels,
+        guide,
+        transects,
+    };
     let (mut bars, mut clipped) = (Vec::new(), Vec::new());
     // In noise, the fit starts each time from offsets that are mostly the block's mean.
     let freedom = 1.0 / (1.0 + (transects.noise / 0.25).powi(2));
@@ -53,10 +59,12 @@ pub fn along<S: Simd>(
             if reach(blur) > 1.25 * read {
                 read = reach(blur);
                 rows.read(source, start, read);
- let last = rows.columns.len() - 1;
- is_crowded = falls_back(&rows.columns, least_fall(&rows.columns, transects.noise)).reduce_sum() > 1.0;
- is_clipped = (rows.is_clipped(0) - rows.is_clipped(last)).abs().reduce_sum() > LANES as f32 / 2.0;
- stop_short(&mut rows.columns, transects.noise);
+
+                is_crowded = falls_back(&rows.columns, least_fall(&rows.columns, transects.noise))
+                    .reduce_sum()
+                    > 1.0;
+                is_clipped = rows.saturation() != 0.0;
+                stop_short(&mut rows.columns, transects.noise);
             }
             let step = RowFit::fit(
                 &rows.columns,
@@ -86,7 +94,9 @@ pub fn along<S: Simd>(
         let per_variance = 1.0 / (step.information * rows.share(guide, start));
         let misfit = (step.variance - variance).max(0.0);
         let found = Stations {
-            known: fits * splat(simd, crate::kn!("MOST_UNEXPLAINED", MOST_UNEXPLAINED).powi(2)).reaches(per_variance * misfit),
+            known: fits
+                * splat(simd, MOST_UNEXPLAINED.powi(2))
+                    .reaches(per_variance * (misfit + OF_UNSEEN * transects.unseen.powi(2))),
             offset: step.offset,
             error: (per_variance * (variance + misfit)).sqrt(),
             contrast: step.contrast,
@@ -123,7 +133,12 @@ pub fn along<S: Simd>(
 
 /// In parts of about equal length.
 fn runs<T>(blocks: &[T]) -> impl Iterator<Item = &[T]> {
-    blocks.chunks(blocks.len().div_ceil(blocks.len().div_ceil(RUN).max(1)).max(1))
+    blocks.chunks(
+        blocks
+            .len()
+            .div_ceil(blocks.len().div_ceil(RUN).max(1))
+            .max(1),
+    )
 }
 
 #[inline(always)]
@@ -186,7 +201,7 @@ impl<S: Simd> RowFit<S> {
 
         let least = contrast * contrast * (1e-7 * LANES as f32);
         let residual = step.residual.at_least(least);
-        let allowed = contrast * contrast * crate::kn!("WORST_MISFIT", WORST_MISFIT).powi(2) + 6.0 * noise * noise;
+        let allowed = contrast * contrast * WORST_MISFIT.powi(2) + 6.0 * noise * noise;
         let fits = usable
             * (allowed * (count - 3.0)).reaches(residual)
             * splat(simd, furthest).reaches(new_offset.abs());

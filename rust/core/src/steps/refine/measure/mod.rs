@@ -47,7 +47,13 @@ pub struct Measured<S: Simd> {
 
 /// `None` if the curve is too short, or the image is flat there.
 #[simd]
-pub fn measure<S: Simd>(simd: S, pixels: &Pixels, points: &[Point], closed: bool, cancel: &Cancel) -> Result<Option<Measured<S>>> {
+pub fn measure<S: Simd>(
+    simd: S,
+    pixels: &Pixels,
+    points: &[Point],
+    closed: bool,
+    cancel: &Cancel,
+) -> Result<Option<Measured<S>>> {
     cancel.check()?;
     let Some(transects) = Transects::along(pixels, points) else {
         return Ok(None);
@@ -57,7 +63,12 @@ pub fn measure<S: Simd>(simd: S, pixels: &Pixels, points: &[Point], closed: bool
     };
     if transects.is_hard {
         let edge = staircase(&guide);
-        return Ok(Some(Measured { density: edge.known.clone(), guide, transects, edge }));
+        return Ok(Some(Measured {
+            density: edge.known.clone(),
+            guide,
+            transects,
+            edge,
+        }));
     }
     let mut edge = fit::along(&guide, pixels, &transects, cancel)?;
     let mut density = edge::bridge_gaps(&guide, &mut edge);
@@ -68,7 +79,12 @@ pub fn measure<S: Simd>(simd: S, pixels: &Pixels, points: &[Point], closed: bool
         edge = fit::along(&guide, pixels, &transects, cancel)?;
         density = edge::bridge_gaps(&guide, &mut edge);
     }
-    Ok(Some(Measured { guide, transects, edge, density }))
+    Ok(Some(Measured {
+        guide,
+        transects,
+        edge,
+        density,
+    }))
 }
 
 /// Whether the edge is clear nearly everywhere, and shows that the guide has the wrong shape.
@@ -92,8 +108,10 @@ fn staircase<S: Simd>(guide: &Guide<S>) -> Edge<S> {
     for start in blocks(guide.count()) {
         let [x, y] = guide.block(start);
         let (dx, dy) = (rough_x.block(start) - x, rough_y.block(start) - y);
-        edge.offset.set(start, dx * nx.block(start) + dy * ny.block(start));
-        let turn: Lanes<S> = nx.shifted(start, -3) * nx.shifted(start, 3) + ny.shifted(start, -3) * ny.shifted(start, 3);
+        edge.offset
+            .set(start, dx * nx.block(start) + dy * ny.block(start));
+        let turn: Lanes<S> = nx.shifted(start, -3) * nx.shifted(start, 3)
+            + ny.shifted(start, -3) * ny.shifted(start, 3);
         edge.known.set(start, turn.reaches(CORNER));
     }
     edge.error.fill(GRID_ERROR);

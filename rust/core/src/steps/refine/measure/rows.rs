@@ -15,7 +15,8 @@ use crate::runtime::simd::*;
 /// The most pixels read on either side of a station.
 const WIDEST: usize = 24;
 
-
+/// The least step onto a clipped pixel that may hide the top of an edge, as a share of its height.
+const KNEE: f32 = 0.015;
 /// Greys are clipped here, so that sums of their squares stay finite.
 const LARGEST: f32 = 1e9;
 
@@ -55,7 +56,8 @@ impl<S: Simd> Rows<S> {
         Self {
             columns: Vec::new(),
             step: zeros(simd),
-            samples: Vec::new(), bounds: [zeros(simd); 2],
+            samples: Vec::new(),
+            bounds: [zeros(simd); 2],
             rises: Vec::new(),
             weights: Vec::new(),
         }
@@ -63,7 +65,12 @@ impl<S: Simd> Rows<S> {
 
     /// Reads the pixels within `reach` of the block of stations from `start`.
     #[inline(always)]
-    pub fn read(&mut self, source: &Source<S>, start: usize, reach: f32) { let Source { pixels, guide, transects } = source;
+    pub fn read(&mut self, source: &Source<S>, start: usize, reach: f32) {
+        let Source {
+            pixels,
+            guide,
+            transects,
+        } = source;
         let ([x, y], [nx, ny]) = (guide.block(start), guide.normals(start));
         let is_row = nx.abs().reaches(ny.abs());
         let forwards = is_row.pick(nx, ny).reaches(0.0) * 2.0 - 1.0;
@@ -89,13 +96,36 @@ impl<S: Simd> Rows<S> {
             column.distance = power / ((bend * power * -1.0 + 1.0).at_least(0.0).sqrt() + 1.0);
         }
         self.mix(pixels.palette, transects.slope.recip() as f32);
-        }
+    }
 
     /// 1 where a column's pixel is the image's darkest or brightest.
     #[inline(always)]
     pub fn is_clipped(&self, column: usize) -> Lanes<S> {
         let sample = self.samples[column * self.weights.len()];
-        (self.bounds[0].reaches(sample) + sample.reaches(self.bounds[1])).at_most(self.columns[column].weight)
+        (self.bounds[0].reaches(sample) + sample.reaches(self.bounds[1]))
+            .at_most(self.columns[column].weight)
+    }
+
+    /// 1 if the rows run steeply into clipping at their bright end, −1 if at their dark end, else 0. An
+    /// edge that merely levels off at the image's extreme takes only a small step onto it.
+    #[inline(always)]
+    pub fn saturation(&self) -> f32 {
+        let (half, mut steps) = (self.columns.len() / 2, [zeros(self.step.simd); 2]);
+        let ends = [self.is_clipped(0), self.is_clipped(2 * half)];
+        if (ends[0] + ends[1]).reduce_sum() <= LANES as f32 / 2.0 {
+            return 0.0;
+        }
+        let mut before = ends[0];
+        for (column, pair) in self.columns.windows(2).enumerate() {
+            let (rise, is_clipped) = (pair[1].value - pair[0].value, self.is_clipped(column + 1));
+            steps[0] += rise * before * (1.0 - is_clipped) * ends[0];
+            steps[1] += rise * is_clipped * (1.0 - before) * ends[1];
+            before = is_clipped;
+        }
+        let height = self.columns[2 * half].value - self.columns[0].value;
+        let [dark, bright] = [steps[0].reduce_sum(), steps[1].reduce_sum()];
+        let is_knee = |step: f32, other: f32| step > 2.0 * other + KNEE * height.reduce_sum();
+        f32::from(is_knee(bright, dark)) - f32::from(is_knee(dark, bright))
     }
 
     /// The part of a row that each station has to itself: those closer than the rows share them.
@@ -108,11 +138,13 @@ impl<S: Simd> Rows<S> {
     #[inline(always)]
     fn gather(
         &mut self,
-        pixels: &Pixels, [x, y]: [Lanes<S>; 2],
+        pixels: &Pixels,
+        [x, y]: [Lanes<S>; 2],
         direction: [Lanes<S>; 2],
         half: usize,
     ) {
-        let (planes, axis) = (pixels.planes, pixels.palette.axes[0]); let (simd, first, count) = (x.simd, &planes[0], 2 * half + 1);
+        let (planes, axis) = (pixels.planes, pixels.palette.axes[0]);
+        let (simd, first, count) = (x.simd, &planes[0], 2 * half + 1);
         self.columns.clear();
         self.columns.resize(count, Sample::empty(simd));
         self.samples.resize(count * planes.len(), zeros(simd));
@@ -128,10 +160,14 @@ impl<S: Simd> Rows<S> {
             let (values, last) = (&plane.values[..], plane.values.len() - 1);
             let middle = Lanes::from_fn(simd, |lane| values[middles[lane] as usize]);
             if index == 0 {
- let [low, high] = axis.range;
- self.bounds = [(middle - (low + 0.3 * axis.step)) * -1.0, (middle - (high - 0.3 * axis.step)) * -1.0];
- }
- for column in 0..count { let away = column as isize - half as isize;
+                let [low, high] = axis.range;
+                self.bounds = [
+                    (middle - (low + 0.3 * axis.step)) * -1.0,
+                    (middle - (high - 0.3 * axis.step)) * -1.0,
+                ];
+            }
+            for column in 0..count {
+                let away = column as isize - half as isize;
                 let read =
                     |lane: usize| values[((middles[lane] + away * steps[lane]) as usize).min(last)];
                 self.samples[column * planes.len() + index] = Lanes::from_fn(simd, read) - middle;

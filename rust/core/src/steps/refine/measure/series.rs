@@ -16,6 +16,7 @@ pub enum Ends {
     Mirrored,
     /// The same values backwards and upside down, so that a straight line goes on.
     Continued,
+    Zeros,
 }
 
 impl Ends {
@@ -73,14 +74,13 @@ impl<S: Simd> Series<S> {
             [before[k], after[k]] = match ends {
                 Ends::Joined => [tail[k + 1], head[k]],
                 Ends::Mirrored => [early, late],
+                Ends::Zeros => [0.0; 2],
                 Ends::Continued => [2.0 * head[0] - early, 2.0 * tail[MARGIN] - late],
             };
         }
         self.0[..MARGIN].copy_from_slice(&before);
         self.0[last + 1 + MARGIN..].copy_from_slice(&after);
     }
-
-    
 
     /// The means under a triangular window that reaches `radius` ≤ [`MARGIN`] stations each way.
     pub fn smoothed(&mut self, radius: usize, ends: Ends) -> Self {
