@@ -149,14 +149,14 @@ def test_a_neighbouring_edge_does_not_draw_the_curve(contrast, gap):
 
 
 @pytest.mark.parametrize("width", [1, 2, 3])
-def test_a_thin_line_reads_about_as_wide_as_at_half_its_height(width):
+def test_a_thin_line_reads_truer_than_at_half_its_height(width):
     discs = [Disc(CENTRE, 40, blur=0.6), Disc(CENTRE, 40 - width, contrast=-100, blur=0.6)]
     image = Scene((128, 128), discs).clean
     sides = sl.level_lines(image, [(image.min() + image.max()) / 2])
     for side in range(2):
         truth = 40 - width * side
         before, after = (radii(c[[side]]) - truth for c in (sides, REFINE(sides, image)))
-        assert abs(rms(after) - rms(before)) < 0.07
+        assert rms(after) < (0.6 * rms(before) if width < 2 else 0.02)
 
 
 @families
