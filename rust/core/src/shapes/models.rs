@@ -227,6 +227,10 @@ impl Model<5> for Ellipse {
             across = self.over(u);
             normal = unit(across);
             gap = dot(normal, difference(away, self.times(u)));
+            // The step would change the distance by a share of about its own over the size.
+            if gap.abs() < 0.01 * self.matrix[0].min(self.matrix[2]) {
+                break;
+            }
         }
         let ([xx, xy, yy], [nx, ny]) = (self.matrix, normal);
         let gradient = [nx, ny, nx * u[0], nx * u[1] + ny * u[0], ny * u[1]];

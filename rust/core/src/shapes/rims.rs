@@ -57,14 +57,15 @@ struct Grown<M> {
     shape: M,
     /// 1 if it is brighter inside, else −1.
     polarity: f64,
-    /// Its points among the search's, in order round it.
-    support: Vec<usize>,
+    /// Its points, each as a contour and an index in that, in order round it.
+    support: Vec<[u32; 2]>,
     coverage: f64,
 }
 
 struct Search<'a> {
     edges: &'a Edges<'a>,
     edgels: Placed<Edgel, 8>,
+    /// For each point of the contours.
     is_claimed: Vec<bool>,
 }
 
@@ -74,8 +75,7 @@ pub fn rims<M: Rim<N>, const N: usize>(
     null: Null,
 ) -> Result<Vec<Found<N>>> {
     let mut search = Search::new(edges);
-    let whole =
-        |curve: usize| search.grown::<M, N>(&search.points(curve, 0..edges.count(curve), 24));
+    let whole = |curve: usize| search.of_contour::<M, N>(curve);
     let grown = (0..edges.lines.len())
         .into_par_iter()
         .filter_map(whole)
@@ -98,11 +98,11 @@ pub fn rims<M: Rim<N>, const N: usize>(
             .map(|u| moved(ellipse.centre, ellipse.times(u), 1.0))
             .collect()
     };
-    let edgel = |&k: &usize| search.edgels.items[k].1;
+
     let own = |rim: &Grown<M>| {
         rim.support
             .iter()
-            .map(|k| edges.log10_nfa(edgel(k).curve as usize))
+            .map(|&[curve, _]| edges.log10_nfa(curve as usize))
             .fold(f64::MAX, f64::min)
     };
     let log10_nfa = edges.tested(
@@ -116,7 +116,7 @@ pub fn rims<M: Rim<N>, const N: usize>(
         .filter(|&(_, nfa)| nfa < eps.log10());
     let found = passed.filter_map(|(rim, log10_nfa)| {
         let mut samples = Vec::new();
-        for Edgel { curve, index, .. } in rim.support.iter().map(edgel) {
+        for &[curve, index] in &rim.support {
             edges.measure(
                 curve as usize,
                 index as usize..index as usize + 1,
@@ -188,9 +188,33 @@ impl<'a> Search<'a> {
         let edgels = Placed::new(edges.shape(), all.collect());
         Self {
             edges,
-            is_claimed: vec![false; edgels.items.len()],
+            is_claimed: vec![false; edges.lines.points().len()],
             edgels,
         }
+    }
+
+    #[inline]
+    fn place(&self, [curve, index]: [u32; 2]) -> usize {
+        self.edges.lines.span(curve as usize).start + index as usize
+    }
+
+    /// A closed contour that keeps well within the tolerance needs no search.
+    fn of_contour<M: Rim<N>, const N: usize>(&self, curve: usize) -> Option<Grown<M>> {
+        let count = self.edges.count(curve);
+        let seed = self.points(curve, 0..count, 24);
+        let (shape, polarity, misfit) = self.through::<M, N>(&seed)?;
+        if misfit > 0.5 || !self.edges.lines.is_closed(curve) {
+            return self.grown(&seed);
+        }
+        let support = (0..count as u32)
+            .map(|index| [curve as u32, index])
+            .collect();
+        Some(Grown {
+            shape,
+            polarity,
+            support,
+            coverage: 1.0,
+        })
     }
 
     /// At most so many, evenly chosen.
@@ -278,8 +302,10 @@ impl<'a> Search<'a> {
                 let is_near = (gap <= across)
                     & (cross(outwards, away).abs() <= along)
                     & (inwards.abs() >= agreement);
-                (is_near && f64::from(edgel.straight) <= longest && !self.is_claimed[k])
-                    .then_some((k, gap))
+                (is_near
+                    && f64::from(edgel.straight) <= longest
+                    && !self.is_claimed[self.place([edgel.curve, edgel.index])])
+                .then_some((k, gap))
             })
     }
 
@@ -332,10 +358,10 @@ impl<'a> Search<'a> {
                     .rev()
                     .take(8)
                     .chain(support.iter().take(8))
-                    .any(|&other| other == k);
+                    .any(|&other| other == [edgel.curve, edgel.index]);
                 if is_new && edgel.curve == self.edgels.items[best].1.curve {
                     seen += f64::from(edgel.step);
-                    support.push(k);
+                    support.push([edgel.curve, edgel.index]);
                 }
             }
         }
@@ -354,11 +380,16 @@ impl<'a> Search<'a> {
     fn claim<M>(&mut self, mut rims: Vec<Grown<M>>) -> Vec<Grown<M>> {
         rims.sort_by(|a, b| b.coverage.total_cmp(&a.coverage));
         rims.retain(|rim| {
-            let is_free =
-                4 * rim.support.iter().filter(|&&k| self.is_claimed[k]).count() < rim.support.len();
-            rim.support
+            let is_free = 4 * rim
+                .support
                 .iter()
-                .for_each(|&k| self.is_claimed[k] |= is_free);
+                .filter(|&&point| self.is_claimed[self.place(point)])
+                .count()
+                < rim.support.len();
+            for &point in &rim.support {
+                let place = self.place(point);
+                self.is_claimed[place] |= is_free;
+            }
             is_free
         });
         rims
@@ -371,10 +402,13 @@ impl<'a> Search<'a> {
                 .point(piece.curve, piece.span.start + piece.span.len() / 2)
         };
         let is_seed = |piece: &&Piece| {
-            let is_claimed =
-                |(k, item): (usize, &(Point, Edgel))| item.0 == middle(piece) && self.is_claimed[k];
+            let point = [
+                piece.curve,
+                self.edges
+                    .wrapped(piece.curve, piece.span.start + piece.span.len() / 2),
+            ];
             piece.arc.curvature().abs() * piece.length >= LEAST_TURN
-                && !self.edgels.near(middle(piece), [0.0; 2]).any(is_claimed)
+                && !self.is_claimed[self.place(point.map(|part| part as u32))]
         };
         let arcs: Vec<&Piece> = self.edges.pieces.iter().filter(is_seed).collect();
         let seeds: Vec<Vec<Oriented>> = arcs

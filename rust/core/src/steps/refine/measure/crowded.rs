@@ -304,7 +304,8 @@ pub fn refit<S: Simd, const N: usize>(
                 block.has_step[Block::<S, N>::NEIGHBOURS] * is_usual * block.freedom.reaches(1.0);
         }
         variance = mean!(run, block => block.variance).max((1e-3 * seen).powi(2));
-        if N == BAR && iteration >= 2 && variance > allowed {
+        if N == BAR && iteration >= 1 && variance > allowed * if iteration == 1 { 2.0 } else { 1.0 }
+        {
             return;
         }
         for block in &mut run {
@@ -354,7 +355,9 @@ pub fn refit<S: Simd, const N: usize>(
         if !(blur >= SHARPEST && (N == BAR || contrast > (1.0 + WORST_MISFIT) * seen)) {
             return;
         }
-        if iteration > 0 && size < 0.02 {
+        let is_settled =
+            size < 0.02 || N == BAR && size < 0.25 && shared[0].powi(2) < covariance[0];
+        if iteration > 0 && is_settled {
             break;
         }
     }

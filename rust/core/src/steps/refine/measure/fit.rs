@@ -29,6 +29,8 @@ const ROUNDING: f32 = 0.015;
 const MOST_UNEXPLAINED: f32 = 0.4;
 /// The share of smooth noise that counts as such a misfit, since in a photograph it is mostly texture.
 const OF_UNSEEN: f32 = 0.15;
+/// Beside smooth noise of this many slopes, a neighbour moves an edge less than the noise does.
+const TEXTURED: f32 = 0.15;
 /// The blur over the radius, at a bend that is tight.
 const TIGHT: f32 = 0.12;
 
@@ -62,7 +64,7 @@ pub fn along<S: Simd>(
 
                 is_crowded = falls_back(&rows.columns, least_fall(&rows.columns, transects.noise))
                     .reduce_sum()
-                    > 1.0;
+                    > 2.0;
                 is_clipped = rows.saturation() != 0.0;
                 stop_short(&mut rows.columns, transects.noise);
             }
@@ -107,7 +109,7 @@ pub fn along<S: Simd>(
         if is_clipped && guide.bend(start, 4).abs().reduce_sum() * blur < TIGHT * LANES as f32 {
             clipped.push((start, blur.min(4.0)));
         }
-        if is_crowded {
+        if is_crowded && transects.unseen < TEXTURED {
             bars.push((start, blur.min(3.0)));
         }
         blur = blur.clamp(
