@@ -10,7 +10,7 @@ import sureline as sl
 
 LAYERS = [
     *("_arrays", "_core", "_checks", "_tables", "_io", "_curves", "_steps", "_detectors"),
-    *("_calibration", "_cli", "scenes", "testing", "__init__", "__main__"),
+    *("_matching", "_calibration", "_cli", "scenes", "testing", "__init__", "__main__"),
 ]
 """Each imports only from itself and from those before it."""
 

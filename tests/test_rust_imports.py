@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     *(["error"], ["runtime"], ["geometry"], ["curves", "image", "edge_model"]),
-    *(["level_lines", "edgels", "outlines", "particles"], ["steps"], ["export"]),
+    *(["level_lines", "edgels", "outlines", "particles"], ["steps", "matching"], ["export"]),
 ]
 """Each folder imports only from itself and from earlier lists."""
 

@@ -30,6 +30,9 @@ from sureline._detectors.pyramid import Pyramid
 from sureline._detectors.union import any_of
 from sureline._io.image import Image
 from sureline._io.stack import read, read_stack
+from sureline._matching.align import align
+from sureline._matching.match import Match
+from sureline._matching.shape import Shape
 from sureline._steps.certify import Certify
 from sureline._steps.clean_up import CleanUp
 from sureline._steps.close import Close
@@ -71,6 +74,7 @@ __all__ = [
     "Edgels",
     "Image",
     "ImageError",
+    "Match",
     "MeaningfulBoundaries",
     "Outlines",
     "Particles",
@@ -78,10 +82,12 @@ __all__ = [
     "Refine",
     "Regularity",
     "Salient",
+    "Shape",
     "Simplify",
     "Split",
     "SteepLines",
     "Step",
+    "align",
     "any_of",
     "calibrate",
     "detect",

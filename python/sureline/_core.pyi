@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from threading import Event
-from typing import Protocol, final, type_check_only
+from typing import Any, Protocol, final, type_check_only
 
 from sureline._arrays import Array, Bools, Floats, Ints
 
@@ -104,6 +104,20 @@ def meaningful_boundaries(
 def innermost(curves: _Curves, shape: tuple[int, int]) -> Array: ...
 def values_inside(curves: _Curves, levels: Floats, image: _Image) -> Floats: ...
 def regularities(curves: _Curves, length: float) -> Floats: ...
+
+# matching.rs
+@final
+class Shape:
+    @staticmethod
+    def of_image(image: _Image) -> Shape: ...
+    @staticmethod
+    def of_curves(curves: _Curves) -> Shape: ...
+    def find(
+        self, image: _Image, motion: str, scales: tuple[float, float], eps: float
+    ) -> list[dict[str, Any]]: ...
+
+def align(a: _Image, b: _Image, motion: str, eps: float) -> dict[str, Any] | None: ...
+def count_codes(curves: _Curves) -> int: ...
 
 # outlines.rs
 def steep_lines(

@@ -9,6 +9,7 @@ mod level_lines;
 
 mod arrays;
 mod certify;
+mod matching;
 mod outlines;
 mod particles;
 mod regions;
@@ -38,6 +39,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
 
     image::register(module)?;
     level_lines::register(module)?;
+    matching::register(module)?;
     outlines::register(module)?;
     particles::register(module)?;
     certify::register(module)?;

@@ -14,6 +14,7 @@ pub mod export;
 pub mod geometry;
 pub mod image;
 pub mod level_lines;
+pub mod matching;
 pub mod outlines;
 pub mod particles;
 pub mod runtime;

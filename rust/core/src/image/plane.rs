@@ -46,7 +46,7 @@ impl Plane {
         }
     }
 
-    pub(super) fn binned(&self, factor: usize) -> Self {
+    pub(crate) fn binned(&self, factor: usize) -> Self {
         let shape = [self.height / factor, self.width / factor];
         Self::from_rows(
             shape,

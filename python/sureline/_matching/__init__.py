@@ -1,0 +1,1 @@
+"""Aligning two views, and finding a shape."""

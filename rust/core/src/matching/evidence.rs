@@ -1,0 +1,179 @@
+//! The a-contrario test of a map.
+//!
+//! Under the null, the target's edges have nothing to do with the source. A point of the source then
+//! lands within δ of an edge that agrees with it with a chance p = 2δρ, where ρ is the density of such
+//! edges. If a share f of a piece does so, f/p has a mean of 1 however its points depend on each
+//! other, and e = f²/p has no more. Pieces are taken for independent, so for any λ the product
+//!
+//! E = ∏ (1 − λ + λ e)
+//!
+//! has a mean of at most 1, and exceeds t with a chance of at most 1/t. The number of false alarms is
+//! N/E, where N counts the maps that differ by 2δ, and the choices of δ, λ and octave.
+//!
+//! The pieces of real scenes are not quite independent: unrelated things share corners, parallels and
+//! arcs. Such a likeness covers a part of the source, so E is also divided by a price on what is unseen.
+
+use std::f64::consts::{LN_10, TAU};
+
+use rayon::prelude::*;
+
+use super::edges::{Edgel, Edges, Polarity};
+use super::fit::Constraint;
+use super::model::Model;
+use super::motion::{Map, Motion, Vector};
+
+/// The values of δ, in pixels of the octave.
+const TOLERANCES: [f64; 4] = [0.125, 0.25, 0.5, 1.0];
+/// The values of λ: about the share of the pieces that is expected to be seen.
+const STAKES: [f64; 3] = [0.9, 0.5, 0.1];
+/// How far a point's edgel may be, in pixels of the octave: δ across the edge, and half a step along it.
+pub const REACH: f64 = 1.25;
+/// The least ρ. In a bare image an edge is rare, but one that has come this far may well go on.
+const LEAST_DENSITY: f64 = 0.01;
+/// The price of seeing a share s of the source is this many nats, times (1 − s)².
+/// `benchmarks/matching.py` measures the margin that it leaves on either side.
+const PRICE_OF_UNSEEN: f64 = 100.0;
+/// An allowance for the octaves that a map is tested at.
+const OCTAVES: f64 = 4.0;
+/// A map may shrink one direction this many times more than another. Beyond, it folds curves together.
+const STEEPEST_TILT: f64 = 8.0;
+/// A piece that is mapped to fewer pixels of the octave counts for no more than its share of them.
+const SHORTEST_PIECE: f64 = 4.0;
+/// The density beside a piece is read at one edgel in so many.
+const DENSITY_STEP: usize = 8;
+
+/// What the source's curves are compared with.
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    pub edges: &'a Edges<'a>,
+    pub polarity: Polarity,
+    /// The edgels that a surer match has explained. Empty if there are none.
+    pub claimed: &'a [bool],
+}
+
+/// What becomes of an edgel of the source.
+#[derive(Clone, Copy)]
+pub enum Landing {
+    OutOfView,
+    Alone,
+    Paired(Constraint),
+}
+
+impl Landing {
+    pub fn constraint(&self) -> Option<Constraint> {
+        match *self {
+            Self::Paired(constraint) => Some(constraint),
+            _ => None,
+        }
+    }
+
+    pub fn is_within(&self, distance: f64) -> bool {
+        matches!(self, Self::Paired(constraint) if constraint.gap.abs() <= distance)
+    }
+}
+
+impl Target<'_> {
+    /// Pairs each edgel with the nearest that agrees, within so many pixels of the octave.
+    pub fn landings(&self, edgels: &[Edgel], map: Map, reach: f64) -> Vec<Landing> {
+        /// The fewest edgels worth handing to a thread.
+        const TASK: usize = 2048;
+        let land = |edgel: &Edgel| {
+            let local = map.near(edgel.at).filter(|local| {
+                self.edges.sees(local.at) && local.distortion() < STEEPEST_TILT + STEEPEST_TILT.recip()
+            });
+            let Some(local) = local else { return Landing::OutOfView };
+            let normal = local.turned(edgel.normal).0;
+            let nearest = self.edges.nearest(local.at, normal, reach, self.polarity);
+            let Some(found) = nearest.filter(|&found| self.claimed.get(found) != Some(&true)) else {
+                return Landing::Alone;
+            };
+            // The chord between two points of an arc is square to the mean of their normals.
+            let other = &self.edges.all[found];
+            let mean = (normal + other.normal * other.normal.dot(&normal).signum()).normalize();
+            Landing::Paired(Constraint::new(edgel.at, &local, other.at, mean))
+        };
+        match edgels.len() > TASK {
+            true => edgels.par_iter().with_min_len(TASK / 2).map(land).collect(),
+            false => edgels.iter().map(land).collect(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Verdict {
+    pub log10_nfa: f64,
+    /// The share of the source's edgels within a pixel of the octave from an edge.
+    pub seen: f64,
+}
+
+/// `landings` are those of the model's edgels, within [`REACH`].
+pub fn verdict(model: &Model, target: Target, map: Map, motion: Motion, landings: &[Landing]) -> Verdict {
+    let bin = target.edges.bin;
+    let terms = model.pieces.par_iter().with_min_len(256).map(|piece| {
+        terms(&model.edgels[piece.clone()], &landings[piece.clone()], model.bin, target, map)
+    });
+    let terms: Vec<_> = terms.collect();
+    let scale = map.near(model.spread.centre).map_or(1.0, |local| local.scale());
+    let (extent, mut least) = (target.edges.extent(), f64::INFINITY);
+    let rim = TAU * (model.spread.radius * scale).clamp(bin, extent.norm().max(bin));
+    let share = |tolerance: f64| {
+        let count = landings.iter().filter(|landing| landing.is_within(tolerance * bin)).count();
+        count as f64 / landings.len().max(1) as f64
+    };
+    for (t, tolerance) in TOLERANCES.into_iter().enumerate() {
+        let width = 2.0 * tolerance * bin;
+        let choices = (TOLERANCES.len() * STAKES.len()) as f64 * OCTAVES;
+        let ln_tests = (choices * (extent.product() / (width * width)).max(1.0)).ln()
+            + (motion.freedoms() - 2) as f64 * (rim / width).ln();
+        let price = super::tune("PRICE", PRICE_OF_UNSEEN) * (1.0 - share(tolerance)).powi(2);
+        for s in 0..STAKES.len() {
+            let ln_evidence: f64 = terms.iter().map(|term| term[t][s]).sum();
+            least = least.min(ln_tests + price - ln_evidence);
+        }
+    }
+    Verdict { log10_nfa: least / LN_10, seen: share(1.0) }
+}
+
+/// A piece's ln(1 − λ + λ e), for each δ and λ.
+fn terms(
+    edgels: &[Edgel],
+    landings: &[Landing],
+    spacing: f64,
+    target: Target,
+    map: Map,
+) -> [[f64; STAKES.len()]; TOLERANCES.len()] {
+    let (edges, count) = (target.edges, edgels.len() as f64);
+    let in_view = landings.iter().filter(|landing| !matches!(landing, Landing::OutOfView)).count();
+    let reads = edgels.len().div_ceil(DENSITY_STEP);
+    let is_paired = landings.iter().any(|landing| landing.is_within(edges.bin));
+    let (mut density, mut length) = (0.0, 0.0);
+    for read in 0..if is_paired { reads } else { 0 } {
+        let edgel = &edgels[(2 * read + 1) * edgels.len() / (2 * reads)];
+        let Some(local) = map.near(edgel.at) else { return Default::default() };
+        let (normal, stretch) = local.turned(edgel.normal);
+        let everywhere = edges.density(normal, target.polarity).max(super::tune("DENS", LEAST_DENSITY));
+        density += (everywhere + edges.density_beside(local.at, normal, target.polarity)) / reads as f64;
+        length += stretch * spacing * count / reads as f64;
+    }
+    // A power of at most 1 keeps the mean of a factor at most 1.
+    let power = in_view as f64 / count * if is_paired { (length / edges.bin / SHORTEST_PIECE).min(1.0) } else { 1.0 };
+    TOLERANCES.map(|tolerance| {
+        let near = landings.iter().filter(|landing| landing.is_within(tolerance * edges.bin)).count();
+        let e = if near == 0 { 0.0 } else { (near as f64 / in_view as f64).powi(2) / (2.0 * tolerance * density) };
+        STAKES.map(|stake| power * (1.0 - stake + stake * e).ln())
+    })
+}
+
+/// Marks the edgels that lie along a model's curves under a map.
+pub fn claim(model: &Model, edges: &Edges, map: Map, claimed: &mut Vec<bool>) {
+    claimed.resize(edges.all.len(), false);
+    for edgel in &model.edgels {
+        let Some(local) = map.near(edgel.at) else { continue };
+        let (normal, stretch) = local.turned(edgel.normal);
+        let [along, across] = [(stretch * model.bin).max(edges.bin), REACH * edges.bin];
+        for (number, other) in edges.agreeing(local.at, normal, along + across, Polarity::Either) {
+            let away: Vector = other.at - local.at;
+            claimed[number] |= away.dot(&normal).abs() <= across && away.perp(&normal).abs() <= along;
+        }
+    }
+}

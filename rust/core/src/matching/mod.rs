@@ -1,0 +1,40 @@
+//! Aligning two views, and finding every instance of a shape.
+//!
+//! Both look for a map from a source to a target, in three stages.
+//!
+//! 1. Guesses. Pieces of level lines have affine `frames`, in which their `codes` are read and
+//!    paired; `consensus` gathers the pairs that agree. A shape is also looked for by a `sweep` over
+//!    all its poses, which needs neither texture nor a whole line.
+//! 2. `register`: the source's `model` is drawn onto the target's `edges` by a least-squares `fit`,
+//!    from coarse `octaves` to fine ones.
+//! 3. The a-contrario test of the result, on its `evidence`. It counts every map that could have
+//!    been tried, so the first two stages are free to change.
+
+mod align;
+mod chains;
+mod codes;
+mod consensus;
+mod edges;
+mod evidence;
+mod fit;
+mod frames;
+mod model;
+mod motion;
+mod octaves;
+mod register;
+mod shape;
+mod sweep;
+
+pub use self::align::align;
+pub use self::frames::count_frames;
+pub use self::motion::Motion;
+pub use self::register::Match;
+pub use self::shape::Shape;
+
+pub(crate) fn tune(name: &str, default: f64) -> f64 {
+    use std::collections::HashMap;
+    static ALL: std::sync::LazyLock<HashMap<String, f64>> = std::sync::LazyLock::new(|| {
+        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_string(), v.parse().ok()?))).collect()
+    });
+    ALL.get(name).copied().unwrap_or(default)
+}
