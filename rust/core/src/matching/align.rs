@@ -1,7 +1,7 @@
 //! The map between two views.
 //!
 //! Codes are made from the coarsest octave down, and guesses are tried after each, since most pairs of
-//! views align long before the finest. A match ends the search if much of what is in view agrees with it.
+//! views align long before the finest.
 
 use rayon::prelude::*;
 
@@ -17,8 +17,9 @@ use crate::image::Image;
 use crate::runtime::lazy::Lazy;
 use crate::{Cancel, Result, ensure};
 
-/// The stages: each codes the octaves at which the smaller image has at most so many pixels.
-const STAGES: [usize; 2] = [200_000, 800_000];
+/// The first and the last octave that guesses are tried at are the finest at which the smaller image
+/// has at most so many pixels.
+const STAGES: [usize; 2] = [50_000, 400_000];
 /// The most distinctive pairs that guesses are made from.
 const PAIRS: usize = 500;
 /// The guesses are grown in batches that end here, until one gives a match.
@@ -52,13 +53,9 @@ pub fn align(a: Image, b: Image, motion: Motion, eps: f64, cancel: &Cancel) -> R
     let registration = Registration::new(&source, &octaves[1], motion, Polarity::Same);
 
     let pixels = a.raster.pixels().min(b.raster.pixels());
+    let [first, last] = STAGES.map(|most| (0..).find(|octave| pixels >> (2 * octave) <= most).unwrap_or(0));
     let (mut codes, mut coded) = (<[Codes; 2]>::default(), usize::MAX);
-    for most in STAGES {
-        let finest = (0..).find(|octave| pixels >> (2 * octave) <= most).unwrap_or(0);
-        let finest = if coded == usize::MAX { finest.max(usize::from(pixels > most / 4)) } else { finest };
-        if finest == coded {
-            continue;
-        }
+    for finest in (last..=first).rev() {
         codes.par_iter_mut().zip(&octaves).try_for_each(|(codes, octaves)| {
             (finest..coded.min(octaves.count())).rev().try_for_each(|octave| codes.add(octaves, octave))
         })?;
@@ -81,8 +78,7 @@ fn best_match(registration: &Registration, [a, b]: &[Codes; 2], limit: f64) -> R
         for &guess in &guesses[start..end] {
             if let Some(pose) = registration.grown(guess)? {
                 let verdict = registration.verdict(pose)?;
-                if super::tune("LOG", 0.0) > 0.0 { eprintln!("grown {start} {} {} {verdict:?}", pose.octave, pose.scale); }
-                // What coarse octaves show is the same for a quarter of the pieces at each halving.
+                if super::tune!("LOG", 0.0) > 0.0 { eprintln!("grown {start} {} {} {verdict:?}", pose.octave, pose.scale); }
                 poses.push((verdict.log10_nfa, pose));
             }
         }

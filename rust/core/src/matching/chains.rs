@@ -76,7 +76,7 @@ fn strong(mut chains: Vec<Chain>) -> Vec<Chain> {
         sum += total(chain);
         votes.resize((sum / unit) as usize, mean(chain));
     }
-    let least = super::tune("WEAK", LEAST_STRENGTH) * quantile(&mut votes, STRONG);
+    let least = super::tune!("WEAK", LEAST_STRENGTH) * quantile(&mut votes, STRONG);
     chains.retain(|chain| mean(chain) >= least);
     chains
 }
@@ -97,7 +97,7 @@ pub fn along(lines: Polylines) -> Vec<Chain> {
                 false => [k.saturating_sub(CHORD), (k + CHORD).min(parts)],
             };
             let tangent = (even[after] - even[before]).try_normalize(1e-9)?;
-            Some(Edgel::new(even[k], across(tangent), 1.0))
+            Some(Edgel::new(even[k], across(tangent), f32::INFINITY))
         };
         Some((0..parts + usize::from(!is_closed)).filter_map(edgel).collect())
     };

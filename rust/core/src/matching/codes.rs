@@ -60,15 +60,15 @@ impl Codes {
         let coded = found.par_iter().with_min_len(16).map(|frame| {
             octaves.cancel.check()?;
             let frame = frame.unbinned(planes[octave].bin as f64);
-            let step = frame.size * 2.0 * super::tune("EXT", EXTENT) / SIDE as f64;
-            let plane = &planes[octaves.with_pixels_of(step * super::tune("SMOOTH", 1.4))];
+            let step = frame.size * 2.0 * super::tune!("EXT", EXTENT) / SIDE as f64;
+            let plane = &planes[octaves.with_pixels_of(step * super::tune!("SMOOTH", 1.4))];
             Ok(histogram(plane, &frame).map(|histogram| (frame, histogram)))
         });
         for (frame, histogram) in coded.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
             self.frames.push(frame);
             self.histograms.push(histogram);
         }
-        if super::tune("LOG", 0.0) > 0.0 { eprintln!("octave {octave}: {} codes", self.frames.len()); }
+        if super::tune!("LOG", 0.0) > 0.0 { eprintln!("octave {octave}: {} codes", self.frames.len()); }
         Ok(())
     }
 
@@ -123,9 +123,9 @@ fn frames_of(plane: &Plane, cancel: &Cancel) -> Result<Vec<Frame>> {
     let raster = Raster::new([plane.height, plane.width, 1], Samples::F32(&values), valid)?;
     let detector = MeaningfulBoundaries {
         criterion: Criterion::Contrast { scales: 1, published: false },
-        selection: if super::tune("ALL", 0.0) > 0.0 { Selection::All } else { Selection::Maximal },
-        eps: super::tune("EPS", LINE_EPS),
-        levels: LevelChoice::AtMost(super::tune("LEVELS", LEVELS as f64) as usize),
+        selection: if super::tune!("ALL", 0.0) > 0.0 { Selection::All } else { Selection::Maximal },
+        eps: super::tune!("EPS", LINE_EPS),
+        levels: LevelChoice::AtMost(super::tune!("LEVELS", LEVELS as f64) as usize),
     };
     let lines = detector.detect(Image::new(raster, &Prepared::default()), cancel)?;
     Ok(frames(lines.polylines()))
@@ -151,7 +151,7 @@ fn distinct(frames: Vec<Frame>) -> Vec<Frame> {
 /// None if the square is flat, or half of it has no data.
 fn histogram(plane: &Plane, frame: &Frame) -> Option<[u8; LENGTH]> {
     let bin = plane.bin as f64;
-    let axes = frame.axes * (2.0 * super::tune("EXT", EXTENT) / SIDE as f64 / bin);
+    let axes = frame.axes * (2.0 * super::tune!("EXT", EXTENT) / SIDE as f64 / bin);
     // In the plane with its frame, so that a point beyond the image reads no-data.
     let centre = (frame.centre.add_scalar(0.5) / bin).add_scalar(Plane::MARGIN as f64 - 0.5);
     let (stride, middle) = (plane.stride(), SIDE as f64 / 2.0);

@@ -47,6 +47,12 @@ pub fn guesses(pairs: &[Pair], motion: Motion, cancel: &Cancel) -> Result<Vec<Gu
             let motion = if is_few { motion.min(Motion::Affine) } else { motion };
             let Some(fitted) = fitted(map, pairs, &gathered, motion).filter(|_| gathered.len() > 1) else { break };
             (map, members) = (fitted, gathered);
+            if is_known(&members, &is_used) {
+                break;
+            }
+        }
+        if is_known(&members, &is_used) {
+            continue;
         }
         let support = places(pairs, &members);
         if support >= FEWEST_TO_CONSUME {
@@ -58,8 +64,13 @@ pub fn guesses(pairs: &[Pair], motion: Motion, cancel: &Cancel) -> Result<Vec<Gu
         guesses.push((support, Guess { map, disc, grain: size / FRAME_PIXELS }));
     }
     guesses.sort_by_key(|&(support, _)| std::cmp::Reverse(support));
-    if super::tune("LOG", 0.0) > 0.0 { eprintln!("supports {:?}", guesses.iter().take(8).map(|g| g.0).collect::<Vec<_>>()); }
+    if super::tune!("LOG", 0.0) > 0.0 { eprintln!("supports {:?}", guesses.iter().take(8).map(|g| g.0).collect::<Vec<_>>()); }
     Ok(guesses.into_iter().map(|(_, guess)| guess).collect())
+}
+
+/// Whether most of some pairs belong to earlier guesses.
+fn is_known(members: &[usize], is_used: &[bool]) -> bool {
+    4 * members.iter().filter(|&&member| is_used[member]).count() > 3 * members.len()
 }
 
 #[inline]
@@ -93,11 +104,8 @@ fn fitted(mut map: Map, pairs: &[Pair], members: &[usize], motion: Motion) -> Op
             for (u, weight) in [(Vector::zeros(), 1.0), (Vector::x(), AXES_WEIGHT), (Vector::y(), AXES_WEIGHT)] {
                 let (from, to) = (source.centre + source.axes * u, target.centre + target.axes * u);
                 let local = map.near(from)?;
-                for axis in [Vector::x(), Vector::y()] {
-                    let mut constraint = Constraint::new(from, &local, to, axis);
-                    constraint.weight = weight;
-                    constraints.push(constraint);
-                }
+                let axes = [Vector::x(), Vector::y()];
+                constraints.extend(axes.map(|axis| Constraint::new(from, &local, to, axis, weight)));
             }
         }
         map = Fit::new(&constraints, motion, false)?.applied_to(map);

@@ -28,6 +28,11 @@ const AGREEING_BINS: usize = 2;
 const SPACING: f64 = 1.12;
 /// The half-side of the pixels that a gradient is made of.
 const SUPPORT: usize = 2;
+/// Edgels are graded by the powers of two of their strength, up to so many.
+pub const GRADES: usize = 8;
+/// The deviation of the position of an edgel of strength 1, and the least of any, in pixels of the
+/// octave. The first is that of a sharp edge in the noise that sets the least gradient.
+const DEVIATIONS: [f32; 2] = [0.5, 0.03];
 const BAND_ROWS: usize = 32;
 
 #[derive(Debug, Clone, Copy)]
@@ -46,6 +51,18 @@ impl Edgel {
     pub fn new(at: Vector, normal: Vector, strength: f32) -> Self {
         let direction = direction_of(normal) as u8;
         Self { at, normal, strength, direction }
+    }
+
+    #[inline]
+    pub fn grade(&self) -> usize {
+        ((self.strength as u32).max(1).ilog2() as usize).min(GRADES - 1)
+    }
+
+    /// The inverse variance of the distance between two edgels, as a share of the best.
+    #[inline]
+    pub fn precision_with(&self, other: &Self) -> f64 {
+        let noise = self.strength.powi(-2) + other.strength.powi(-2);
+        f64::from(1.0 / (1.0 + (DEVIATIONS[0] / super::tune!("DEV", DEVIATIONS[1] as f64) as f32).powi(2) * noise))
     }
 }
 
@@ -83,8 +100,8 @@ pub struct Edges<'a> {
     /// In the order of the index.
     pub all: Vec<Edgel>,
     index: PointIndex<4, 4>,
-    /// The length of edge in each direction, for each pixel of the octave with data.
-    densities: [f64; DIRECTIONS],
+    /// The length of edge of at least each grade in each direction, for each pixel with data.
+    densities: [[f64; DIRECTIONS]; GRADES],
 }
 
 impl<'a> Edges<'a> {
@@ -99,9 +116,11 @@ impl<'a> Edges<'a> {
         let cell_of: Vec<u32> = found.iter().map(|e| cells.of((e.at / bin).into())).collect();
         let (index, order) = PointIndex::new(cells, &cell_of);
         let area = plane.values.iter().filter(|value| !value.is_nan()).count();
-        let mut densities = [0.0; DIRECTIONS];
+        let mut densities = [[0.0; DIRECTIONS]; GRADES];
         for edgel in &found {
-            densities[usize::from(edgel.direction)] += SPACING / area as f64;
+            for graded in &mut densities[..=edgel.grade()] {
+                graded[usize::from(edgel.direction)] += SPACING / area as f64;
+            }
         }
         let all = order.iter().map(|&place| found[place as usize]).collect();
         Ok(Self { plane, bin, all, index, densities })
@@ -154,8 +173,8 @@ impl<'a> Edges<'a> {
         nearest
     }
 
-    /// The length of edge that agrees with a normal, for each pixel of the whole octave.
-    pub fn density(&self, normal: Vector, polarity: Polarity) -> f64 {
+    /// The length of edge of at least a grade that agrees with a normal, for each pixel of the octave.
+    pub fn density(&self, normal: Vector, polarity: Polarity, grade: usize) -> f64 {
         let halves: &[usize] = match polarity {
             Polarity::Same => &[0],
             Polarity::Reversed => &[DIRECTIONS / 2],
@@ -163,19 +182,19 @@ impl<'a> Edges<'a> {
         };
         let first = direction_of(normal) + DIRECTIONS - AGREEING_BINS;
         let bins = halves.iter().flat_map(|half| first + half..=first + half + 2 * AGREEING_BINS);
-        bins.map(|bin| self.densities[bin % DIRECTIONS]).sum()
+        bins.map(|bin| self.densities[grade][bin % DIRECTIONS]).sum()
     }
 
     /// The same in two strips beside a point, which leave out the edge through the point itself.
-    pub fn density_beside(&self, point: Vector, normal: Vector, polarity: Polarity) -> f64 {
+    pub fn density_beside(&self, point: Vector, normal: Vector, polarity: Polarity, grade: usize) -> f64 {
         /// In pixels of the octave: the strips' half-length, and where they start and end.
         const STRIP: [f64; 3] = [4.0, 2.0, 10.0];
         let [length, start, end] = STRIP.map(|side| side * self.bin);
         let is_inside = |(_, edgel): &(usize, &Edgel)| {
             let away = edgel.at - point;
-            away.perp(&normal).abs() <= length && (start..end).contains(&away.dot(&normal).abs())
+            edgel.grade() >= grade && away.perp(&normal).abs() <= length && (start..end).contains(&away.dot(&normal).abs())
         };
-        let count = self.agreeing(point, normal, end + 1.0 * self.bin, polarity).filter(is_inside).count();
+        let count = self.agreeing(point, normal, end + self.bin, polarity).filter(is_inside).count();
         count as f64 * SPACING / (4.0 * STRIP[0] * (STRIP[2] - STRIP[1]))
     }
 }

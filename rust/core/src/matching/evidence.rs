@@ -8,7 +8,7 @@
 //! E = ∏ (1 − λ + λ e)
 //!
 //! has a mean of at most 1, and exceeds t with a chance of at most 1/t. The number of false alarms is
-//! N/E, where N counts the maps that differ by 2δ, and the choices of δ, λ and octave.
+//! N/E, where N counts the maps that differ by 2δ, and the choices of δ, λ, octave and least grade.
 //!
 //! The pieces of real scenes are not quite independent: unrelated things share corners, parallels and
 //! arcs. Such a likeness covers a part of the source, so E is also divided by a price on what is unseen.
@@ -17,13 +17,14 @@ use std::f64::consts::{LN_10, TAU};
 
 use rayon::prelude::*;
 
-use super::edges::{Edgel, Edges, Polarity};
+use super::edges::{Edgel, Edges, GRADES, Polarity};
 use super::fit::Constraint;
 use super::model::Model;
 use super::motion::{Map, Motion, Vector};
+use crate::runtime::quantile::quantile;
 
 /// The values of δ, in pixels of the octave.
-const TOLERANCES: [f64; 4] = [0.125, 0.25, 0.5, 1.0];
+const TOLERANCES: [f64; 5] = [0.0625, 0.125, 0.25, 0.5, 1.0];
 /// The values of λ: about the share of the pieces that is expected to be seen.
 const STAKES: [f64; 3] = [0.9, 0.5, 0.1];
 /// How far a point's edgel may be, in pixels of the octave: δ across the edge, and half a step along it.
@@ -33,6 +34,8 @@ const LEAST_DENSITY: f64 = 0.01;
 /// The price of seeing a share s of the source is this many nats, times (1 − s)².
 /// `benchmarks/matching.py` measures the margin that it leaves on either side.
 const PRICE_OF_UNSEEN: f64 = 100.0;
+/// The share of the pairs that may be given up for a higher grade.
+const FAINTEST: f64 = 0.15;
 /// An allowance for the octaves that a map is tested at.
 const OCTAVES: f64 = 4.0;
 /// A map may shrink one direction this many times more than another. Beyond, it folds curves together.
@@ -56,19 +59,20 @@ pub struct Target<'a> {
 pub enum Landing {
     OutOfView,
     Alone,
-    Paired(Constraint),
+    /// With an edgel of this grade.
+    Paired(Constraint, usize),
 }
 
 impl Landing {
     pub fn constraint(&self) -> Option<Constraint> {
         match *self {
-            Self::Paired(constraint) => Some(constraint),
+            Self::Paired(constraint, _) => Some(constraint),
             _ => None,
         }
     }
 
     pub fn is_within(&self, distance: f64) -> bool {
-        matches!(self, Self::Paired(constraint) if constraint.gap.abs() <= distance)
+        matches!(self, Self::Paired(constraint, _) if constraint.gap.abs() <= distance)
     }
 }
 
@@ -90,7 +94,8 @@ impl Target<'_> {
             // The chord between two points of an arc is square to the mean of their normals.
             let other = &self.edges.all[found];
             let mean = (normal + other.normal * other.normal.dot(&normal).signum()).normalize();
-            Landing::Paired(Constraint::new(edgel.at, &local, other.at, mean))
+            let weight = edgel.precision_with(other);
+            Landing::Paired(Constraint::new(edgel.at, &local, other.at, mean, weight), other.grade())
         };
         match edgels.len() > TASK {
             true => edgels.par_iter().with_min_len(TASK / 2).map(land).collect(),
@@ -109,8 +114,11 @@ pub struct Verdict {
 /// `landings` are those of the model's edgels, within [`REACH`].
 pub fn verdict(model: &Model, target: Target, map: Map, motion: Motion, landings: &[Landing]) -> Verdict {
     let bin = target.edges.bin;
+    let near = |landings: &[Landing]| landings.iter().filter(|landing| landing.is_within(bin)).count();
+    let seen = near(landings) as f64 / landings.len().max(1) as f64;
+    let (grade, landings) = &graded(landings);
     let terms = model.pieces.par_iter().with_min_len(256).map(|piece| {
-        terms(&model.edgels[piece.clone()], &landings[piece.clone()], model.bin, target, map)
+        terms(&model.edgels[piece.clone()], &landings[piece.clone()], model.bin, target, map, *grade)
     });
     let terms: Vec<_> = terms.collect();
     let scale = map.near(model.spread.centre).map_or(1.0, |local| local.scale());
@@ -122,16 +130,32 @@ pub fn verdict(model: &Model, target: Target, map: Map, motion: Motion, landings
     };
     for (t, tolerance) in TOLERANCES.into_iter().enumerate() {
         let width = 2.0 * tolerance * bin;
-        let choices = (TOLERANCES.len() * STAKES.len()) as f64 * OCTAVES;
+        let choices = (TOLERANCES.len() * STAKES.len() * GRADES) as f64 * OCTAVES;
         let ln_tests = (choices * (extent.product() / (width * width)).max(1.0)).ln()
             + (motion.freedoms() - 2) as f64 * (rim / width).ln();
-        let price = super::tune("PRICE", PRICE_OF_UNSEEN) * (1.0 - share(tolerance)).powi(2);
+        let price = super::tune!("PRICE", PRICE_OF_UNSEEN) * (1.0 - share(tolerance)).powi(2);
         for s in 0..STAKES.len() {
             let ln_evidence: f64 = terms.iter().map(|term| term[t][s]).sum();
             least = least.min(ln_tests + price - ln_evidence);
         }
     }
-    Verdict { log10_nfa: least / LN_10, seen: share(1.0) }
+    Verdict { log10_nfa: least / LN_10, seen }
+}
+
+/// The highest grade that nearly all the pairs have, and the landings without those below it. Strong
+/// edges are rarer than faint ones, so a clear shape stands out from the texture around it.
+fn graded(landings: &[Landing]) -> (usize, Vec<Landing>) {
+    let grade_of = |landing: &Landing| match *landing {
+        Landing::Paired(_, grade) => Some(grade),
+        _ => None,
+    };
+    let mut grades: Vec<f64> = landings.iter().filter_map(grade_of).map(|grade| grade as f64).collect();
+    let least = quantile(&mut grades, super::tune!("FAINTEST", FAINTEST)) as usize;
+    let kept = |landing: &Landing| match grade_of(landing) {
+        Some(grade) if grade < least => Landing::Alone,
+        _ => *landing,
+    };
+    (least, landings.iter().map(kept).collect())
 }
 
 /// A piece's ln(1 − λ + λ e), for each δ and λ.
@@ -141,6 +165,7 @@ fn terms(
     spacing: f64,
     target: Target,
     map: Map,
+    grade: usize,
 ) -> [[f64; STAKES.len()]; TOLERANCES.len()] {
     let (edges, count) = (target.edges, edgels.len() as f64);
     let in_view = landings.iter().filter(|landing| !matches!(landing, Landing::OutOfView)).count();
@@ -151,8 +176,8 @@ fn terms(
         let edgel = &edgels[(2 * read + 1) * edgels.len() / (2 * reads)];
         let Some(local) = map.near(edgel.at) else { return Default::default() };
         let (normal, stretch) = local.turned(edgel.normal);
-        let everywhere = edges.density(normal, target.polarity).max(super::tune("DENS", LEAST_DENSITY));
-        density += (everywhere + edges.density_beside(local.at, normal, target.polarity)) / reads as f64;
+        let everywhere = edges.density(normal, target.polarity, grade).max(super::tune!("DENS", LEAST_DENSITY));
+        density += (everywhere + edges.density_beside(local.at, normal, target.polarity, grade)) / reads as f64;
         length += stretch * spacing * count / reads as f64;
     }
     // A power of at most 1 keeps the mean of a factor at most 1.

@@ -37,9 +37,14 @@ pub struct Constraint {
 
 impl Constraint {
     #[inline]
-    pub fn new(source: Vector, local: &Local, target: Vector, normal: Vector) -> Self {
+    pub fn new(source: Vector, local: &Local, target: Vector, normal: Vector, weight: f64) -> Self {
         let (pull, gap) = (local.jacobian.tr_mul(&normal), (target - local.at).dot(&normal));
-        Self { source, pull, gap, weight: 1.0 }
+        Self { source, pull, gap, weight }
+    }
+
+    #[inline]
+    pub fn weighing(self, factor: f64) -> Self {
+        Self { weight: self.weight * factor, ..self }
     }
 }
 
@@ -71,11 +76,11 @@ impl Fit {
             total += each.weight;
             pulls += each.weight * each.pull.norm_squared();
         }
-        if total < motion.freedoms() as f64 {
+        if constraints.len() < motion.freedoms() || total <= 0.0 {
             return None;
         }
         for k in 0..UNKNOWNS {
-            normal[(k, k)] += if k == OFFSET { OFFSET_PRIOR * total } else { DAMPING * pulls / total };
+            normal[(k, k)] += if k == OFFSET { super::tune!("PRIOR", OFFSET_PRIOR) * total } else { DAMPING * pulls / constraints.len() as f64 };
         }
         let factors = normal.cholesky()?;
         fit.step = factors.solve(&right);

@@ -31,10 +31,12 @@ pub use self::motion::Motion;
 pub use self::register::Match;
 pub use self::shape::Shape;
 
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
+macro_rules! tune { ($n:expr, $d:expr) => {{ static V: std::sync::OnceLock<Option<f64>> = std::sync::OnceLock::new(); V.get_or_init(|| $crate::matching::tuned($n)).unwrap_or($d) }} }
+pub(crate) use tune;
+pub(crate) fn tuned(name: &str) -> Option<f64> {
     use std::collections::HashMap;
     static ALL: std::sync::LazyLock<HashMap<String, f64>> = std::sync::LazyLock::new(|| {
         std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_string(), v.parse().ok()?))).collect()
     });
-    ALL.get(name).copied().unwrap_or(default)
+    ALL.get(name).copied()
 }

@@ -32,8 +32,10 @@ const ROUNDS: usize = 10;
 const SETTLED: f64 = 0.02;
 /// Where the biweight ends, in medians of the residuals' sizes: 4.7 deviations of a Gaussian.
 const CUT_OFF: f64 = 7.0;
-/// The least such end, in pixels of the octave. Interpolation alone leaves a fifth of it.
-const LEAST_CUT_OFF: f64 = 0.05;
+/// The least such median, in pixels of the octave. Interpolation alone leaves about this much.
+const LEAST_RESIDUAL: f64 = 0.005;
+/// A pair weighs no more than those within so many edgels of it.
+const GUARD: usize = 2;
 
 #[derive(Debug, Clone)]
 pub struct Match {
@@ -127,7 +129,7 @@ impl<'a> Registration<'a> {
             let landings = target.landings(&edgels, fitted, REACH);
             let in_view = landings.iter().filter(|landing| !matches!(landing, Landing::OutOfView));
             let paired = landings.iter().filter(|landing| landing.is_within(target.edges.bin));
-            if (paired.count() as f64) < super::tune("PAIRED", LEAST_PAIRED) * in_view.count() as f64 {
+            if (paired.count() as f64) < super::tune!("PAIRED", LEAST_PAIRED) * in_view.count() as f64 {
                 break;
             }
             map = fitted;
@@ -151,7 +153,7 @@ impl<'a> Registration<'a> {
         let mut best: Option<Settled> = None;
         for octave in (0..=pose.octave).rev() {
             let Some(next) = self.fitted(Pose { octave, ..pose })? else { break };
-            if super::tune("LOG", 0.0) > 0.0 { eprintln!("settle {octave} {:?} {}", next.verdict, next.error); }
+            if super::tune!("LOG", 0.0) > 0.0 { eprintln!("settle {octave} {:?} {}", next.verdict, next.error); }
             let is_meaningful = next.verdict.log10_nfa <= limit;
             // A finer octave has less bias, so it wins unless it is clearly less precise.
             if best.as_ref().is_some_and(|best| !is_meaningful || next.error > 1.25 * best.error) {
@@ -171,16 +173,15 @@ impl<'a> Registration<'a> {
             self.octaves.cancel.check()?;
             let reach = if round == 0 { 2.0 } else { REACH };
             let landings = target.landings(&model.edgels, pose.map, reach);
+            let (weights, typical) = weights(&landings, offset, bin);
             constraints.clear();
             ends.clear();
             ends.push(0);
             for piece in &model.pieces {
-                constraints.extend(landings[piece.clone()].iter().filter_map(Landing::constraint));
+                let weighed = |k: usize| Some(landings[k].constraint()?.weighing(weights[k]));
+                constraints.extend(piece.clone().filter(|&k| weights[k] > 0.0).filter_map(weighed));
                 ends.push(constraints.len());
             }
-            let mut sizes: Vec<f64> = constraints.iter().map(|each| (each.gap - offset).abs()).collect();
-            let typical = quantile(&mut sizes, 0.5).max(LEAST_CUT_OFF * bin / CUT_OFF);
-            weigh(&mut constraints, offset, (super::tune("CUT", CUT_OFF) * typical).min(reach * bin));
             let Some(fit) = Fit::new(&constraints, self.motion, true) else { break };
             if round == ROUNDS || (round > 0 && fit.size() * pose.scale < SETTLED * typical) {
                 let pieces = ends.windows(2).map(|ends| &constraints[ends[0]..ends[1]]);
@@ -220,15 +221,27 @@ impl<'a> Registration<'a> {
 pub fn closed_in(edgels: &[Edgel], target: Target, mut map: Map, motion: Motion, reaches: &[f64]) -> Option<Map> {
     for &reach in reaches {
         let landings = target.landings(edgels, map, reach);
-        let mut constraints: Vec<Constraint> = landings.iter().filter_map(Landing::constraint).collect();
-        weigh(&mut constraints, 0.0, reach * target.edges.bin);
+        let weighed = |each: Constraint| each.weighing(biweight(each.gap / (reach * target.edges.bin)));
+        let constraints: Vec<Constraint> = landings.iter().filter_map(Landing::constraint).map(weighed).collect();
         map = Fit::new(&constraints, motion, false)?.applied_to(map);
     }
     Some(map)
 }
 
-fn weigh(constraints: &mut [Constraint], offset: f64, cut_off: f64) {
-    for each in constraints {
-        each.weight = (1.0 - ((each.gap - offset) / cut_off).powi(2)).max(0.0).powi(2);
-    }
+/// The weight of each landing, and the median residual of a pair of the best precision.
+fn weights(landings: &[Landing], offset: f64, bin: f64) -> (Vec<f64>, f64) {
+    let size = |landing: &Landing| landing.constraint().map(|each| (each.gap - offset).abs() * each.weight.sqrt());
+    let sizes: Vec<Option<f64>> = landings.iter().map(size).collect();
+    let typical = quantile(&mut sizes.iter().flatten().copied().collect::<Vec<_>>(), 0.5).max(LEAST_RESIDUAL * bin);
+    let cut = super::tune!("CUT", CUT_OFF);
+    let own: Vec<f64> = sizes.iter().map(|size| size.map_or(0.0, |size| biweight(size / (cut * typical)))).collect();
+    // Where an edge ends or meets another, the gradient is bent for a few pixels before it shows.
+    let guard = super::tune!("GUARD", GUARD as f64) as usize;
+    let least_near = |k: usize| own[k.saturating_sub(guard)..own.len().min(k + guard + 1)].iter().fold(1.0, |least: f64, &w| least.min(w));
+    ((0..own.len()).map(least_near).collect(), typical)
+}
+
+#[inline]
+fn biweight(x: f64) -> f64 {
+    (1.0 - x * x).max(0.0).powi(2)
 }

@@ -206,7 +206,7 @@ impl Search<'_> {
         for scales in self.swept_scales().chunks(SCALES_A_SWEEP) {
             let scale = scales[scales.len() / 2];
             let cell = (self.radius * scale / CELLS).max(LEAST_CELL);
-            let octave = octaves.with_pixels_of(cell / super::tune("CELL", LEAST_CELL));
+            let octave = octaves.with_pixels_of(cell / super::tune!("CELL", LEAST_CELL));
             let (model, target) = self.registration.at_scale(octave, scale)?;
             let stretches = scales.iter().flat_map(|&scale| tilts.iter().map(move |tilt| tilt * scale));
             let probes = thinned(&model.edgels, PROBES);
@@ -220,7 +220,7 @@ impl Search<'_> {
             };
             let reaches = CLOSING_IN.map(|reach| (reach * cell / target.edges.bin).max(REACH));
             let guesses = sweep.guesses(target.claimed, octaves.cancel)?;
-            if super::tune("LOG", 0.0) > 0.0 { eprintln!("scale {scale} cell {cell} octave {octave}: {} guesses", guesses.len()); }
+            if super::tune!("LOG", 0.0) > 0.0 { eprintln!("scale {scale} cell {cell} octave {octave}: {} guesses", guesses.len()); }
             // The two sides of a thin part are a cell apart at most, and only their signs tell them apart.
             let signed = [Polarity::Same, Polarity::Reversed].map(|polarity| Target { polarity, ..target });
             let tries = guesses.par_iter().flat_map_iter(|&guess| signed.map(|target| (guess, target)));
@@ -238,7 +238,7 @@ impl Search<'_> {
     fn seen(&self, pose: Pose) -> Result<f64> {
         let (model, target) = self.registration.at(pose)?;
         let landings = target.landings(&thinned(&model.edgels, PROBES), pose.map, REACH);
-        let seen = landings.iter().filter(|landing| landing.is_within(super::tune("SEEN", 0.5) * target.edges.bin));
+        let seen = landings.iter().filter(|landing| landing.is_within(super::tune!("SEEN", 0.5) * target.edges.bin));
         Ok(seen.count() as f64 / landings.len() as f64)
     }
 
@@ -251,7 +251,7 @@ impl Search<'_> {
                 self.seen(*pose).map(|share| *seen = share)
             })?;
             let due: Vec<(f64, Pose)> = waiting.extract_if(.., |(seen, _)| *seen >= least).collect();
-            if super::tune("LOG", 0.0) > 0.0 { eprintln!("round {least}: {} due", due.len()); }
+            if super::tune!("LOG", 0.0) > 0.0 { eprintln!("round {least}: {} due", due.len()); }
             let due = due.par_iter().map(|&(_, pose)| self.registration.settled(pose, self.limit));
             settled.extend(due.collect::<Result<Vec<_>>>()?.into_iter().flatten());
             let is_last = least == ROUNDS[ROUNDS.len() - 1];

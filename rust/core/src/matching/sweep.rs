@@ -83,7 +83,7 @@ impl Sweep<'_> {
         let linears: Vec<Matrix2<f64>> = self.stretches.iter().flat_map(turns).collect();
         let places: Vec<Vec<usize>> = linears.par_iter().map(|linear| self.places(&grid, linear)).collect();
 
-        let least = (super::tune("SCORE", LEAST_SCORE) * f64::from(FULL_RESPONSE) * self.probes.len() as f64).ceil() as u8;
+        let least = (super::tune!("SCORE", LEAST_SCORE) * f64::from(FULL_RESPONSE) * self.probes.len() as f64).ceil() as u8;
         let bands = (0..rows.div_ceil(TILE)).into_par_iter().map(|band| {
             let mut tiles = vec![Vec::new(); columns.div_ceil(TILE)];
             let mut scores = Vec::new();
@@ -120,7 +120,7 @@ impl Sweep<'_> {
                 }
             });
             // A faint edge through the cell has about this strength in it.
-            let faint = (self.cell / self.edges.bin * super::tune("FAINT", 0.5)) as f32;
+            let faint = (self.cell / self.edges.bin * super::tune!("FAINT", 0.5)) as f32;
             sums[..grid.columns].iter().map(|sums| response(sums, faint)).collect::<Vec<_>>()
         });
         let mut planes = vec![0; DIRECTIONS * size];
@@ -224,7 +224,7 @@ fn peaks<S: Simd>(
 fn best(mut tile: Vec<Peak>, stretches: usize) -> Vec<Peak> {
     tile.sort_by_key(|peak| std::cmp::Reverse(peak.score));
     let top = tile.first().map_or(0.0, |peak| f64::from(peak.score));
-    let ties = tile.iter().take(MORE).take_while(|peak| f64::from(peak.score) >= super::tune("NEARLY", NEARLY) * top);
-    tile.truncate(ties.count().max(super::tune("FEW", FEW as f64) as usize * stretches.isqrt()));
+    let ties = tile.iter().take(MORE).take_while(|peak| f64::from(peak.score) >= super::tune!("NEARLY", NEARLY) * top);
+    tile.truncate(ties.count().max(super::tune!("FEW", FEW as f64) as usize * stretches.isqrt()));
     tile
 }
