@@ -30,12 +30,14 @@ const STAKES: [f64; 3] = [0.9, 0.5, 0.1];
 /// How far a point's edgel may be, in pixels of the octave: δ across the edge, and half a step along it.
 pub const REACH: f64 = 1.25;
 /// The least ρ. In a bare image an edge is rare, but one that has come this far may well go on.
-const LEAST_DENSITY: f64 = 0.01;
-/// The price of seeing a share s of the source is this many nats, times (1 − s)².
+const LEAST_DENSITY: f64 = 0.006;
+/// The price of seeing a share s of the source is this many nats, times (1 − s)⁴: 5 at 60%, and 48 at 30%.
 /// `benchmarks/matching.py` measures the margin that it leaves on either side.
-const PRICE_OF_UNSEEN: f64 = 100.0;
+const PRICE_OF_UNSEEN: f64 = 200.0;
 /// The share of the pairs that may be given up for a higher grade.
-const FAINTEST: f64 = 0.15;
+const FAINTEST: f64 = 0.05;
+/// A map is promising if E falls short of the price by fewer nats than this.
+const PROMISE: f64 = 5.0;
 /// An allowance for the octaves that a map is tested at.
 const OCTAVES: f64 = 4.0;
 /// A map may shrink one direction this many times more than another. Beyond, it folds curves together.
@@ -107,6 +109,8 @@ impl Target<'_> {
 #[derive(Debug, Clone, Copy)]
 pub struct Verdict {
     pub log10_nfa: f64,
+    /// Whether a closer fit or a finer octave may make it meaningful.
+    pub is_promising: bool,
     /// The share of the source's edgels within a pixel of the octave from an edge.
     pub seen: f64,
 }
@@ -123,6 +127,7 @@ pub fn verdict(model: &Model, target: Target, map: Map, motion: Motion, landings
     let terms: Vec<_> = terms.collect();
     let scale = map.near(model.spread.centre).map_or(1.0, |local| local.scale());
     let (extent, mut least) = (target.edges.extent(), f64::INFINITY);
+    let mut is_promising = false;
     let rim = TAU * (model.spread.radius * scale).clamp(bin, extent.norm().max(bin));
     let share = |tolerance: f64| {
         let count = landings.iter().filter(|landing| landing.is_within(tolerance * bin)).count();
@@ -133,13 +138,14 @@ pub fn verdict(model: &Model, target: Target, map: Map, motion: Motion, landings
         let choices = (TOLERANCES.len() * STAKES.len() * GRADES) as f64 * OCTAVES;
         let ln_tests = (choices * (extent.product() / (width * width)).max(1.0)).ln()
             + (motion.freedoms() - 2) as f64 * (rim / width).ln();
-        let price = super::tune!("PRICE", PRICE_OF_UNSEEN) * (1.0 - share(tolerance)).powi(2);
+        let price = super::tune!("PRICE", PRICE_OF_UNSEEN) * (1.0 - share(tolerance)).powi(4);
         for s in 0..STAKES.len() {
             let ln_evidence: f64 = terms.iter().map(|term| term[t][s]).sum();
+            is_promising |= ln_evidence + PROMISE > price;
             least = least.min(ln_tests + price - ln_evidence);
         }
     }
-    Verdict { log10_nfa: least / LN_10, seen }
+    Verdict { log10_nfa: least / LN_10, is_promising, seen }
 }
 
 /// The highest grade that nearly all the pairs have, and the landings without those below it. Strong
@@ -177,7 +183,8 @@ fn terms(
         let Some(local) = map.near(edgel.at) else { return Default::default() };
         let (normal, stretch) = local.turned(edgel.normal);
         let everywhere = edges.density(normal, target.polarity, grade).max(super::tune!("DENS", LEAST_DENSITY));
-        density += (everywhere + edges.density_beside(local.at, normal, target.polarity, grade)) / reads as f64;
+        let beside = edges.density_beside(local.at, normal, target.polarity, grade);
+        density += (everywhere + beside) / reads as f64;
         length += stretch * spacing * count / reads as f64;
     }
     // A power of at most 1 keeps the mean of a factor at most 1.

@@ -10,8 +10,8 @@ use super::chains::Chain;
 use super::edges::Edgel;
 use super::motion::Disc;
 
-/// The cosine of the turn that ends a stretch: 22.5°.
-const TURN: f64 = 0.924;
+/// The cosine of the turn that ends a stretch: 11°, or two deviations of a faint edgel's direction.
+const TURN: f64 = 0.98;
 /// The fewest edgels in a piece. Gradients that are nearer than this share pixels.
 const SHORTEST: usize = 5;
 /// A stretch has one piece up to twice this many edgels, and one more for each doubling.
@@ -32,7 +32,7 @@ impl Model {
             let mut rest = &chain[..];
             while !rest.is_empty() {
                 let (start, length) = (edgels.len(), stretch(rest));
-                let parts = 1 + (length / UNIT).max(1).ilog2() as usize;
+                let parts = 1 + (length / super::tune!("UNIT", UNIT as f64) as usize).max(1).ilog2() as usize;
                 let cut = |part: usize| start + length * part / parts;
                 pieces.extend((0..parts).map(|part| cut(part)..cut(part + 1)));
                 edgels.extend_from_slice(&rest[..length]);
@@ -54,7 +54,7 @@ impl Model {
 fn stretch(chain: &[Edgel]) -> usize {
     // The first few may still be rounding a corner, so the direction is that of the last of them.
     let heading = chain[SHORTEST - 1].normal;
-    let straight = chain[SHORTEST..].iter().take_while(|edgel| edgel.normal.dot(&heading) > TURN);
+    let straight = chain[SHORTEST..].iter().take_while(|edgel| edgel.normal.dot(&heading) > super::tune!("TURN", TURN));
     let length = SHORTEST + straight.count();
     if chain.len() - length < SHORTEST { chain.len() } else { length }
 }

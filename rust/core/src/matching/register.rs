@@ -3,7 +3,7 @@
 //! Each round pairs the source's edgels with the target's, weighs the pairs by Tukey's biweight, and
 //! takes one step of the [`Fit`]. A guess that is good near one place is first grown: it is fitted on
 //! a disc, which is widened for as long as the curves go on agreeing. It is then settled, from a
-//! coarse octave down to the one that gives the least standard error. Blur and noise decide which.
+//! coarse octave down to the one that gives the most evidence. Blur and noise decide which.
 
 use super::edges::{Edgel, Polarity};
 use super::evidence::{Landing, REACH, Target, Verdict, verdict};
@@ -34,8 +34,10 @@ const SETTLED: f64 = 0.02;
 const CUT_OFF: f64 = 7.0;
 /// The least such median, in pixels of the octave. Interpolation alone leaves about this much.
 const LEAST_RESIDUAL: f64 = 0.005;
+/// A finer octave with less evidence is still preferred if its standard error is this share or less.
+const CLEARLY: f64 = 0.7;
 /// A pair weighs no more than those within so many edgels of it.
-const GUARD: usize = 2;
+const GUARD: usize = 1;
 
 #[derive(Debug, Clone)]
 pub struct Match {
@@ -153,10 +155,13 @@ impl<'a> Registration<'a> {
         let mut best: Option<Settled> = None;
         for octave in (0..=pose.octave).rev() {
             let Some(next) = self.fitted(Pose { octave, ..pose })? else { break };
-            if super::tune!("LOG", 0.0) > 0.0 { eprintln!("settle {octave} {:?} {}", next.verdict, next.error); }
+            if super::tune!("LOG", 0.0) > 0.0 { eprintln!("settle {octave} {:?} {} {:.0?}", next.verdict, next.error, next.pose.map.near(self.source.model(0)?.spread.centre).map(|l| l.at)); }
             let is_meaningful = next.verdict.log10_nfa <= limit;
-            // A finer octave has less bias, so it wins unless it is clearly less precise.
-            if best.as_ref().is_some_and(|best| !is_meaningful || next.error > 1.25 * best.error) {
+            let is_worse = |best: &Settled| {
+                let is_more_precise = is_meaningful && next.error < CLEARLY * best.error;
+                next.verdict.log10_nfa > best.verdict.log10_nfa && !is_more_precise
+            };
+            if best.as_ref().is_some_and(is_worse) {
                 break;
             }
             pose = next.pose;

@@ -29,8 +29,10 @@ use crate::{Cancel, Result, ensure};
 const LONGEST: f64 = 1e7;
 /// A coarser model needs so many edgels.
 const FEWEST_EDGELS: usize = 24;
-/// The least side of a sweep's cells, in pixels of its octave and of the image.
+/// The least side of a sweep's cells, in pixels of the image.
 const LEAST_CELL: f64 = 2.0;
+/// A sweep reads the coarsest octave that has this many pixels along a cell.
+const CELL_PIXELS: f64 = 3.0;
 /// The least radius at which a shape is swept when its scale is free, in pixels.
 const LEAST_RADIUS: f64 = 10.0;
 /// The scales that share one sweep's cells. Their ratio moves the rim by about a cell.
@@ -42,9 +44,9 @@ const TILTS: [(f64, usize); 2] = [(1.28, 6), (1.64, 10)];
 const CLOSING_IN: [f64; 3] = [1.3, 0.9, 0.6];
 /// Guesses are settled in rounds, from those with this share of the shape seen, so that most of those
 /// that only resemble an instance lose their edgels before they cost anything.
-const ROUNDS: [f64; 5] = [0.8, 0.65, 0.5, 0.4, 0.3];
+const ROUNDS: [f64; 4] = [0.75, 0.55, 0.42, 0.3];
 /// A round accepts a match only if it is seen this much more, so that its rivals are in the round too.
-const ROUND_MARGIN: f64 = 0.05;
+const ROUND_MARGIN: f64 = 0.1;
 /// The most distinctive pairs of codes that guesses are made from, and the most guesses grown.
 const PAIRS: usize = 500;
 const GUESSES: usize = 24;
@@ -119,14 +121,13 @@ impl Shape {
             limit: eps.log10(),
             found: Vec::new(),
         };
-        let mut poses = match &self.codes {
+        let coded = match &self.codes {
             Some(codes) if motion > Motion::Rigid => search.by_codes(codes)?,
             _ => Vec::new(),
         };
         loop {
             let before = search.found.len();
-            poses.extend(search.by_sweeps()?);
-            search.accept(std::mem::take(&mut poses))?;
+            search.accept([coded.clone(), search.by_sweeps()?].concat())?;
             if search.found.len() == before {
                 break;
             }
@@ -206,7 +207,7 @@ impl Search<'_> {
         for scales in self.swept_scales().chunks(SCALES_A_SWEEP) {
             let scale = scales[scales.len() / 2];
             let cell = (self.radius * scale / CELLS).max(LEAST_CELL);
-            let octave = octaves.with_pixels_of(cell / super::tune!("CELL", LEAST_CELL));
+            let octave = octaves.with_pixels_of(cell / super::tune!("CELL", CELL_PIXELS));
             let (model, target) = self.registration.at_scale(octave, scale)?;
             let stretches = scales.iter().flat_map(|&scale| tilts.iter().map(move |tilt| tilt * scale));
             let probes = thinned(&model.edgels, PROBES);
@@ -246,13 +247,22 @@ impl Search<'_> {
         // Each pose has a bound on how much of it is seen, which claims can only lower.
         let mut waiting: Vec<(f64, Pose)> = poses.into_iter().map(|pose| (1.0, pose)).collect();
         let mut settled: Vec<Settled> = Vec::new();
+        let before = self.found.len();
         for least in ROUNDS {
+            // A half-hidden instance may have been outranked by likenesses of those just found. A new
+            // sweep finds it, before one of its own likenesses can claim it.
+            if least < 0.5 && self.found.len() > before {
+                break;
+            }
             waiting.par_iter_mut().filter(|(seen, _)| *seen >= least).try_for_each(|(seen, pose)| {
                 self.seen(*pose).map(|share| *seen = share)
             })?;
             let due: Vec<(f64, Pose)> = waiting.extract_if(.., |(seen, _)| *seen >= least).collect();
             if super::tune!("LOG", 0.0) > 0.0 { eprintln!("round {least}: {} due", due.len()); }
-            let due = due.par_iter().map(|&(_, pose)| self.registration.settled(pose, self.limit));
+            let due = due.par_iter().map(|&(_, pose)| match self.registration.verdict(pose)?.is_promising {
+                true => self.registration.settled(pose, self.limit),
+                false => Ok(None),
+            });
             settled.extend(due.collect::<Result<Vec<_>>>()?.into_iter().flatten());
             let is_last = least == ROUNDS[ROUNDS.len() - 1];
             settled = self.accept_surest(settled, if is_last { 0.0 } else { least + ROUND_MARGIN })?;

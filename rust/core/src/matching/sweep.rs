@@ -31,11 +31,13 @@ const SHARES: [f32; 2] = [0.15, 0.65];
 const LEAST_SCORE: f64 = 0.3;
 /// The side of a tile, in cells: about a shape's diameter.
 const TILE: usize = 20;
-/// Each tile gives its best few guesses. It gives more if they are nearly as good as its best, since
-/// the poses of a nearly symmetric shape can only be told apart later.
-const FEW: usize = 5;
-const MORE: usize = 40;
-const NEARLY: f64 = 0.92;
+/// Each tile gives guesses at its best few places, which are more than so many cells apart.
+const PLACES: usize = 5;
+const APART: usize = 2;
+/// A place gives up to so many, if they score nearly as its best does: the poses of a nearly symmetric
+/// shape can only be told apart later.
+const RIVALS: usize = 12;
+const NEARLY: f64 = 0.85;
 
 /// A local maximum of the score.
 #[derive(Clone, Copy)]
@@ -92,7 +94,7 @@ impl Sweep<'_> {
                 let found = |peak: Peak| tiles[peak.cell[0] / TILE].push(Peak { turn: first + peak.turn, ..peak });
                 vectorised!(peaks(&grid, &responses[band * TILE * grid.stride..], places, band, least.max(1), &mut scores, found));
             }
-            Ok(tiles.into_iter().flat_map(|tile| best(tile, self.stretches.len())).collect())
+            Ok(tiles.into_iter().flat_map(best).collect())
         });
         let bands: Vec<Vec<Peak>> = bands.collect::<Result<_>>()?;
         let map = |peak: &Peak| {
@@ -221,10 +223,19 @@ fn peaks<S: Simd>(
     }
 }
 
-fn best(mut tile: Vec<Peak>, stretches: usize) -> Vec<Peak> {
+fn best(mut tile: Vec<Peak>) -> Vec<Peak> {
     tile.sort_by_key(|peak| std::cmp::Reverse(peak.score));
-    let top = tile.first().map_or(0.0, |peak| f64::from(peak.score));
-    let ties = tile.iter().take(MORE).take_while(|peak| f64::from(peak.score) >= super::tune!("NEARLY", NEARLY) * top);
-    tile.truncate(ties.count().max(super::tune!("FEW", FEW as f64) as usize * stretches.isqrt()));
+    // The best peak of each place, and how many have been kept there.
+    let mut places: Vec<(Peak, usize)> = Vec::new();
+    tile.retain(|peak| {
+        let is_near = |other: &Peak| (0..2).all(|axis| other.cell[axis].abs_diff(peak.cell[axis]) <= APART);
+        if let Some((best, count)) = places.iter_mut().find(|(best, _)| is_near(best)) {
+            *count += 1;
+            return *count <= RIVALS && f64::from(peak.score) >= super::tune!("NEARLY", NEARLY) * f64::from(best.score);
+        }
+        let has_room = places.len() < super::tune!("FEW", PLACES as f64) as usize;
+        places.extend(has_room.then_some((*peak, 1)));
+        has_room
+    });
     tile
 }
