@@ -16,7 +16,9 @@ fn motion(name: &Bound<'_, PyAny>) -> PyResult<Motion> {
         "similarity" => Ok(Motion::Similarity),
         "affine" => Ok(Motion::Affine),
         "homography" => Ok(Motion::Homography),
-        other => Err(PyValueError::new_err(format!("no motion is called {other:?}"))),
+        other => Err(PyValueError::new_err(format!(
+            "no motion is called {other:?}"
+        ))),
     }
 }
 

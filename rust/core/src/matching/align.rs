@@ -1,29 +1,34 @@
 //! The map between two views.
 //!
 //! Codes are made from the coarsest octave down, and guesses are tried after each, since most pairs of
-//! views align long before the finest.
+//! views align long before the finest. A repeated pattern also matches at a wrong period, so the
+//! search only ends early on a match that many codes led to.
 
 use rayon::prelude::*;
 
 use super::chains::linked;
 use super::codes::Codes;
 use super::consensus::guesses;
-use super::edges::Polarity;
-use super::model::Model;
+use super::edges::{Edgel, Polarity};
+use super::model::{Model, thinned};
 use super::motion::Motion;
 use super::octaves::{Octaves, Pyramid};
-use super::register::{Match, Pose, Registration, Settled, Source};
+use super::register::{Guess, Match, Pose, Registration, Settled, Source};
 use crate::image::Image;
 use crate::runtime::lazy::Lazy;
+use crate::runtime::quantile::quantile;
 use crate::{Cancel, Result, ensure};
 
 /// The first and the last octave that guesses are tried at are the finest at which the smaller image
 /// has at most so many pixels.
-const STAGES: [usize; 2] = [50_000, 400_000];
+const STAGES: [usize; 2] = [15_000, 400_000];
 /// The most distinctive pairs that guesses are made from.
 const PAIRS: usize = 500;
-/// The guesses are grown in batches that end here, until one gives a match.
-const BATCHES: [usize; 3] = [6, 24, 96];
+/// The most guesses grown at each stage, and the most of those that are settled.
+const GROWN: usize = 48;
+const SETTLED: usize = 3;
+/// A match ends the search if the codes of so many places led to it. Unrelated images have up to half.
+const DECISIVE: usize = 12;
 
 struct View<'a> {
     octaves: &'a Octaves<'a>,
@@ -44,51 +49,120 @@ impl Source for View<'_> {
 }
 
 /// The map from `a` to `b`, if its number of false alarms is at most `eps`.
-pub fn align(a: Image, b: Image, motion: Motion, eps: f64, cancel: &Cancel) -> Result<Option<Match>> {
+pub fn align(
+    a: Image,
+    b: Image,
+    motion: Motion,
+    eps: f64,
+    cancel: &Cancel,
+) -> Result<Option<Match>> {
     ensure!(eps > 0.0, "eps must be positive, not {eps}");
     let pyramids = [Pyramid::of(a)?, Pyramid::of(b)?];
-    let octaves = pyramids.each_ref().map(|pyramid| Octaves::new(pyramid, cancel));
+    let octaves = pyramids
+        .each_ref()
+        .map(|pyramid| Octaves::new(pyramid, cancel));
     let models = (0..octaves[0].count()).map(|_| Lazy::default()).collect();
-    let source = View { octaves: &octaves[0], models };
+    let source = View {
+        octaves: &octaves[0],
+        models,
+    };
     let registration = Registration::new(&source, &octaves[1], motion, Polarity::Same);
 
     let pixels = a.raster.pixels().min(b.raster.pixels());
-    let [first, last] = STAGES.map(|most| (0..).find(|octave| pixels >> (2 * octave) <= most).unwrap_or(0));
+    let [first, last] = STAGES.map(|most| {
+        (0..)
+            .find(|octave| pixels >> (2 * octave) <= most)
+            .unwrap_or(0)
+    });
     let (mut codes, mut coded) = (<[Codes; 2]>::default(), usize::MAX);
+    let (mut best, limit) = (None, eps.log10());
     for finest in (last..=first).rev() {
-        codes.par_iter_mut().zip(&octaves).try_for_each(|(codes, octaves)| {
-            (finest..coded.min(octaves.count())).rev().try_for_each(|octave| codes.add(octaves, octave))
-        })?;
+        codes
+            .par_iter_mut()
+            .zip(&octaves)
+            .try_for_each(|(codes, octaves)| {
+                (finest..coded.min(octaves.count()))
+                    .rev()
+                    .try_for_each(|octave| codes.add(octaves, octave))
+            })?;
         coded = finest;
-        if let Some(best) = best_match(&registration, &codes, eps.log10())? {
-            return registration.described(&best).map(Some);
+        let mut pairs = codes[0].paired_with(&codes[1], cancel)?;
+        pairs.truncate(PAIRS);
+        if improve(
+            &mut best,
+            &registration,
+            &guesses(&pairs, motion, cancel)?,
+            limit,
+        )? {
+            break;
         }
     }
-    Ok(None)
+    best.map(|best| registration.described(&best)).transpose()
 }
 
-fn best_match(registration: &Registration, [a, b]: &[Codes; 2], limit: f64) -> Result<Option<Settled>> {
-    let cancel = registration.octaves.cancel;
-    let mut pairs = a.paired_with(b, cancel)?;
-    pairs.truncate(PAIRS);
-    let guesses = guesses(&pairs, registration.motion, cancel)?;
-    let mut start = 0;
-    for end in BATCHES.map(|end| end.min(guesses.len())) {
-        let mut poses: Vec<(f64, Pose)> = Vec::new();
-        for &guess in &guesses[start..end] {
-            if let Some(pose) = registration.grown(guess)? {
-                let verdict = registration.verdict(pose)?;
-                if super::tune!("LOG", 0.0) > 0.0 { eprintln!("grown {start} {} {} {verdict:?}", pose.octave, pose.scale); }
-                poses.push((verdict.log10_nfa, pose));
-            }
+/// Replaces `best` by a surer match from these guesses, if any. Returns whether the search may end.
+fn improve(
+    best: &mut Option<Settled>,
+    registration: &Registration,
+    guesses: &[Guess],
+    limit: f64,
+) -> Result<bool> {
+    // Beside a guess with much support, those with little are not worth growing.
+    let least = guesses.first().map_or(0, |first| first.support / 4);
+    let mut grown = Vec::new();
+    for guess in guesses
+        .iter()
+        .take(GROWN)
+        .filter(|guess| guess.support >= least)
+    {
+        if let Some(pose) = registration.grown(*guess)? {
+            let verdict = registration.verdict(pose)?;
+            grown.extend(
+                verdict
+                    .is_promising
+                    .then_some((verdict.log10_nfa, pose, guess.support)),
+            );
         }
-        poses.sort_by(|a, b| a.0.total_cmp(&b.0));
-        for &(_, pose) in poses.iter().take(2) {
-            if let Some(settled) = registration.settled(pose, limit)? {
-                return Ok(Some(settled));
-            }
-        }
-        start = end;
     }
-    Ok(None)
+    grown.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut tried: Vec<Pose> = best.iter().map(|best| best.pose).collect();
+    let room = tried.len() + SETTLED;
+    for &(_, pose, _) in &grown {
+        if tried.len() < room
+            && !tried
+                .iter()
+                .any(|&other| is_same(registration, pose, other))
+        {
+            tried.push(pose);
+            let rivals = [best.take(), registration.settled(pose, limit)?]
+                .into_iter()
+                .flatten();
+            *best = rivals.min_by(|a, b| a.verdict.log10_nfa.total_cmp(&b.verdict.log10_nfa));
+        }
+    }
+    let Some(best) = best else { return Ok(false) };
+    Ok(grown
+        .iter()
+        .any(|&(_, pose, support)| support >= DECISIVE && is_same(registration, pose, best.pose)))
+}
+
+/// Whether a coarse pose takes most of the source that it sees to within a pixel of where another does.
+fn is_same(registration: &Registration, coarse: Pose, other: Pose) -> bool {
+    registration.at(coarse).is_ok_and(|(model, target)| {
+        let gap = |edgel: &Edgel| {
+            let at = coarse
+                .map
+                .near(edgel.at)
+                .filter(|local| target.edges.sees(local.at))?
+                .at;
+            Some(
+                other
+                    .map
+                    .near(edgel.at)
+                    .map_or(f64::INFINITY, |local| (local.at - at).norm()),
+            )
+        };
+        let mut gaps: Vec<f64> = thinned(&model.edgels, 256).iter().filter_map(gap).collect();
+        quantile(&mut gaps, 0.9) < target.edges.bin
+    })
 }

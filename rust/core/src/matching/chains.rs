@@ -30,14 +30,16 @@ pub fn linked(edges: &Edges) -> Vec<Chain> {
     let (all, reach) = (&edges.all, LONGEST_LINK * edges.bin);
     let ahead = |edgel: &Edgel| {
         let mut best = (reach * reach, None);
-        edges.around(edgel.at, [reach; 2]).for_each(|(number, other)| {
-            let (step, normal) = (other.at - edgel.at, other.normal + edgel.normal);
-            let is_ahead = step.perp(&normal) > step.dot(&normal).abs();
-            let goes_on = other.normal.dot(&edgel.normal) > SHARPEST_TURN;
-            if is_ahead & goes_on & (step.norm_squared() < best.0) {
-                best = (step.norm_squared(), Some(number));
-            }
-        });
+        edges
+            .around(edgel.at, [reach; 2])
+            .for_each(|(number, other)| {
+                let (step, normal) = (other.at - edgel.at, other.normal + edgel.normal);
+                let is_ahead = step.perp(&normal) > step.dot(&normal).abs();
+                let goes_on = other.normal.dot(&edgel.normal) > SHARPEST_TURN;
+                if is_ahead & goes_on & (step.norm_squared() < best.0) {
+                    best = (step.norm_squared(), Some(number));
+                }
+            });
         best
     };
     let links: Vec<(f64, Option<usize>)> = all.par_iter().with_min_len(1024).map(ahead).collect();
@@ -67,7 +69,12 @@ pub fn linked(edges: &Edges) -> Vec<Chain> {
 }
 
 fn strong(mut chains: Vec<Chain>) -> Vec<Chain> {
-    let total = |chain: &Chain| chain.iter().map(|edgel| f64::from(edgel.strength)).sum::<f64>();
+    let total = |chain: &Chain| {
+        chain
+            .iter()
+            .map(|edgel| f64::from(edgel.strength))
+            .sum::<f64>()
+    };
     let mean = |chain: &Chain| total(chain) / chain.len() as f64;
     // Each chain has a vote for each share of the whole strength, so many faint ones have few.
     let unit = chains.iter().map(total).sum::<f64>() / 1024.0;
@@ -76,7 +83,7 @@ fn strong(mut chains: Vec<Chain>) -> Vec<Chain> {
         sum += total(chain);
         votes.resize((sum / unit) as usize, mean(chain));
     }
-    let least = super::tune!("WEAK", LEAST_STRENGTH) * quantile(&mut votes, STRONG);
+    let least = LEAST_STRENGTH * quantile(&mut votes, STRONG);
     chains.retain(|chain| mean(chain) >= least);
     chains
 }
@@ -89,7 +96,9 @@ pub fn along(lines: Polylines) -> Vec<Chain> {
         if parts < FEWEST_EDGELS {
             return None;
         }
-        let even: Vec<Vector> = resample(points, &mut places, parts).map(Vector::from).collect();
+        let even: Vec<Vector> = resample(points, &mut places, parts)
+            .map(Vector::from)
+            .collect();
         let is_closed = lines.is_closed(line);
         let edgel = |k: usize| {
             let [before, after] = match is_closed {
@@ -99,7 +108,11 @@ pub fn along(lines: Polylines) -> Vec<Chain> {
             let tangent = (even[after] - even[before]).try_normalize(1e-9)?;
             Some(Edgel::new(even[k], across(tangent), f32::INFINITY))
         };
-        Some((0..parts + usize::from(!is_closed)).filter_map(edgel).collect())
+        Some(
+            (0..parts + usize::from(!is_closed))
+                .filter_map(edgel)
+                .collect(),
+        )
     };
     (0..lines.len()).filter_map(chain).collect()
 }

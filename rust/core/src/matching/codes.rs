@@ -19,9 +19,9 @@ use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
 /// The levels that lines are drawn at. More give the same pieces again.
-const LEVELS: usize = 24;
+const LEVELS: usize = 20;
 /// The lines' ε. It is lax, since texture has few sure lines and only the match needs a bound.
-const LINE_EPS: f64 = 1e4;
+const LINE_EPS: f64 = 1e3;
 /// The half-side of the coded square, in the frame's units.
 pub const EXTENT: f64 = 4.5;
 /// The cells along its side, the directions in a cell, and the gradients along the side.
@@ -30,11 +30,14 @@ const DIRECTIONS: usize = 8;
 const SIDE: usize = 16;
 const LENGTH: usize = CELLS * CELLS * DIRECTIONS;
 /// Two frames are the same if their centres and their axes differ by less, in their own units.
-const SAME_FRAME: f64 = 0.35;
+const SAME_FRAME: f64 = 0.6;
 /// Codes are from one place if their centres are nearer than this, in the frame's units.
 const SAME_PLACE: f64 = 2.0;
-/// The most codes of the source that each code of the target is compared with.
-const MOST_CODES: usize = 6000;
+/// Codes past so many, which are the finest, are not compared with each other. A zoom pairs them with
+/// coarser ones, and the cost stays linear.
+const COARSE_CODES: usize = 2000;
+/// A code is read at the coarsest octave whose pixels are at most so many steps of its gradients.
+const SMOOTHING: f64 = 1.4;
 
 #[derive(Default)]
 pub struct Codes {
@@ -60,25 +63,34 @@ impl Codes {
         let coded = found.par_iter().with_min_len(16).map(|frame| {
             octaves.cancel.check()?;
             let frame = frame.unbinned(planes[octave].bin as f64);
-            let step = frame.size * 2.0 * super::tune!("EXT", EXTENT) / SIDE as f64;
-            let plane = &planes[octaves.with_pixels_of(step * super::tune!("SMOOTH", 1.4))];
+            let step = frame.size * 2.0 * EXTENT / SIDE as f64;
+            let plane = &planes[octaves.with_pixels_of(step * SMOOTHING)];
             Ok(histogram(plane, &frame).map(|histogram| (frame, histogram)))
         });
         for (frame, histogram) in coded.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
             self.frames.push(frame);
             self.histograms.push(histogram);
         }
-        if super::tune!("LOG", 0.0) > 0.0 { eprintln!("octave {octave}: {} codes", self.frames.len()); }
         Ok(())
     }
 
     /// Each of the target's codes with the nearest of these, the most distinctive first. Several may
     /// share one, as the instances of a shape do.
     pub fn paired_with(&self, target: &Self, cancel: &Cancel) -> Result<Vec<Pair>> {
-        let own = &self.histograms[..self.histograms.len().min(MOST_CODES)];
-        let codes = target.histograms.par_iter().zip(&target.frames).with_min_len(16);
-        let pairs = codes.map_init(Vec::new, |distances, (histogram, &target)| {
+        let codes = target
+            .histograms
+            .par_iter()
+            .zip(&target.frames)
+            .enumerate()
+            .with_min_len(16);
+        let pairs = codes.map_init(Vec::new, |distances, (number, (histogram, &target))| {
             cancel.check()?;
+            let most = if number < COARSE_CODES {
+                usize::MAX
+            } else {
+                COARSE_CODES
+            };
+            let own = &self.histograms[..self.histograms.len().min(most)];
             distances.resize(own.len(), 0);
             let least = vectorised!(measure(histogram, own, distances));
             let Some(nearest) = distances.iter().position(|&distance| distance == least) else {
@@ -86,14 +98,24 @@ impl Codes {
             };
             let (source, mut rival) = (self.frames[nearest], u16::MAX);
             for (&distance, other) in distances.iter().zip(&self.frames) {
-                if distance < rival && (source.inverse * (other.centre - source.centre)).norm() > SAME_PLACE {
+                if distance < rival
+                    && (source.inverse * (other.centre - source.centre)).norm() > SAME_PLACE
+                {
                     rival = distance;
                 }
             }
             let ratio = (f32::from(least) + 1.0) / (f32::from(rival) + 1.0);
-            Ok(Some(Pair { source, target, ratio }))
+            Ok(Some(Pair {
+                source,
+                target,
+                ratio,
+            }))
         });
-        let mut pairs: Vec<Pair> = pairs.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let mut pairs: Vec<Pair> = pairs
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect();
         pairs.sort_by(|a, b| a.ratio.total_cmp(&b.ratio));
         Ok(pairs)
     }
@@ -101,7 +123,12 @@ impl Codes {
 
 /// Writes the distance from one code to each of the others, and returns the least.
 #[simd]
-fn measure<S: Simd>(_: S, code: &[u8; LENGTH], others: &[[u8; LENGTH]], distances: &mut [u16]) -> u16 {
+fn measure<S: Simd>(
+    _: S,
+    code: &[u8; LENGTH],
+    others: &[[u8; LENGTH]],
+    distances: &mut [u16],
+) -> u16 {
     for (distance, other) in distances.iter_mut().zip(others) {
         let mut sum = 0;
         for k in 0..LENGTH {
@@ -109,12 +136,17 @@ fn measure<S: Simd>(_: S, code: &[u8; LENGTH], others: &[[u8; LENGTH]], distance
         }
         *distance = sum as u16;
     }
-    distances.iter().fold(u16::MAX, |least, &distance| least.min(distance))
+    distances
+        .iter()
+        .fold(u16::MAX, |least, &distance| least.min(distance))
 }
 
 /// The frames on the maximal meaningful lines of a plane, in its pixels.
 fn frames_of(plane: &Plane, cancel: &Cancel) -> Result<Vec<Frame>> {
-    let values: Vec<f32> = (0..plane.height).map(|y| plane.row(y)).collect::<Vec<_>>().concat();
+    let values: Vec<f32> = (0..plane.height)
+        .map(|y| plane.row(y))
+        .collect::<Vec<_>>()
+        .concat();
     let valid: Vec<bool> = values.iter().map(|value| !value.is_nan()).collect();
     if !valid.contains(&true) {
         return Ok(Vec::new());
@@ -122,10 +154,13 @@ fn frames_of(plane: &Plane, cancel: &Cancel) -> Result<Vec<Frame>> {
     let valid = valid.contains(&false).then_some(&valid[..]);
     let raster = Raster::new([plane.height, plane.width, 1], Samples::F32(&values), valid)?;
     let detector = MeaningfulBoundaries {
-        criterion: Criterion::Contrast { scales: 1, published: false },
-        selection: if super::tune!("ALL", 0.0) > 0.0 { Selection::All } else { Selection::Maximal },
-        eps: super::tune!("EPS", LINE_EPS),
-        levels: LevelChoice::AtMost(super::tune!("LEVELS", LEVELS as f64) as usize),
+        criterion: Criterion::Contrast {
+            scales: 1,
+            published: false,
+        },
+        selection: Selection::Maximal,
+        eps: LINE_EPS,
+        levels: LevelChoice::AtMost(LEVELS),
     };
     let lines = detector.detect(Image::new(raster, &Prepared::default()), cancel)?;
     Ok(frames(lines.polylines()))
@@ -138,8 +173,15 @@ fn distinct(frames: Vec<Frame>) -> Vec<Frame> {
     let mut kept = Vec::new();
     let mut cells = std::collections::HashMap::<[i64; 2], Vec<Frame>>::new();
     for frame in frames {
-        let near = cells.entry([0, 1].map(|axis| (frame.centre[axis] / CELL) as i64)).or_default();
-        let is_same = |other: &Frame| other.distances(frame.centre, frame.axes).iter().all(|&d| d < SAME_FRAME);
+        let near = cells
+            .entry([0, 1].map(|axis| (frame.centre[axis] / CELL) as i64))
+            .or_default();
+        let is_same = |other: &Frame| {
+            other
+                .distances(frame.centre, frame.axes)
+                .iter()
+                .all(|&d| d < SAME_FRAME)
+        };
         if !near.iter().any(is_same) {
             near.push(frame);
             kept.push(frame);
@@ -151,7 +193,7 @@ fn distinct(frames: Vec<Frame>) -> Vec<Frame> {
 /// None if the square is flat, or half of it has no data.
 fn histogram(plane: &Plane, frame: &Frame) -> Option<[u8; LENGTH]> {
     let bin = plane.bin as f64;
-    let axes = frame.axes * (2.0 * super::tune!("EXT", EXTENT) / SIDE as f64 / bin);
+    let axes = frame.axes * (2.0 * EXTENT / SIDE as f64 / bin);
     // In the plane with its frame, so that a point beyond the image reads no-data.
     let centre = (frame.centre.add_scalar(0.5) / bin).add_scalar(Plane::MARGIN as f64 - 0.5);
     let (stride, middle) = (plane.stride(), SIDE as f64 / 2.0);
@@ -161,7 +203,8 @@ fn histogram(plane: &Plane, frame: &Frame) -> Option<[u8; LENGTH]> {
         for (x, value) in row.iter_mut().enumerate() {
             let point = centre + axes * Vector::new(x as f64 - middle, y as f64 - middle);
             let place = Bilinear::new(point.into(), shape);
-            *value = place.mix(|dx, dy| plane.values[(place.at[1] + dy) * stride + place.at[0] + dx]);
+            *value =
+                place.mix(|dx, dy| plane.values[(place.at[1] + dy) * stride + place.at[0] + dx]);
         }
     }
     // A cell takes from the gradients within its own width of its middle, the more the nearer.
@@ -173,7 +216,10 @@ fn histogram(plane: &Plane, frame: &Frame) -> Option<[u8; LENGTH]> {
     for y in 0..SIDE {
         let mut row = [[0.0; DIRECTIONS]; CELLS];
         for x in 0..SIDE {
-            let (falling, rising) = (patch[y + 1][x + 1] - patch[y][x], patch[y][x + 1] - patch[y + 1][x]);
+            let (falling, rising) = (
+                patch[y + 1][x + 1] - patch[y][x],
+                patch[y][x + 1] - patch[y + 1][x],
+            );
             if (falling + rising).is_nan() {
                 missing += 1;
                 continue;
@@ -195,7 +241,9 @@ fn histogram(plane: &Plane, frame: &Frame) -> Option<[u8; LENGTH]> {
 
 #[inline(always)]
 fn add_share(sums: &mut [f32], parts: &[f32], share: f32) {
-    sums.iter_mut().zip(parts).for_each(|(sum, part)| *sum += share * part);
+    sums.iter_mut()
+        .zip(parts)
+        .for_each(|(sum, part)| *sum += share * part);
 }
 
 /// A gradient as a sum of the two of the eight directions that it lies between.
@@ -204,7 +252,13 @@ fn split(x: f32, y: f32) -> [f32; DIRECTIONS] {
     let straight = |along: f32, across: f32| (along - across.abs()).max(0.0);
     let diagonal = |a: f32, b: f32| std::f32::consts::SQRT_2 * a.min(b).max(0.0);
     [
-        straight(x, y), diagonal(x, y), straight(y, x), diagonal(-x, y),
-        straight(-x, y), diagonal(-x, -y), straight(-y, x), diagonal(x, -y),
+        straight(x, y),
+        diagonal(x, y),
+        straight(y, x),
+        diagonal(-x, y),
+        straight(-x, y),
+        diagonal(-x, -y),
+        straight(-y, x),
+        diagonal(x, -y),
     ]
 }

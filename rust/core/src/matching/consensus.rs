@@ -40,12 +40,20 @@ pub fn guesses(pairs: &[Pair], motion: Motion, cancel: &Cancel) -> Result<Vec<Gu
         let mut members = vec![number];
         for drift in DRIFTS {
             let centre = spread(pairs, &members).centre;
-            let slack = |pair: &Pair| drift * (pair.source.centre - centre).norm() / pair.source.size;
+            let slack =
+                |pair: &Pair| drift * (pair.source.centre - centre).norm() / pair.source.size;
             let gathered = (0..pairs.len()).filter(|&k| explains(map, &pairs[k], slack(&pairs[k])));
             let gathered: Vec<usize> = gathered.collect();
             let is_few = places(pairs, &gathered) < FEWEST_FOR_HOMOGRAPHY;
-            let motion = if is_few { motion.min(Motion::Affine) } else { motion };
-            let Some(fitted) = fitted(map, pairs, &gathered, motion).filter(|_| gathered.len() > 1) else { break };
+            let motion = if is_few {
+                motion.min(Motion::Affine)
+            } else {
+                motion
+            };
+            let Some(fitted) = fitted(map, pairs, &gathered, motion).filter(|_| gathered.len() > 1)
+            else {
+                break;
+            };
             (map, members) = (fitted, gathered);
             if is_known(&members, &is_used) {
                 break;
@@ -58,14 +66,22 @@ pub fn guesses(pairs: &[Pair], motion: Motion, cancel: &Cancel) -> Result<Vec<Gu
         if support >= FEWEST_TO_CONSUME {
             members.iter().for_each(|&member| is_used[member] = true);
         }
-        let size = members.iter().map(|&k| pairs[k].source.size).sum::<f64>() / members.len() as f64;
+        let size =
+            members.iter().map(|&k| pairs[k].source.size).sum::<f64>() / members.len() as f64;
         let Disc { centre, radius } = spread(pairs, &members);
-        let disc = Disc { centre, radius: radius + (EXTENT + 1.0) * size };
-        guesses.push((support, Guess { map, disc, grain: size / FRAME_PIXELS }));
+        let disc = Disc {
+            centre,
+            radius: radius + (EXTENT + 1.0) * size,
+        };
+        guesses.push(Guess {
+            map,
+            disc,
+            grain: size / FRAME_PIXELS,
+            support,
+        });
     }
-    guesses.sort_by_key(|&(support, _)| std::cmp::Reverse(support));
-    if super::tune!("LOG", 0.0) > 0.0 { eprintln!("supports {:?}", guesses.iter().take(8).map(|g| g.0).collect::<Vec<_>>()); }
-    Ok(guesses.into_iter().map(|(_, guess)| guess).collect())
+    guesses.sort_by_key(|guess| std::cmp::Reverse(guess.support));
+    Ok(guesses)
 }
 
 /// Whether most of some pairs belong to earlier guesses.
@@ -76,8 +92,13 @@ fn is_known(members: &[usize], is_used: &[bool]) -> bool {
 #[inline]
 fn explains(map: Map, pair: &Pair, slack: f64) -> bool {
     map.near(pair.source.centre).is_some_and(|local| {
-        let is_near = (local.at - pair.target.centre).norm_squared() < ((1.0 + slack) * pair.target.size).powi(2);
-        is_near && pair.target.distances(local.at, local.jacobian * pair.source.axes)[1] < AXES_TOLERANCE
+        let is_near = (local.at - pair.target.centre).norm_squared()
+            < ((1.0 + slack) * pair.target.size).powi(2);
+        is_near
+            && pair
+                .target
+                .distances(local.at, local.jacobian * pair.source.axes)[1]
+                < AXES_TOLERANCE
     })
 }
 
@@ -89,8 +110,13 @@ fn spread(pairs: &[Pair], members: &[usize]) -> Disc {
 fn places(pairs: &[Pair], members: &[usize]) -> usize {
     let is_new = |k: usize| {
         let frame = &pairs[members[k]].source;
-        let disc = Disc { centre: frame.centre, radius: 2.0 * frame.size };
-        !members[..k].iter().any(|&other| disc.contains(pairs[other].source.centre))
+        let disc = Disc {
+            centre: frame.centre,
+            radius: 2.0 * frame.size,
+        };
+        !members[..k]
+            .iter()
+            .any(|&other| disc.contains(pairs[other].source.centre))
     };
     (0..members.len()).filter(|&k| is_new(k)).count()
 }
@@ -101,11 +127,19 @@ fn fitted(mut map: Map, pairs: &[Pair], members: &[usize], motion: Motion) -> Op
     for _ in 0..2 {
         constraints.clear();
         for Pair { source, target, .. } in members.iter().map(|&k| &pairs[k]) {
-            for (u, weight) in [(Vector::zeros(), 1.0), (Vector::x(), AXES_WEIGHT), (Vector::y(), AXES_WEIGHT)] {
-                let (from, to) = (source.centre + source.axes * u, target.centre + target.axes * u);
+            for (u, weight) in [
+                (Vector::zeros(), 1.0),
+                (Vector::x(), AXES_WEIGHT),
+                (Vector::y(), AXES_WEIGHT),
+            ] {
+                let (from, to) = (
+                    source.centre + source.axes * u,
+                    target.centre + target.axes * u,
+                );
                 let local = map.near(from)?;
                 let axes = [Vector::x(), Vector::y()];
-                constraints.extend(axes.map(|axis| Constraint::new(from, &local, to, axis, weight)));
+                constraints
+                    .extend(axes.map(|axis| Constraint::new(from, &local, to, axis, weight)));
             }
         }
         map = Fit::new(&constraints, motion, false)?.applied_to(map);

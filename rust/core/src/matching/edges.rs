@@ -50,7 +50,12 @@ pub struct Edgel {
 impl Edgel {
     pub fn new(at: Vector, normal: Vector, strength: f32) -> Self {
         let direction = direction_of(normal) as u8;
-        Self { at, normal, strength, direction }
+        Self {
+            at,
+            normal,
+            strength,
+            direction,
+        }
     }
 
     #[inline]
@@ -62,7 +67,7 @@ impl Edgel {
     #[inline]
     pub fn precision_with(&self, other: &Self) -> f64 {
         let noise = self.strength.powi(-2) + other.strength.powi(-2);
-        f64::from(1.0 / (1.0 + (DEVIATIONS[0] / super::tune!("DEV", DEVIATIONS[1] as f64) as f32).powi(2) * noise))
+        f64::from(1.0 / (1.0 + (DEVIATIONS[0] / DEVIATIONS[1]).powi(2) * noise))
     }
 }
 
@@ -95,6 +100,8 @@ impl Polarity {
 
 pub struct Edges<'a> {
     plane: &'a Plane,
+    /// Whether every pixel has data.
+    is_whole: bool,
     /// The side of the octave's pixels.
     pub bin: f64,
     /// In the order of the index.
@@ -112,8 +119,14 @@ impl<'a> Edges<'a> {
             Ok(band.peaks(plane, number * BAND_ROWS, least_gradient))
         });
         let found = bands.collect::<Result<Vec<_>>>()?.concat();
-        let (bin, cells) = (plane.bin as f64, Cells::covering([plane.height.max(1), plane.width.max(1)]));
-        let cell_of: Vec<u32> = found.iter().map(|e| cells.of((e.at / bin).into())).collect();
+        let (bin, cells) = (
+            plane.bin as f64,
+            Cells::covering([plane.height.max(1), plane.width.max(1)]),
+        );
+        let cell_of: Vec<u32> = found
+            .iter()
+            .map(|e| cells.of((e.at / bin).into()))
+            .collect();
         let (index, order) = PointIndex::new(cells, &cell_of);
         let area = plane.values.iter().filter(|value| !value.is_nan()).count();
         let mut densities = [[0.0; DIRECTIONS]; GRADES];
@@ -123,7 +136,14 @@ impl<'a> Edges<'a> {
             }
         }
         let all = order.iter().map(|&place| found[place as usize]).collect();
-        Ok(Self { plane, bin, all, index, densities })
+        Ok(Self {
+            plane,
+            is_whole: area == plane.height * plane.width,
+            bin,
+            all,
+            index,
+            densities,
+        })
     }
 
     /// The image's width and height, to a pixel of the octave.
@@ -134,16 +154,26 @@ impl<'a> Edges<'a> {
     /// Whether an edge through this point could have been found.
     #[inline]
     pub fn sees(&self, point: Vector) -> bool {
-        let place = point.add_scalar(0.5) / self.bin;
-        let (x, y) = (place.x as usize, place.y as usize);
-        x < self.plane.width && y < self.plane.height && has_support(self.plane, self.plane.index(x, y))
+        let place = point.add_scalar(0.5) * self.bin.recip();
+        let is_inside = |along: f64, side: usize| {
+            along >= SUPPORT as f64 && along < side as f64 - SUPPORT as f64
+        };
+        is_inside(place.x, self.plane.width)
+            && is_inside(place.y, self.plane.height)
+            && (self.is_whole
+                || has_support(
+                    self.plane,
+                    self.plane.index(place.x as usize, place.y as usize),
+                ))
     }
 
     /// The edgels within `reach` of a point along each axis, and some more, with their numbers.
     #[inline]
     pub fn around(&self, point: Vector, reach: [f64; 2]) -> impl Iterator<Item = (usize, &Edgel)> {
         let scale = self.bin.recip();
-        let runs = self.index.near((point * scale).into(), reach.map(|reach| reach * scale));
+        let runs = self
+            .index
+            .near((point * scale).into(), reach.map(|reach| reach * scale));
         runs.flat_map(|run| run.clone().zip(&self.all[run]))
     }
 
@@ -156,12 +186,19 @@ impl<'a> Edges<'a> {
         reach: f64,
         polarity: Polarity,
     ) -> impl Iterator<Item = (usize, &Edgel)> {
-        (self.around(point, [reach; 2])).filter(move |(_, edgel)| polarity.agrees(edgel.normal, normal))
+        (self.around(point, [reach; 2]))
+            .filter(move |(_, edgel)| polarity.agrees(edgel.normal, normal))
     }
 
     /// The number of the nearest edgel that agrees, within so many pixels of the octave.
     #[inline]
-    pub fn nearest(&self, point: Vector, normal: Vector, reach: f64, polarity: Polarity) -> Option<usize> {
+    pub fn nearest(
+        &self,
+        point: Vector,
+        normal: Vector,
+        reach: f64,
+        polarity: Polarity,
+    ) -> Option<usize> {
         let reach = reach * self.bin;
         let (mut least, mut nearest) = (reach * reach, None);
         self.around(point, [reach; 2]).for_each(|(number, edgel)| {
@@ -181,20 +218,34 @@ impl<'a> Edges<'a> {
             Polarity::Either => &[0, DIRECTIONS / 2],
         };
         let first = direction_of(normal) + DIRECTIONS - AGREEING_BINS;
-        let bins = halves.iter().flat_map(|half| first + half..=first + half + 2 * AGREEING_BINS);
-        bins.map(|bin| self.densities[grade][bin % DIRECTIONS]).sum()
+        let bins = halves
+            .iter()
+            .flat_map(|half| first + half..=first + half + 2 * AGREEING_BINS);
+        bins.map(|bin| self.densities[grade][bin % DIRECTIONS])
+            .sum()
     }
 
     /// The same in two strips beside a point, which leave out the edge through the point itself.
-    pub fn density_beside(&self, point: Vector, normal: Vector, polarity: Polarity, grade: usize) -> f64 {
+    pub fn density_beside(
+        &self,
+        point: Vector,
+        normal: Vector,
+        polarity: Polarity,
+        grade: usize,
+    ) -> f64 {
         /// In pixels of the octave: the strips' half-length, and where they start and end.
         const STRIP: [f64; 3] = [4.0, 2.0, 10.0];
         let [length, start, end] = STRIP.map(|side| side * self.bin);
         let is_inside = |(_, edgel): &(usize, &Edgel)| {
             let away = edgel.at - point;
-            edgel.grade() >= grade && away.perp(&normal).abs() <= length && (start..end).contains(&away.dot(&normal).abs())
+            edgel.grade() >= grade
+                && away.perp(&normal).abs() <= length
+                && (start..end).contains(&away.dot(&normal).abs())
         };
-        let count = self.agreeing(point, normal, end + self.bin, polarity).filter(is_inside).count();
+        let count = self
+            .agreeing(point, normal, end + self.bin, polarity)
+            .filter(is_inside)
+            .count();
         count as f64 * SPACING / (4.0 * STRIP[0] * (STRIP[2] - STRIP[1]))
     }
 }
@@ -202,7 +253,12 @@ impl<'a> Edges<'a> {
 #[inline]
 fn has_support(plane: &Plane, at: usize) -> bool {
     let (values, down) = (&plane.values, SUPPORT * plane.stride());
-    !(values[at] + values[at - SUPPORT] + values[at + SUPPORT] + values[at - down] + values[at + down]).is_nan()
+    !(values[at]
+        + values[at - SUPPORT]
+        + values[at + SUPPORT]
+        + values[at - down]
+        + values[at + down])
+        .is_nan()
 }
 
 /// Buffers that one band of rows after another can use.
@@ -225,8 +281,11 @@ impl Band {
             self.mark_peaks(simd, stride);
         });
         let ([gx, gy], bin) = (&self.gradient, plane.bin as f64);
-        let peaks = (stride..).zip(&self.is_peak).filter(|&(_, &is_peak)| is_peak);
-        let peaks = peaks.filter(|&(k, _)| !plane.values[first + k].is_nan() && has_support(plane, first + k));
+        let peaks = (stride..)
+            .zip(&self.is_peak)
+            .filter(|&(_, &is_peak)| is_peak);
+        let peaks = peaks
+            .filter(|&(k, _)| !plane.values[first + k].is_nan() && has_support(plane, first + k));
         let edgel = |(k, _): (usize, _)| {
             let axis = usize::from(gx[k].abs() < gy[k].abs());
             let (step, square) = ([1, stride][axis], self.squares[k]);
@@ -235,7 +294,11 @@ impl Band {
             let mut at = Vector::from(plane.pixel(first + k).map(|place| place as f64));
             at[axis] += 0.5 * (before - after) / (before + after + 1e-12);
             let normal = Vector::new(gx[k].into(), gy[k].into()).normalize();
-            Edgel::new((at.add_scalar(0.5) * bin).add_scalar(-0.5), normal, square.sqrt())
+            Edgel::new(
+                (at.add_scalar(0.5) * bin).add_scalar(-0.5),
+                normal,
+                square.sqrt(),
+            )
         };
         peaks.map(edgel).collect()
     }
@@ -244,17 +307,23 @@ impl Band {
     fn mark_peaks<S: Simd>(&mut self, _: S, stride: usize) {
         let [gx, gy] = &self.gradient;
         self.squares.clear();
-        self.squares.extend(gx.iter().zip(gy).map(|(x, y)| (x * x + y * y).min(f32::MAX)));
+        self.squares.extend(
+            gx.iter()
+                .zip(gy)
+                .map(|(x, y)| (x * x + y * y).min(f32::MAX)),
+        );
         let size = self.squares.len() - 2 * stride;
-        let [above, left, here, right, below] =
-            [0, stride - 1, stride, stride + 1, 2 * stride].map(|start| &self.squares[start..][..size]);
+        let [above, left, here, right, below] = [0, stride - 1, stride, stride + 1, 2 * stride]
+            .map(|start| &self.squares[start..][..size]);
         let (gx, gy) = (&gx[stride..][..size], &gy[stride..][..size]);
         self.is_peak.resize(size, false);
         for (k, is_peak) in self.is_peak[..size].iter_mut().enumerate() {
             let in_row = (here[k] > left[k]) & (here[k] >= right[k]);
             let in_column = (here[k] > above[k]) & (here[k] >= below[k]);
             let is_steep = gx[k].abs() < gy[k].abs();
-            *is_peak = (here[k] > 1.0) & (here[k] < f32::MAX) & ((is_steep & in_column) | (!is_steep & in_row));
+            *is_peak = (here[k] > 1.0)
+                & (here[k] < f32::MAX)
+                & ((is_steep & in_column) | (!is_steep & in_row));
         }
     }
 }

@@ -85,19 +85,26 @@ impl Target<'_> {
         const TASK: usize = 2048;
         let land = |edgel: &Edgel| {
             let local = map.near(edgel.at).filter(|local| {
-                self.edges.sees(local.at) && local.distortion() < STEEPEST_TILT + STEEPEST_TILT.recip()
+                self.edges.sees(local.at)
+                    && local.distortion() < STEEPEST_TILT + STEEPEST_TILT.recip()
             });
-            let Some(local) = local else { return Landing::OutOfView };
+            let Some(local) = local else {
+                return Landing::OutOfView;
+            };
             let normal = local.turned(edgel.normal).0;
             let nearest = self.edges.nearest(local.at, normal, reach, self.polarity);
-            let Some(found) = nearest.filter(|&found| self.claimed.get(found) != Some(&true)) else {
+            let Some(found) = nearest.filter(|&found| self.claimed.get(found) != Some(&true))
+            else {
                 return Landing::Alone;
             };
             // The chord between two points of an arc is square to the mean of their normals.
             let other = &self.edges.all[found];
             let mean = (normal + other.normal * other.normal.dot(&normal).signum()).normalize();
             let weight = edgel.precision_with(other);
-            Landing::Paired(Constraint::new(edgel.at, &local, other.at, mean, weight), other.grade())
+            Landing::Paired(
+                Constraint::new(edgel.at, &local, other.at, mean, weight),
+                other.grade(),
+            )
         };
         match edgels.len() > TASK {
             true => edgels.par_iter().with_min_len(TASK / 2).map(land).collect(),
@@ -116,21 +123,44 @@ pub struct Verdict {
 }
 
 /// `landings` are those of the model's edgels, within [`REACH`].
-pub fn verdict(model: &Model, target: Target, map: Map, motion: Motion, landings: &[Landing]) -> Verdict {
+pub fn verdict(
+    model: &Model,
+    target: Target,
+    map: Map,
+    motion: Motion,
+    landings: &[Landing],
+) -> Verdict {
     let bin = target.edges.bin;
-    let near = |landings: &[Landing]| landings.iter().filter(|landing| landing.is_within(bin)).count();
+    let near = |landings: &[Landing]| {
+        landings
+            .iter()
+            .filter(|landing| landing.is_within(bin))
+            .count()
+    };
     let seen = near(landings) as f64 / landings.len().max(1) as f64;
     let (grade, landings) = &graded(landings);
     let terms = model.pieces.par_iter().with_min_len(256).map(|piece| {
-        terms(&model.edgels[piece.clone()], &landings[piece.clone()], model.bin, target, map, *grade)
+        terms(
+            &model.edgels[piece.clone()],
+            &landings[piece.clone()],
+            model.bin,
+            target,
+            map,
+            *grade,
+        )
     });
     let terms: Vec<_> = terms.collect();
-    let scale = map.near(model.spread.centre).map_or(1.0, |local| local.scale());
+    let scale = map
+        .near(model.spread.centre)
+        .map_or(1.0, |local| local.scale());
     let (extent, mut least) = (target.edges.extent(), f64::INFINITY);
     let mut is_promising = false;
     let rim = TAU * (model.spread.radius * scale).clamp(bin, extent.norm().max(bin));
     let share = |tolerance: f64| {
-        let count = landings.iter().filter(|landing| landing.is_within(tolerance * bin)).count();
+        let count = landings
+            .iter()
+            .filter(|landing| landing.is_within(tolerance * bin))
+            .count();
         count as f64 / landings.len().max(1) as f64
     };
     for (t, tolerance) in TOLERANCES.into_iter().enumerate() {
@@ -138,14 +168,18 @@ pub fn verdict(model: &Model, target: Target, map: Map, motion: Motion, landings
         let choices = (TOLERANCES.len() * STAKES.len() * GRADES) as f64 * OCTAVES;
         let ln_tests = (choices * (extent.product() / (width * width)).max(1.0)).ln()
             + (motion.freedoms() - 2) as f64 * (rim / width).ln();
-        let price = super::tune!("PRICE", PRICE_OF_UNSEEN) * (1.0 - share(tolerance)).powi(4);
+        let price = PRICE_OF_UNSEEN * (1.0 - share(tolerance)).powi(4);
         for s in 0..STAKES.len() {
             let ln_evidence: f64 = terms.iter().map(|term| term[t][s]).sum();
             is_promising |= ln_evidence + PROMISE > price;
             least = least.min(ln_tests + price - ln_evidence);
         }
     }
-    Verdict { log10_nfa: least / LN_10, is_promising, seen }
+    Verdict {
+        log10_nfa: least / LN_10,
+        is_promising,
+        seen,
+    }
 }
 
 /// The highest grade that nearly all the pairs have, and the landings without those below it. Strong
@@ -155,8 +189,12 @@ fn graded(landings: &[Landing]) -> (usize, Vec<Landing>) {
         Landing::Paired(_, grade) => Some(grade),
         _ => None,
     };
-    let mut grades: Vec<f64> = landings.iter().filter_map(grade_of).map(|grade| grade as f64).collect();
-    let least = quantile(&mut grades, super::tune!("FAINTEST", FAINTEST)) as usize;
+    let mut grades: Vec<f64> = landings
+        .iter()
+        .filter_map(grade_of)
+        .map(|grade| grade as f64)
+        .collect();
+    let least = quantile(&mut grades, FAINTEST) as usize;
     let kept = |landing: &Landing| match grade_of(landing) {
         Some(grade) if grade < least => Landing::Alone,
         _ => *landing,
@@ -174,24 +212,43 @@ fn terms(
     grade: usize,
 ) -> [[f64; STAKES.len()]; TOLERANCES.len()] {
     let (edges, count) = (target.edges, edgels.len() as f64);
-    let in_view = landings.iter().filter(|landing| !matches!(landing, Landing::OutOfView)).count();
+    let in_view = landings
+        .iter()
+        .filter(|landing| !matches!(landing, Landing::OutOfView))
+        .count();
     let reads = edgels.len().div_ceil(DENSITY_STEP);
     let is_paired = landings.iter().any(|landing| landing.is_within(edges.bin));
     let (mut density, mut length) = (0.0, 0.0);
     for read in 0..if is_paired { reads } else { 0 } {
         let edgel = &edgels[(2 * read + 1) * edgels.len() / (2 * reads)];
-        let Some(local) = map.near(edgel.at) else { return Default::default() };
+        let Some(local) = map.near(edgel.at) else {
+            return Default::default();
+        };
         let (normal, stretch) = local.turned(edgel.normal);
-        let everywhere = edges.density(normal, target.polarity, grade).max(super::tune!("DENS", LEAST_DENSITY));
+        let everywhere = edges
+            .density(normal, target.polarity, grade)
+            .max(LEAST_DENSITY);
         let beside = edges.density_beside(local.at, normal, target.polarity, grade);
         density += (everywhere + beside) / reads as f64;
         length += stretch * spacing * count / reads as f64;
     }
     // A power of at most 1 keeps the mean of a factor at most 1.
-    let power = in_view as f64 / count * if is_paired { (length / edges.bin / SHORTEST_PIECE).min(1.0) } else { 1.0 };
+    let power = in_view as f64 / count
+        * if is_paired {
+            (length / edges.bin / SHORTEST_PIECE).min(1.0)
+        } else {
+            1.0
+        };
     TOLERANCES.map(|tolerance| {
-        let near = landings.iter().filter(|landing| landing.is_within(tolerance * edges.bin)).count();
-        let e = if near == 0 { 0.0 } else { (near as f64 / in_view as f64).powi(2) / (2.0 * tolerance * density) };
+        let near = landings
+            .iter()
+            .filter(|landing| landing.is_within(tolerance * edges.bin))
+            .count();
+        let e = if near == 0 {
+            0.0
+        } else {
+            (near as f64 / in_view as f64).powi(2) / (2.0 * tolerance * density)
+        };
         STAKES.map(|stake| power * (1.0 - stake + stake * e).ln())
     })
 }
@@ -200,12 +257,15 @@ fn terms(
 pub fn claim(model: &Model, edges: &Edges, map: Map, claimed: &mut Vec<bool>) {
     claimed.resize(edges.all.len(), false);
     for edgel in &model.edgels {
-        let Some(local) = map.near(edgel.at) else { continue };
+        let Some(local) = map.near(edgel.at) else {
+            continue;
+        };
         let (normal, stretch) = local.turned(edgel.normal);
         let [along, across] = [(stretch * model.bin).max(edges.bin), REACH * edges.bin];
         for (number, other) in edges.agreeing(local.at, normal, along + across, Polarity::Either) {
             let away: Vector = other.at - local.at;
-            claimed[number] |= away.dot(&normal).abs() <= across && away.perp(&normal).abs() <= along;
+            claimed[number] |=
+                away.dot(&normal).abs() <= across && away.perp(&normal).abs() <= along;
         }
     }
 }

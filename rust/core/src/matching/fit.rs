@@ -18,7 +18,7 @@ const OFFSET: usize = UNKNOWNS - 1;
 /// angle of a disc.
 const DAMPING: f64 = 0.05;
 /// The share of all the weight that holds the offset at 0. On a circle it could not be told from a zoom.
-const OFFSET_PRIOR: f64 = 0.01;
+const OFFSET_PRIOR: f64 = 0.03;
 
 type Row = SVector<f64, UNKNOWNS>;
 type Square = SMatrix<f64, UNKNOWNS, UNKNOWNS>;
@@ -38,13 +38,24 @@ pub struct Constraint {
 impl Constraint {
     #[inline]
     pub fn new(source: Vector, local: &Local, target: Vector, normal: Vector, weight: f64) -> Self {
-        let (pull, gap) = (local.jacobian.tr_mul(&normal), (target - local.at).dot(&normal));
-        Self { source, pull, gap, weight }
+        let (pull, gap) = (
+            local.jacobian.tr_mul(&normal),
+            (target - local.at).dot(&normal),
+        );
+        Self {
+            source,
+            pull,
+            gap,
+            weight,
+        }
     }
 
     #[inline]
     pub fn weighing(self, factor: f64) -> Self {
-        Self { weight: self.weight * factor, ..self }
+        Self {
+            weight: self.weight * factor,
+            ..self
+        }
     }
 }
 
@@ -55,6 +66,8 @@ pub struct Fit {
     inverse: Square,
     /// In pixels of the source, at the rim of `spread`.
     step: Row,
+    /// How far the step moves the curves across themselves: a root mean square, in the target.
+    pub size: f64,
 }
 
 impl Fit {
@@ -62,7 +75,14 @@ impl Fit {
     pub fn new(constraints: &[Constraint], motion: Motion, frees_offset: bool) -> Option<Self> {
         let spread = Disc::spread_of(constraints.iter().map(|each| each.source));
         let (mut normal, mut right) = (Square::zeros(), Row::zeros());
-        let mut fit = Self { motion, spread, frees_offset, inverse: normal, step: right };
+        let mut fit = Self {
+            motion,
+            spread,
+            frees_offset,
+            inverse: normal,
+            step: right,
+            size: 0.0,
+        };
         let (mut total, mut pulls) = (0.0, 0.0);
         for each in constraints {
             let row = fit.row(each);
@@ -80,12 +100,21 @@ impl Fit {
             return None;
         }
         for k in 0..UNKNOWNS {
-            normal[(k, k)] += if k == OFFSET { super::tune!("PRIOR", OFFSET_PRIOR) * total } else { DAMPING * pulls / constraints.len() as f64 };
+            normal[(k, k)] += if k == OFFSET {
+                OFFSET_PRIOR * total
+            } else {
+                DAMPING * pulls / constraints.len() as f64
+            };
         }
         let factors = normal.cholesky()?;
         fit.step = factors.solve(&right);
         if frees_offset {
             fit.inverse = factors.inverse();
+            // The offset is found afresh at each step, so it is no part of the change.
+            let moved = |each: &Constraint| {
+                each.weight * (fit.row(each).dot(&fit.step) - fit.offset()).powi(2)
+            };
+            fit.size = (constraints.iter().map(moved).sum::<f64>() / total).sqrt();
         }
         Some(fit)
     }
@@ -96,20 +125,28 @@ impl Fit {
         let u = (constraint.source - self.spread.centre) * self.spread.radius.recip();
         let (m, outward) = (constraint.pull, constraint.pull.dot(&u));
         let all = [
-            m.x, m.y, u.perp(&m), outward, m.x * u.x - m.y * u.y, m.x * u.y + m.y * u.x,
-            -outward * u.x, -outward * u.y, f64::from(self.frees_offset),
+            m.x,
+            m.y,
+            u.perp(&m),
+            outward,
+            m.x * u.x - m.y * u.y,
+            m.x * u.y + m.y * u.x,
+            -outward * u.x,
+            -outward * u.y,
+            f64::from(self.frees_offset),
         ];
-        Row::from_fn(|k, _| if k < self.motion.freedoms() || k == OFFSET { all[k] } else { 0.0 })
+        Row::from_fn(|k, _| {
+            if k < self.motion.freedoms() || k == OFFSET {
+                all[k]
+            } else {
+                0.0
+            }
+        })
     }
 
     /// How far the target's edges lie to the brighter side of the source's.
     pub fn offset(&self) -> f64 {
         self.step[OFFSET]
-    }
-
-    /// The root mean square of the step, about, in pixels of the source.
-    pub fn size(&self) -> f64 {
-        self.step.fixed_rows::<OFFSET>(0).norm()
     }
 
     pub fn applied_to(&self, map: Map) -> Map {
@@ -121,9 +158,15 @@ impl Fit {
         // An exact turn keeps a rigid map rigid.
         let linear = rotation(p[2]) * (1.0 + p[3]) + Matrix2::new(p[4], p[5], p[5], -p[4]);
         let change = Matrix3::new(
-            linear.m11, linear.m12, step[0],
-            linear.m21, linear.m22, step[1],
-            p[6] / radius, p[7] / radius, 1.0,
+            linear.m11,
+            linear.m12,
+            step[0],
+            linear.m21,
+            linear.m22,
+            step[1],
+            p[6] / radius,
+            p[7] / radius,
+            1.0,
         );
         Map(map.0 * Matrix3::new_translation(&centre) * change * Matrix3::new_translation(&-centre))
     }
@@ -146,14 +189,19 @@ impl Fit {
 
     /// The standard error of a typical point in pixels of the source, and the covariance of the map's
     /// entries once it is divided by its last.
-    pub fn errors<'a>(&self, map: Map, pieces: impl Iterator<Item = &'a [Constraint]>) -> (f64, Covariance) {
+    pub fn errors<'a>(
+        &self,
+        map: Map,
+        pieces: impl Iterator<Item = &'a [Constraint]>,
+    ) -> (f64, Covariance) {
         /// In pixels: small against any radius, and large against rounding.
         const NUDGE: f64 = 1e-3;
         let entries = |step: Row| {
             let Map(matrix) = self.moved(map, &step);
             Row::from_iterator((matrix / matrix.m33).transpose().iter().copied())
         };
-        let slope = |k: usize| (entries(Row::ith(k, NUDGE)) - entries(Row::ith(k, -NUDGE))) / (2.0 * NUDGE);
+        let slope =
+            |k: usize| (entries(Row::ith(k, NUDGE)) - entries(Row::ith(k, -NUDGE))) / (2.0 * NUDGE);
         let slopes = Square::from_columns(&std::array::from_fn::<_, UNKNOWNS, _>(slope));
         let sandwich = self.sandwich(pieces);
         let variance = sandwich.fixed_view::<OFFSET, OFFSET>(0, 0).trace();

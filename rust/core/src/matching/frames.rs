@@ -38,23 +38,39 @@ pub struct Frame {
 impl Frame {
     /// Of a region, with any turn.
     fn of(polygon: &[Point]) -> Option<Self> {
-        let moments::Moments { centroid, covariance: [xx, xy, yy] } = moments::of_region(polygon);
+        let moments::Moments {
+            centroid,
+            covariance: [xx, xy, yy],
+        } = moments::of_region(polygon);
         let (product, sum) = (xx * yy - xy * xy, xx + yy);
         let minor = (sum / 2.0 - (sum * sum / 4.0 - product).max(0.0).sqrt()).sqrt();
         let size = product.sqrt().sqrt();
         // An ellipse has an area of 4π·size². A much emptier region is a tangle, or folds over itself.
         let is_solid = signed_area(polygon).abs() > 5.0 * size * size;
-        if !(minor >= THINNEST && size >= SMALLEST && size * size <= MOST_ELONGATED * minor * minor && is_solid) {
+        if !(minor >= THINNEST
+            && size >= SMALLEST
+            && size * size <= MOST_ELONGATED * minor * minor
+            && is_solid)
+        {
             return None;
         }
         let axes = Matrix2::new(xx, xy, xy, yy).cholesky()?.l();
-        Some(Self { centre: centroid.into(), axes, inverse: axes.try_inverse()?, size })
+        Some(Self {
+            centre: centroid.into(),
+            axes,
+            inverse: axes.try_inverse()?,
+            size,
+        })
     }
 
     /// With its first axis along a direction of the image.
     fn facing(self, direction: Vector) -> Option<Self> {
         let turn = turning((self.inverse * direction).try_normalize(1e-9)?);
-        Some(Self { axes: self.axes * turn, inverse: turn.transpose() * self.inverse, ..self })
+        Some(Self {
+            axes: self.axes * turn,
+            inverse: turn.transpose() * self.inverse,
+            ..self
+        })
     }
 
     /// From the pixels of an octave to those of the image.
@@ -71,13 +87,19 @@ impl Frame {
     /// the centre, and the change of the axes. Both are in the frame's units.
     pub fn distances(&self, centre: Vector, axes: Matrix2<f64>) -> [f64; 2] {
         let shift = self.inverse * (centre - self.centre);
-        [shift.norm(), (self.inverse * axes - Matrix2::identity()).norm()]
+        [
+            shift.norm(),
+            (self.inverse * axes - Matrix2::identity()).norm(),
+        ]
     }
 }
 
 pub fn frames(lines: Polylines) -> Vec<Frame> {
     let of_line = |line: usize| of_line(lines.curve(line), lines.is_closed(line));
-    (0..lines.len()).into_par_iter().flat_map_iter(of_line).collect()
+    (0..lines.len())
+        .into_par_iter()
+        .flat_map_iter(of_line)
+        .collect()
 }
 
 /// How many codes these curves give.
@@ -131,12 +153,22 @@ fn bitangents(piece: &[Point]) -> impl Iterator<Item = usize> {
 }
 
 fn of_loop(ring: &[Point]) -> Vec<Frame> {
-    let Some(frame) = Frame::of(ring) else { return Vec::new() };
-    let round = || ring.iter().map(|&point| frame.inverse * (Vector::from(point) - frame.centre));
+    let Some(frame) = Frame::of(ring) else {
+        return Vec::new();
+    };
+    let round = || {
+        ring.iter()
+            .map(|&point| frame.inverse * (Vector::from(point) - frame.centre))
+    };
     let by_reach = |a: &Vector, b: &Vector| a.norm_squared().total_cmp(&b.norm_squared());
     let farthest = round().max_by(by_reach).unwrap_or_default();
-    let others = round().filter(|point| point.dot(&farthest) < 0.5 * point.norm() * farthest.norm());
-    let rival = others.max_by(by_reach).filter(|rival| rival.norm() > RIVAL_REACH * farthest.norm());
+    let others =
+        round().filter(|point| point.dot(&farthest) < 0.5 * point.norm() * farthest.norm());
+    let rival = others
+        .max_by(by_reach)
+        .filter(|rival| rival.norm() > RIVAL_REACH * farthest.norm());
     let directions = [Some(farthest), rival].into_iter().flatten();
-    directions.filter_map(|direction| frame.facing(frame.axes * direction)).collect()
+    directions
+        .filter_map(|direction| frame.facing(frame.axes * direction))
+        .collect()
 }

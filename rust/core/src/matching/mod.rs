@@ -30,13 +30,3 @@ pub use self::frames::count_frames;
 pub use self::motion::Motion;
 pub use self::register::Match;
 pub use self::shape::Shape;
-
-macro_rules! tune { ($n:expr, $d:expr) => {{ static V: std::sync::OnceLock<Option<f64>> = std::sync::OnceLock::new(); V.get_or_init(|| $crate::matching::tuned($n)).unwrap_or($d) }} }
-pub(crate) use tune;
-pub(crate) fn tuned(name: &str) -> Option<f64> {
-    use std::collections::HashMap;
-    static ALL: std::sync::LazyLock<HashMap<String, f64>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_string(), v.parse().ok()?))).collect()
-    });
-    ALL.get(name).copied()
-}

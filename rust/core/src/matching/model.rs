@@ -32,7 +32,7 @@ impl Model {
             let mut rest = &chain[..];
             while !rest.is_empty() {
                 let (start, length) = (edgels.len(), stretch(rest));
-                let parts = 1 + (length / super::tune!("UNIT", UNIT as f64) as usize).max(1).ilog2() as usize;
+                let parts = 1 + (length / UNIT).max(1).ilog2() as usize;
                 let cut = |part: usize| start + length * part / parts;
                 pieces.extend((0..parts).map(|part| cut(part)..cut(part + 1)));
                 edgels.extend_from_slice(&rest[..length]);
@@ -40,12 +40,20 @@ impl Model {
             }
         }
         let spread = Disc::spread_of(edgels.iter().map(|edgel| edgel.at));
-        Self { edgels, pieces, bin, spread }
+        Self {
+            edgels,
+            pieces,
+            bin,
+            spread,
+        }
     }
 
     /// The distance from the centre to the farthest edgel.
     pub fn radius(&self) -> f64 {
-        let squares = self.edgels.iter().map(|edgel| (edgel.at - self.spread.centre).norm_squared());
+        let squares = self
+            .edgels
+            .iter()
+            .map(|edgel| (edgel.at - self.spread.centre).norm_squared());
         squares.fold(1.0, f64::max).sqrt()
     }
 }
@@ -54,15 +62,23 @@ impl Model {
 fn stretch(chain: &[Edgel]) -> usize {
     // The first few may still be rounding a corner, so the direction is that of the last of them.
     let heading = chain[SHORTEST - 1].normal;
-    let straight = chain[SHORTEST..].iter().take_while(|edgel| edgel.normal.dot(&heading) > super::tune!("TURN", TURN));
+    let straight = chain[SHORTEST..]
+        .iter()
+        .take_while(|edgel| edgel.normal.dot(&heading) > TURN);
     let length = SHORTEST + straight.count();
-    if chain.len() - length < SHORTEST { chain.len() } else { length }
+    if chain.len() - length < SHORTEST {
+        chain.len()
+    } else {
+        length
+    }
 }
 
 /// At most so many of some edgels, evenly spaced in their order.
 pub fn thinned(edgels: &[Edgel], most: usize) -> Vec<Edgel> {
     let count = edgels.len().min(most);
-    (0..count).map(|k| edgels[(2 * k + 1) * edgels.len() / (2 * count)]).collect()
+    (0..count)
+        .map(|k| edgels[(2 * k + 1) * edgels.len() / (2 * count)])
+        .collect()
 }
 
 /// Of a source's models, finest first, the one that best suits pixels of this side in the source.

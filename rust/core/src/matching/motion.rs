@@ -83,7 +83,11 @@ pub struct Local {
 impl Map {
     /// The affine map with this linear part that takes `from` to `to`.
     pub fn taking(from: Vector, to: Vector, linear: Matrix2<f64>) -> Self {
-        Self(linear.to_homogeneous().append_translation(&(to - linear * from)))
+        Self(
+            linear
+                .to_homogeneous()
+                .append_translation(&(to - linear * from)),
+        )
     }
 
     /// None beyond the horizon, and where the map is a reflection or not finite.

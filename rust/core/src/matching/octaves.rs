@@ -37,9 +37,15 @@ impl<'a> Pyramid<'a> {
                     pairs.for_each(|(sum, value)| *sum += axis.brightness * value);
                 }
             });
-            let variances = axes.iter().map(|axis| (axis.brightness * axis.deviation).powi(2));
+            let variances = axes
+                .iter()
+                .map(|axis| (axis.brightness * axis.deviation).powi(2));
             let steps = axes.iter().map(|axis| axis.brightness * axis.step);
-            (Cow::Owned(mean), variances.sum::<f32>().sqrt(), steps.fold(0.0, f32::max))
+            (
+                Cow::Owned(mean),
+                variances.sum::<f32>().sqrt(),
+                steps.fold(0.0, f32::max),
+            )
         };
         let mut planes = vec![finest];
         while let Some(last) = planes.last().filter(|last| {
@@ -62,7 +68,11 @@ pub struct Octaves<'a> {
 impl<'a> Octaves<'a> {
     pub fn new(pyramid: &'a Pyramid<'a>, cancel: &'a Cancel) -> Self {
         let edges = pyramid.planes.iter().map(|_| Lazy::default()).collect();
-        Self { pyramid, edges, cancel }
+        Self {
+            pyramid,
+            edges,
+            cancel,
+        }
     }
 
     pub fn count(&self) -> usize {

@@ -29,7 +29,7 @@ const LEAST_PAIRED: f64 = 0.33;
 /// The most rounds at each octave while settling.
 const ROUNDS: usize = 10;
 /// They end at a step of this share of the typical residual.
-const SETTLED: f64 = 0.02;
+const SETTLED: f64 = 0.03;
 /// Where the biweight ends, in medians of the residuals' sizes: 4.7 deviations of a Gaussian.
 const CUT_OFF: f64 = 7.0;
 /// The least such median, in pixels of the octave. Interpolation alone leaves about this much.
@@ -59,6 +59,8 @@ pub struct Guess {
     pub disc: Disc,
     /// The side of the source's pixels at which its errors are a pixel or two.
     pub grain: f64,
+    /// The number of places whose codes agree with it.
+    pub support: usize,
 }
 
 /// A map with the target's octave that it was last fitted at.
@@ -95,9 +97,20 @@ pub struct Registration<'a> {
 }
 
 impl<'a> Registration<'a> {
-    pub fn new(source: &'a dyn Source, octaves: &'a Octaves<'a>, motion: Motion, polarity: Polarity) -> Self {
+    pub fn new(
+        source: &'a dyn Source,
+        octaves: &'a Octaves<'a>,
+        motion: Motion,
+        polarity: Polarity,
+    ) -> Self {
         let claimed = vec![Vec::new(); octaves.count()];
-        Self { source, octaves, motion, polarity, claimed }
+        Self {
+            source,
+            octaves,
+            motion,
+            polarity,
+            claimed,
+        }
     }
 
     pub fn at(&self, pose: Pose) -> Result<(&'a Model, Target<'_>)> {
@@ -107,31 +120,60 @@ impl<'a> Registration<'a> {
     /// The target at an octave, and the model whose pixels are nearest to those in size once scaled.
     pub fn at_scale(&self, octave: usize, scale: f64) -> Result<(&'a Model, Target<'_>)> {
         let edges = self.octaves.edges(octave)?;
-        let model = self.source.model(suited(self.source.count(), edges.bin / scale))?;
+        let model = self
+            .source
+            .model(suited(self.source.count(), edges.bin / scale))?;
         let (polarity, claimed) = (self.polarity, &self.claimed[octave]);
-        Ok((model, Target { edges, polarity, claimed }))
+        Ok((
+            model,
+            Target {
+                edges,
+                polarity,
+                claimed,
+            },
+        ))
     }
 
     /// The map on the widest disc that agrees, or None if the first two do not.
     pub fn grown(&self, guess: Guess) -> Result<Option<Pose>> {
-        let Guess { mut map, mut disc, grain } = guess;
+        let Guess {
+            mut map,
+            mut disc,
+            grain,
+            ..
+        } = guess;
         let mut grown = None;
         for round in 0.. {
-            let Some(scale) = map.near(disc.centre).map(|local| local.scale()) else { break };
+            let Some(scale) = map.near(disc.centre).map(|local| local.scale()) else {
+                break;
+            };
             let side = grain.max(disc.radius / GROWING_RADIUS);
             let octave = self.octaves.with_pixels_of((side * scale).max(scale));
             let (model, target) = self.at(Pose { map, octave, scale })?;
             let inside = model.edgels.iter().filter(|edgel| disc.contains(edgel.at));
             let inside: Vec<Edgel> = inside.copied().collect();
             let is_whole = inside.len() == model.edgels.len();
-            let motion = if round == 0 && !is_whole { self.motion.min(Motion::Affine) } else { self.motion };
-            let target = Target { polarity: Polarity::Same, ..target };
+            let motion = if round == 0 && !is_whole {
+                self.motion.min(Motion::Affine)
+            } else {
+                self.motion
+            };
+            let target = Target {
+                polarity: Polarity::Same,
+                ..target
+            };
             let edgels = thinned(&inside, GUESS_EDGELS);
-            let Some(fitted) = closed_in(&edgels, target, map, motion, &CLOSING_IN) else { break };
+            let Some(fitted) = closed_in(&edgels, target, map, motion, &CLOSING_IN, 0.0) else {
+                break;
+            };
             let landings = target.landings(&edgels, fitted, REACH);
-            let in_view = landings.iter().filter(|landing| !matches!(landing, Landing::OutOfView));
-            let paired = landings.iter().filter(|landing| landing.is_within(target.edges.bin));
-            if (paired.count() as f64) < super::tune!("PAIRED", LEAST_PAIRED) * in_view.count() as f64 {
+            let in_view = landings
+                .iter()
+                .filter(|landing| !matches!(landing, Landing::OutOfView));
+            let paired = landings
+                .iter()
+                .filter(|landing| landing.is_within(target.edges.bin));
+            if (paired.count() as f64) < LEAST_PAIRED * in_view.count() as f64 {
                 break;
             }
             map = fitted;
@@ -154,8 +196,9 @@ impl<'a> Registration<'a> {
     pub fn settled(&self, mut pose: Pose, limit: f64) -> Result<Option<Settled>> {
         let mut best: Option<Settled> = None;
         for octave in (0..=pose.octave).rev() {
-            let Some(next) = self.fitted(Pose { octave, ..pose })? else { break };
-            if super::tune!("LOG", 0.0) > 0.0 { eprintln!("settle {octave} {:?} {} {:.0?}", next.verdict, next.error, next.pose.map.near(self.source.model(0)?.spread.centre).map(|l| l.at)); }
+            let Some(next) = self.fitted(Pose { octave, ..pose })? else {
+                break;
+            };
             let is_meaningful = next.verdict.log10_nfa <= limit;
             let is_worse = |best: &Settled| {
                 let is_more_precise = is_meaningful && next.error < CLEARLY * best.error;
@@ -184,15 +227,27 @@ impl<'a> Registration<'a> {
             ends.push(0);
             for piece in &model.pieces {
                 let weighed = |k: usize| Some(landings[k].constraint()?.weighing(weights[k]));
-                constraints.extend(piece.clone().filter(|&k| weights[k] > 0.0).filter_map(weighed));
+                constraints.extend(
+                    piece
+                        .clone()
+                        .filter(|&k| weights[k] > 0.0)
+                        .filter_map(weighed),
+                );
                 ends.push(constraints.len());
             }
-            let Some(fit) = Fit::new(&constraints, self.motion, true) else { break };
-            if round == ROUNDS || (round > 0 && fit.size() * pose.scale < SETTLED * typical) {
+            let Some(fit) = Fit::new(&constraints, self.motion, true) else {
+                break;
+            };
+            if round == ROUNDS || (round > 0 && fit.size < SETTLED * typical) {
                 let pieces = ends.windows(2).map(|ends| &constraints[ends[0]..ends[1]]);
                 let (error, covariance) = fit.errors(pose.map, pieces);
                 let verdict = verdict(model, target, pose.map, self.motion, &landings);
-                return Ok(Some(Settled { pose, verdict, error, covariance }));
+                return Ok(Some(Settled {
+                    pose,
+                    verdict,
+                    error,
+                    covariance,
+                }));
             }
             (pose.map, offset) = (fit.applied_to(pose.map), fit.offset());
         }
@@ -211,7 +266,9 @@ impl<'a> Registration<'a> {
         };
         let mapped = |&k: &usize| Some(pose.map.near(model.edgels[k].at)?.at.into());
         let runs = seen.chunk_by(is_next).filter(|run| run.len() > 1);
-        let runs: Vec<Vec<Point>> = runs.map(|run| run.iter().filter_map(mapped).collect()).collect();
+        let runs: Vec<Vec<Point>> = runs
+            .map(|run| run.iter().filter_map(mapped).collect())
+            .collect();
         Ok(Match {
             matrix: (matrix / matrix.m33).transpose().into(),
             covariance: settled.covariance.into(),
@@ -222,12 +279,28 @@ impl<'a> Registration<'a> {
     }
 }
 
-/// One round for each of the reaches, which are in pixels of the octave.
-pub fn closed_in(edgels: &[Edgel], target: Target, mut map: Map, motion: Motion, reaches: &[f64]) -> Option<Map> {
+/// One round for each of the reaches, which are in pixels of the octave. None if a round pairs less
+/// than `least_share` of the edgels.
+pub fn closed_in(
+    edgels: &[Edgel],
+    target: Target,
+    mut map: Map,
+    motion: Motion,
+    reaches: &[f64],
+    least_share: f64,
+) -> Option<Map> {
     for &reach in reaches {
         let landings = target.landings(edgels, map, reach);
-        let weighed = |each: Constraint| each.weighing(biweight(each.gap / (reach * target.edges.bin)));
-        let constraints: Vec<Constraint> = landings.iter().filter_map(Landing::constraint).map(weighed).collect();
+        let weighed =
+            |each: Constraint| each.weighing(biweight(each.gap / (reach * target.edges.bin)));
+        let constraints: Vec<Constraint> = landings
+            .iter()
+            .filter_map(Landing::constraint)
+            .map(weighed)
+            .collect();
+        if (constraints.len() as f64) < least_share * edgels.len() as f64 {
+            return None;
+        }
         map = Fit::new(&constraints, motion, false)?.applied_to(map);
     }
     Some(map)
@@ -235,14 +308,27 @@ pub fn closed_in(edgels: &[Edgel], target: Target, mut map: Map, motion: Motion,
 
 /// The weight of each landing, and the median residual of a pair of the best precision.
 fn weights(landings: &[Landing], offset: f64, bin: f64) -> (Vec<f64>, f64) {
-    let size = |landing: &Landing| landing.constraint().map(|each| (each.gap - offset).abs() * each.weight.sqrt());
+    let size = |landing: &Landing| {
+        landing
+            .constraint()
+            .map(|each| (each.gap - offset).abs() * each.weight.sqrt())
+    };
     let sizes: Vec<Option<f64>> = landings.iter().map(size).collect();
-    let typical = quantile(&mut sizes.iter().flatten().copied().collect::<Vec<_>>(), 0.5).max(LEAST_RESIDUAL * bin);
-    let cut = super::tune!("CUT", CUT_OFF);
-    let own: Vec<f64> = sizes.iter().map(|size| size.map_or(0.0, |size| biweight(size / (cut * typical)))).collect();
+    let typical = quantile(
+        &mut sizes.iter().flatten().copied().collect::<Vec<_>>(),
+        0.5,
+    )
+    .max(LEAST_RESIDUAL * bin);
+    let own: Vec<f64> = sizes
+        .iter()
+        .map(|size| size.map_or(0.0, |size| biweight(size / (CUT_OFF * typical))))
+        .collect();
     // Where an edge ends or meets another, the gradient is bent for a few pixels before it shows.
-    let guard = super::tune!("GUARD", GUARD as f64) as usize;
-    let least_near = |k: usize| own[k.saturating_sub(guard)..own.len().min(k + guard + 1)].iter().fold(1.0, |least: f64, &w| least.min(w));
+    let least_near = |k: usize| {
+        own[k.saturating_sub(GUARD)..own.len().min(k + GUARD + 1)]
+            .iter()
+            .fold(1.0, |least: f64, &w| least.min(w))
+    };
     ((0..own.len()).map(least_near).collect(), typical)
 }
 

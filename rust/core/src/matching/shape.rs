@@ -42,9 +42,11 @@ const SCALE_STEP: f64 = 1.1;
 const TILTS: [(f64, usize); 2] = [(1.28, 6), (1.64, 10)];
 /// How far a guess's probes are paired in each round, in cells.
 const CLOSING_IN: [f64; 3] = [1.3, 0.9, 0.6];
+/// A guess with a smaller share of the shape seen is given up.
+const LEAST_SEEN: f64 = 0.3;
 /// Guesses are settled in rounds, from those with this share of the shape seen, so that most of those
 /// that only resemble an instance lose their edgels before they cost anything.
-const ROUNDS: [f64; 4] = [0.75, 0.55, 0.42, 0.3];
+const ROUNDS: [f64; 3] = [0.72, 0.47, LEAST_SEEN];
 /// A round accepts a match only if it is seen this much more, so that its rivals are in the round too.
 const ROUND_MARGIN: f64 = 0.1;
 /// The most distinctive pairs of codes that guesses are made from, and the most guesses grown.
@@ -77,27 +79,47 @@ impl Shape {
         let finest = linked(octaves.edges(0)?);
         let models = models(&finest, |octave| {
             if octave >= octaves.count() {
-                return Ok(finest.clone().into_iter().map(|chain| sparser(&chain, octave)).collect());
+                return Ok(finest
+                    .clone()
+                    .into_iter()
+                    .map(|chain| sparser(&chain, octave))
+                    .collect());
             }
             // Near the border and the mask's rim a coarse octave is blind, and the finest stands in.
             let edges = octaves.edges(octave)?;
             let is_blind = |edgel: &Edgel| !edges.sees(edgel.at);
-            let runs = finest.iter().flat_map(|chain| chain.chunk_by(|a, b| is_blind(a) == is_blind(b)));
-            let blind = runs.filter(|run| is_blind(&run[0])).map(|run| sparser(run, octave));
+            let runs = finest
+                .iter()
+                .flat_map(|chain| chain.chunk_by(|a, b| is_blind(a) == is_blind(b)));
+            let blind = runs
+                .filter(|run| is_blind(&run[0]))
+                .map(|run| sparser(run, octave));
             Ok(linked(edges).into_iter().chain(blind).collect())
         })?;
-        Ok(Self { models, codes: Some(codes_of(&octaves)?) })
+        Ok(Self {
+            models,
+            codes: Some(codes_of(&octaves)?),
+        })
     }
 
     pub fn of_curves(lines: Polylines) -> Result<Self> {
-        let is_within = lines.points().as_flattened().iter().all(|place| place.abs() <= LONGEST);
+        let is_within = lines
+            .points()
+            .as_flattened()
+            .iter()
+            .all(|place| place.abs() <= LONGEST);
         ensure!(
             is_within && lines.measure(length).iter().sum::<f64>() <= LONGEST,
             "a template's curves must be in pixels: their length and coordinates can be at most {LONGEST}"
         );
         let finest = along(lines);
-        let models = models(&finest, |octave| Ok(finest.iter().map(|chain| sparser(chain, octave)).collect()))?;
-        Ok(Self { models, codes: None })
+        let models = models(&finest, |octave| {
+            Ok(finest.iter().map(|chain| sparser(chain, octave)).collect())
+        })?;
+        Ok(Self {
+            models,
+            codes: None,
+        })
     }
 
     /// Every instance whose number of false alarms is at most `eps`, surest first. Unless the motion is
@@ -111,12 +133,19 @@ impl Shape {
         cancel: &Cancel,
     ) -> Result<Vec<Match>> {
         ensure!(eps > 0.0, "eps must be positive, not {eps}");
-        ensure!(*scales.start() > 0.0 && !scales.is_empty(), "the scales must be positive, the least first");
+        ensure!(
+            *scales.start() > 0.0 && !scales.is_empty(),
+            "the scales must be positive, the least first"
+        );
         let pyramid = Pyramid::of(image)?;
         let octaves = Octaves::new(&pyramid, cancel);
         let mut search = Search {
             registration: Registration::new(self, &octaves, motion, Polarity::Either),
-            scales: if motion == Motion::Rigid { 1.0..=1.0 } else { scales },
+            scales: if motion == Motion::Rigid {
+                1.0..=1.0
+            } else {
+                scales
+            },
             radius: self.models[0].radius(),
             limit: eps.log10(),
             found: Vec::new(),
@@ -132,7 +161,9 @@ impl Shape {
                 break;
             }
         }
-        search.found.sort_by(|a, b| a.log10_nfa.total_cmp(&b.log10_nfa));
+        search
+            .found
+            .sort_by(|a, b| a.log10_nfa.total_cmp(&b.log10_nfa));
         Ok(search.found)
     }
 }
@@ -176,11 +207,16 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn by_codes(&self, own: &Codes) -> Result<Vec<Pose>> {
-        let Registration { octaves, motion, .. } = self.registration;
+        let Registration {
+            octaves, motion, ..
+        } = self.registration;
         let mut pairs = own.paired_with(&codes_of(octaves)?, octaves.cancel)?;
         pairs.truncate(PAIRS);
         let guesses = guesses(&pairs, motion, octaves.cancel)?;
-        let grown = guesses.iter().take(GUESSES).map(|&guess| self.registration.grown(guess));
+        let grown = guesses
+            .iter()
+            .take(GUESSES)
+            .map(|&guess| self.registration.grown(guess));
         grown.filter_map(Result::transpose).collect()
     }
 
@@ -193,11 +229,15 @@ impl Search<'_> {
         let most = most.min(2.0 * plane.width.max(plane.height) as f64 / self.radius);
         let steps = ((most / least).ln() / SCALE_STEP.ln()).ceil();
         let scale = |step: usize| least * (most / least).powf(step as f64 / steps.max(1.0));
-        (0..if least <= most { steps as usize + 1 } else { 0 }).map(scale).collect()
+        (0..if least <= most { steps as usize + 1 } else { 0 })
+            .map(scale)
+            .collect()
     }
 
     fn by_sweeps(&self) -> Result<Vec<Pose>> {
-        let Registration { octaves, motion, .. } = self.registration;
+        let Registration {
+            octaves, motion, ..
+        } = self.registration;
         let mut tilts = vec![Matrix2::identity()];
         for (tilt, count) in TILTS.into_iter().filter(|_| motion >= Motion::Affine) {
             let stretch = Matrix2::new(tilt.sqrt(), 0.0, 0.0, tilt.sqrt().recip());
@@ -207,9 +247,11 @@ impl Search<'_> {
         for scales in self.swept_scales().chunks(SCALES_A_SWEEP) {
             let scale = scales[scales.len() / 2];
             let cell = (self.radius * scale / CELLS).max(LEAST_CELL);
-            let octave = octaves.with_pixels_of(cell / super::tune!("CELL", CELL_PIXELS));
+            let octave = octaves.with_pixels_of(cell / CELL_PIXELS);
             let (model, target) = self.registration.at_scale(octave, scale)?;
-            let stretches = scales.iter().flat_map(|&scale| tilts.iter().map(move |tilt| tilt * scale));
+            let stretches = scales
+                .iter()
+                .flat_map(|&scale| tilts.iter().map(move |tilt| tilt * scale));
             let probes = thinned(&model.edgels, PROBES);
             let sweep = Sweep {
                 edges: target.edges,
@@ -221,14 +263,20 @@ impl Search<'_> {
             };
             let reaches = CLOSING_IN.map(|reach| (reach * cell / target.edges.bin).max(REACH));
             let guesses = sweep.guesses(target.claimed, octaves.cancel)?;
-            if super::tune!("LOG", 0.0) > 0.0 { eprintln!("scale {scale} cell {cell} octave {octave}: {} guesses", guesses.len()); }
             // The two sides of a thin part are a cell apart at most, and only their signs tell them apart.
-            let signed = [Polarity::Same, Polarity::Reversed].map(|polarity| Target { polarity, ..target });
-            let tries = guesses.par_iter().flat_map_iter(|&guess| signed.map(|target| (guess, target)));
+            let signed =
+                [Polarity::Same, Polarity::Reversed].map(|polarity| Target { polarity, ..target });
+            let tries = guesses
+                .par_iter()
+                .flat_map_iter(|&guess| signed.map(|target| (guess, target)));
             let fitted = tries.filter_map(|(guess, target)| {
                 octaves.cancel.check().ok()?;
-                let map = closed_in(&probes, target, guess, motion, &reaches)?;
-                Some(Pose { map, octave, scale: map.near(model.spread.centre)?.scale() })
+                let map = closed_in(&probes, target, guess, motion, &reaches, LEAST_SEEN / 2.0)?;
+                Some(Pose {
+                    map,
+                    octave,
+                    scale: map.near(model.spread.centre)?.scale(),
+                })
             });
             poses.par_extend(fitted);
         }
@@ -239,7 +287,9 @@ impl Search<'_> {
     fn seen(&self, pose: Pose) -> Result<f64> {
         let (model, target) = self.registration.at(pose)?;
         let landings = target.landings(&thinned(&model.edgels, PROBES), pose.map, REACH);
-        let seen = landings.iter().filter(|landing| landing.is_within(super::tune!("SEEN", 0.5) * target.edges.bin));
+        let seen = landings
+            .iter()
+            .filter(|landing| landing.is_within(target.edges.bin / 2.0));
         Ok(seen.count() as f64 / landings.len() as f64)
     }
 
@@ -251,21 +301,25 @@ impl Search<'_> {
         for least in ROUNDS {
             // A half-hidden instance may have been outranked by likenesses of those just found. A new
             // sweep finds it, before one of its own likenesses can claim it.
-            if least < 0.5 && self.found.len() > before {
+            let is_last = least == LEAST_SEEN;
+            if is_last && self.found.len() > before {
                 break;
             }
-            waiting.par_iter_mut().filter(|(seen, _)| *seen >= least).try_for_each(|(seen, pose)| {
-                self.seen(*pose).map(|share| *seen = share)
-            })?;
-            let due: Vec<(f64, Pose)> = waiting.extract_if(.., |(seen, _)| *seen >= least).collect();
-            if super::tune!("LOG", 0.0) > 0.0 { eprintln!("round {least}: {} due", due.len()); }
-            let due = due.par_iter().map(|&(_, pose)| match self.registration.verdict(pose)?.is_promising {
-                true => self.registration.settled(pose, self.limit),
-                false => Ok(None),
+            waiting
+                .par_iter_mut()
+                .filter(|(seen, _)| *seen >= least)
+                .try_for_each(|(seen, pose)| self.seen(*pose).map(|share| *seen = share))?;
+            let due: Vec<(f64, Pose)> =
+                waiting.extract_if(.., |(seen, _)| *seen >= least).collect();
+            let due = due.par_iter().map(|&(_, pose)| {
+                match self.registration.verdict(pose)?.is_promising {
+                    true => self.registration.settled(pose, self.limit),
+                    false => Ok(None),
+                }
             });
             settled.extend(due.collect::<Result<Vec<_>>>()?.into_iter().flatten());
-            let is_last = least == ROUNDS[ROUNDS.len() - 1];
-            settled = self.accept_surest(settled, if is_last { 0.0 } else { least + ROUND_MARGIN })?;
+            settled =
+                self.accept_surest(settled, if is_last { 0.0 } else { least + ROUND_MARGIN })?;
         }
         Ok(())
     }
@@ -275,11 +329,19 @@ impl Search<'_> {
         queue.sort_by(|a, b| b.verdict.log10_nfa.total_cmp(&a.verdict.log10_nfa));
         let mut later = Vec::new();
         while let Some(mut next) = queue.pop() {
+            if self.seen(next.pose)? < LEAST_SEEN / 2.0 {
+                continue;
+            }
             next.verdict = self.registration.verdict(next.pose)?;
             let nfa = next.verdict.log10_nfa;
             let centre = self.registration.source.model(0)?.spread.centre;
-            let scale = next.pose.map.near(centre).map_or(0.0, |local| local.scale());
-            let is_in_range = (self.scales.start() / SCALE_STEP..=self.scales.end() * SCALE_STEP).contains(&scale);
+            let scale = next
+                .pose
+                .map
+                .near(centre)
+                .map_or(0.0, |local| local.scale());
+            let is_in_range = (self.scales.start() / SCALE_STEP..=self.scales.end() * SCALE_STEP)
+                .contains(&scale);
             if nfa > self.limit || !is_in_range {
                 continue;
             }
@@ -293,7 +355,12 @@ impl Search<'_> {
                 for octave in 0..self.registration.octaves.count() {
                     let edges = self.registration.octaves.edges(octave)?;
                     let model = self.registration.at_scale(octave, scale)?.0;
-                    claim(model, edges, next.pose.map, &mut self.registration.claimed[octave]);
+                    claim(
+                        model,
+                        edges,
+                        next.pose.map,
+                        &mut self.registration.claimed[octave],
+                    );
                 }
             }
         }

@@ -70,11 +70,20 @@ struct Grid {
 impl Sweep<'_> {
     /// The edgels that are `claimed` are left out.
     pub fn guesses(&self, claimed: &[bool], cancel: &Cancel) -> Result<Vec<Map>> {
-        let longest = self.stretches.iter().map(|stretch| stretch.singular_values().max());
+        let longest = self
+            .stretches
+            .iter()
+            .map(|stretch| stretch.singular_values().max());
         let reach = longest.fold(0.0, f64::max) * self.radius / self.cell;
-        let [columns, rows] = [0, 1].map(|axis| (self.edges.extent()[axis] / self.cell) as usize + 2);
+        let [columns, rows] =
+            [0, 1].map(|axis| (self.edges.extent()[axis] / self.cell) as usize + 2);
         let margin = reach as usize + 3;
-        let grid = Grid { columns, rows, margin, stride: columns + margin };
+        let grid = Grid {
+            columns,
+            rows,
+            margin,
+            stride: columns + margin,
+        };
         let responses = self.responses(&grid, claimed);
         // A step of the turn moves the rim by a cell.
         let count = (TAU * reach.min(CELLS)).ceil().max(8.0) as usize;
@@ -83,16 +92,33 @@ impl Sweep<'_> {
             (0..count).map(move |turn| rotation(TAU * turn as f64 / count as f64) * stretch)
         };
         let linears: Vec<Matrix2<f64>> = self.stretches.iter().flat_map(turns).collect();
-        let places: Vec<Vec<usize>> = linears.par_iter().map(|linear| self.places(&grid, linear)).collect();
+        let places: Vec<Vec<usize>> = linears
+            .par_iter()
+            .map(|linear| self.places(&grid, linear))
+            .collect();
 
-        let least = (super::tune!("SCORE", LEAST_SCORE) * f64::from(FULL_RESPONSE) * self.probes.len() as f64).ceil() as u8;
+        let least =
+            (LEAST_SCORE * f64::from(FULL_RESPONSE) * self.probes.len() as f64).ceil() as u8;
         let bands = (0..rows.div_ceil(TILE)).into_par_iter().map(|band| {
             let mut tiles = vec![Vec::new(); columns.div_ceil(TILE)];
             let mut scores = Vec::new();
             for (first, places) in (0..).step_by(count).zip(places.chunks(count)) {
                 cancel.check()?;
-                let found = |peak: Peak| tiles[peak.cell[0] / TILE].push(Peak { turn: first + peak.turn, ..peak });
-                vectorised!(peaks(&grid, &responses[band * TILE * grid.stride..], places, band, least.max(1), &mut scores, found));
+                let found = |peak: Peak| {
+                    tiles[peak.cell[0] / TILE].push(Peak {
+                        turn: first + peak.turn,
+                        ..peak
+                    })
+                };
+                vectorised!(peaks(
+                    &grid,
+                    &responses[band * TILE * grid.stride..],
+                    places,
+                    band,
+                    least.max(1),
+                    &mut scores,
+                    found
+                ));
             }
             Ok(tiles.into_iter().flat_map(best).collect())
         });
@@ -110,26 +136,35 @@ impl Sweep<'_> {
         let rows = (0..grid.rows).into_par_iter().with_min_len(8).map(|row| {
             let mut sums = vec![[0f32; DIRECTIONS]; grid.columns + 1];
             let middle = Vector::new(0.0, row as f64 * self.cell);
-            self.edges.around(middle, [self.edges.extent().x, self.cell]).for_each(|(number, edgel)| {
-                let place = edgel.at / self.cell;
-                let height = 1.0 - (place.y - row as f64).abs() as f32;
-                if height > 0.0 && claimed.get(number) != Some(&true) {
-                    let column = place.x as usize;
-                    let (right, weight) = ((place.x - column as f64) as f32, height * edgel.strength);
-                    let direction = usize::from(edgel.direction) % DIRECTIONS;
-                    sums[column][direction] += weight * (1.0 - right);
-                    sums[column + 1][direction] += weight * right;
-                }
-            });
-            // A faint edge through the cell has about this strength in it.
-            let faint = (self.cell / self.edges.bin * super::tune!("FAINT", 0.5)) as f32;
-            sums[..grid.columns].iter().map(|sums| response(sums, faint)).collect::<Vec<_>>()
+            self.edges
+                .around(middle, [self.edges.extent().x, self.cell])
+                .for_each(|(number, edgel)| {
+                    let place = edgel.at / self.cell;
+                    let height = 1.0 - (place.y - row as f64).abs() as f32;
+                    if height > 0.0 && claimed.get(number) != Some(&true) {
+                        let column = place.x as usize;
+                        let (right, weight) =
+                            ((place.x - column as f64) as f32, height * edgel.strength);
+                        let direction = usize::from(edgel.direction) % DIRECTIONS;
+                        sums[column][direction] += weight * (1.0 - right);
+                        sums[column + 1][direction] += weight * right;
+                    }
+                });
+            // Half the strength that the faintest edge has in a cell. It mutes a stray edgel.
+            let faint = (self.cell / self.edges.bin / 2.0) as f32;
+            sums[..grid.columns]
+                .iter()
+                .map(|sums| response(sums, faint))
+                .collect::<Vec<_>>()
         });
         let mut planes = vec![0; DIRECTIONS * size];
         for (row, cells) in rows.collect::<Vec<_>>().iter().enumerate() {
             let start = (row + grid.margin) * grid.stride + grid.margin;
             for (direction, plane) in planes.chunks_mut(size).enumerate() {
-                plane[start..].iter_mut().zip(cells).for_each(|(to, cell)| *to = cell[direction]);
+                plane[start..]
+                    .iter_mut()
+                    .zip(cells)
+                    .for_each(|(to, cell)| *to = cell[direction]);
             }
         }
         planes
@@ -137,9 +172,13 @@ impl Sweep<'_> {
 
     /// Where each probe reads the responses, for the cell above and to the left of the first.
     fn places(&self, grid: &Grid, linear: &Matrix2<f64>) -> Vec<usize> {
-        let local = Local { at: Vector::zeros(), jacobian: *linear };
+        let local = Local {
+            at: Vector::zeros(),
+            jacobian: *linear,
+        };
         let place = |probe: &Edgel| {
-            let cell = (linear * (probe.at - self.centre) / self.cell).add_scalar(grid.margin as f64 - 0.5);
+            let cell = (linear * (probe.at - self.centre) / self.cell)
+                .add_scalar(grid.margin as f64 - 0.5);
             let direction = direction_of(local.turned(probe.normal).0) % DIRECTIONS;
             direction * grid.size() + cell.y as usize * grid.stride + cell.x as usize
         };
@@ -159,9 +198,13 @@ fn response(sums: &[f32; DIRECTIONS], faint: f32) -> [u8; DIRECTIONS] {
     if total == 0.0 {
         return [0; DIRECTIONS];
     }
-    let (scale, slope) = ((total + faint).recip(), FULL_RESPONSE / (SHARES[1] - SHARES[0]));
+    let (scale, slope) = (
+        (total + faint).recip(),
+        FULL_RESPONSE / (SHARES[1] - SHARES[0]),
+    );
     std::array::from_fn(|own| {
-        let along = sums[(own + DIRECTIONS - 1) % DIRECTIONS] + sums[own] + sums[(own + 1) % DIRECTIONS];
+        let along =
+            sums[(own + DIRECTIONS - 1) % DIRECTIONS] + sums[own] + sums[(own + 1) % DIRECTIONS];
         ((along * scale - SHARES[0]) * slope + 0.5).min(FULL_RESPONSE) as u8
     })
 }
@@ -201,22 +244,40 @@ fn peaks<S: Simd>(
         let planes = [(turn + turns - 1) % turns, turn, (turn + 1) % turns];
         for row in 0..rows {
             let start = (row + 1) * stride + 1;
-            let line = |plane: usize, shift: usize| &scores[plane * size + start + shift - stride - 1..][..grid.columns];
-            let [above, left, here, right, below] = [1, stride, stride + 1, stride + 2, 2 * stride + 1].map(|shift| line(turn, shift));
+            let line = |plane: usize, shift: usize| {
+                &scores[plane * size + start + shift - stride - 1..][..grid.columns]
+            };
+            let [above, left, here, right, below] =
+                [1, stride, stride + 1, stride + 2, 2 * stride + 1].map(|shift| line(turn, shift));
             if here.iter().fold(0, |most, &score| most.max(score)) < least {
                 continue;
             }
             for column in 0..grid.columns {
                 let score = here[column];
-                if !((score >= least) & (score >= above[column].max(left[column]).max(right[column]).max(below[column]))) {
+                if !((score >= least)
+                    & (score
+                        >= above[column]
+                            .max(left[column])
+                            .max(right[column])
+                            .max(below[column])))
+                {
                     continue;
                 }
                 // Of equal scores, the first in memory wins.
                 let own = turn * size + start + column;
-                let beats = |other: usize| score > scores[other] || (score == scores[other] && own <= other);
+                let beats = |other: usize| {
+                    score > scores[other] || (score == scores[other] && own <= other)
+                };
                 let corners = planes.map(|plane| plane * size + start + column - stride - 1);
-                if corners.iter().all(|corner| (0..9).all(|k| beats(corner + k / 3 * stride + k % 3))) {
-                    found(Peak { score, cell: [column, band * TILE + row], turn });
+                if corners
+                    .iter()
+                    .all(|corner| (0..9).all(|k| beats(corner + k / 3 * stride + k % 3)))
+                {
+                    found(Peak {
+                        score,
+                        cell: [column, band * TILE + row],
+                        turn,
+                    });
                 }
             }
         }
@@ -228,12 +289,13 @@ fn best(mut tile: Vec<Peak>) -> Vec<Peak> {
     // The best peak of each place, and how many have been kept there.
     let mut places: Vec<(Peak, usize)> = Vec::new();
     tile.retain(|peak| {
-        let is_near = |other: &Peak| (0..2).all(|axis| other.cell[axis].abs_diff(peak.cell[axis]) <= APART);
+        let is_near =
+            |other: &Peak| (0..2).all(|axis| other.cell[axis].abs_diff(peak.cell[axis]) <= APART);
         if let Some((best, count)) = places.iter_mut().find(|(best, _)| is_near(best)) {
             *count += 1;
-            return *count <= RIVALS && f64::from(peak.score) >= super::tune!("NEARLY", NEARLY) * f64::from(best.score);
+            return *count <= RIVALS && f64::from(peak.score) >= NEARLY * f64::from(best.score);
         }
-        let has_room = places.len() < super::tune!("FEW", PLACES as f64) as usize;
+        let has_room = places.len() < PLACES;
         places.extend(has_room.then_some((*peak, 1)));
         has_room
     });
