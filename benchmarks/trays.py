@@ -132,14 +132,27 @@ def tray(
     return Tray(image, poses, np.reshape([s.mean() for s in showing], (-1, 2)).min(axis=1).tolist())
 
 
-def errors(matches: list[sl.Match], poses: list[Floats], reach: float = 2) -> tuple[Floats, int]:
-    """For each pose, its match's error in pixels and degrees, or NaN; and the matches left over."""
-    found, left = np.full((len(poses), 2), np.nan), list(matches)
-    for row, true in zip(found, poses, strict=True):
-        near = [m for m in left if np.hypot(*m.center - true[:2, 2]) < reach]
-        if near:
-            left.remove(near[0])
+def _offsets(matches: list[sl.Match], poses: list[Floats]) -> dict[int, tuple[sl.Match, Floats]]:
+    """Each pose's surest match within 2 pixels, with its error in x, y and angle."""
+    found, left = {}, list(matches)
+    for index, true in enumerate(poses):
+        if match := next((m for m in left if np.hypot(*m.center - true[:2, 2]) < 2), None):
+            left.remove(match)
             turn = complex(true[0, 0] + true[1, 1], true[1, 0] - true[0, 1])
-            row[0] = np.hypot(*near[0].center - true[:2, 2])
-            row[1] = abs(np.angle(np.exp(1j * near[0].angle) / turn, deg=True))
-    return found, len(left)
+            angle = np.angle(np.exp(1j * match.angle) / turn)
+            found[index] = match, np.append(match.center - true[:2, 2], angle)
+    return found
+
+
+def errors(matches: list[sl.Match], poses: list[Floats]) -> tuple[Floats, int]:
+    """For each pose, its match's error in pixels and degrees, or NaN; and the matches left over."""
+    table, found = np.full((len(poses), 2), np.nan), _offsets(matches, poses)
+    for index, (_, (x, y, angle)) in found.items():
+        table[index] = np.hypot(x, y), np.degrees(abs(angle))
+    return table, len(matches) - len(found)
+
+
+def scores(matches: list[sl.Match], poses: list[Floats]) -> list[Floats]:
+    """The errors in x, y and angle over their standard errors, for each pose that was found."""
+    found = _offsets(matches, poses).values()
+    return [offset / [*match.center_error, match.angle_error] for match, offset in found]

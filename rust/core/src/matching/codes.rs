@@ -190,7 +190,7 @@ fn distinct(frames: Vec<Frame>) -> Vec<Frame> {
     kept
 }
 
-/// None if the square is flat, or half of it has no data.
+/// None if the square is flat, or most of it has no data.
 fn histogram(plane: &Plane, frame: &Frame) -> Option<[u8; LENGTH]> {
     let bin = plane.bin as f64;
     let axes = frame.axes * (2.0 * EXTENT / SIDE as f64 / bin);
@@ -236,7 +236,7 @@ fn histogram(plane: &Plane, frame: &Frame) -> Option<[u8; LENGTH]> {
     let sums = sums.as_flattened().as_flattened();
     let total: f32 = sums.iter().sum();
     let root = |k: usize| (512.0 * (sums[k] / total).sqrt()) as u8;
-    (total > 0.0 && 2 * missing < SIDE * SIDE).then(|| std::array::from_fn(root))
+    (total > 0.0 && missing < SIDE * SIDE * 3 / 4).then(|| std::array::from_fn(root))
 }
 
 #[inline(always)]

@@ -36,7 +36,7 @@ const LEAST_DENSITY: f64 = 0.006;
 const PRICE_OF_UNSEEN: f64 = 200.0;
 /// The share of the pairs that may be given up for a higher grade.
 const FAINTEST: f64 = 0.05;
-/// A map is promising if E falls short of the price by fewer nats than this.
+/// A map is promising if E falls short of the price of what is in view by fewer nats than this.
 const PROMISE: f64 = 5.0;
 /// An allowance for the octaves that a map is tested at.
 const OCTAVES: f64 = 4.0;
@@ -76,6 +76,20 @@ impl Landing {
     pub fn is_within(&self, distance: f64) -> bool {
         matches!(self, Self::Paired(constraint, _) if constraint.gap.abs() <= distance)
     }
+}
+
+pub fn count_within(landings: &[Landing], distance: f64) -> usize {
+    landings
+        .iter()
+        .filter(|landing| landing.is_within(distance))
+        .count()
+}
+
+fn count_in_view(landings: &[Landing]) -> usize {
+    landings
+        .iter()
+        .filter(|landing| !matches!(landing, Landing::OutOfView))
+        .count()
 }
 
 impl Target<'_> {
@@ -131,13 +145,8 @@ pub fn verdict(
     landings: &[Landing],
 ) -> Verdict {
     let bin = target.edges.bin;
-    let near = |landings: &[Landing]| {
-        landings
-            .iter()
-            .filter(|landing| landing.is_within(bin))
-            .count()
-    };
-    let seen = near(landings) as f64 / landings.len().max(1) as f64;
+    let (count, in_view) = (landings.len().max(1), count_in_view(landings).max(1));
+    let seen = count_within(landings, bin) as f64 / count as f64;
     let (grade, landings) = &graded(landings);
     let terms = model.pieces.par_iter().with_min_len(256).map(|piece| {
         terms(
@@ -156,23 +165,17 @@ pub fn verdict(
     let (extent, mut least) = (target.edges.extent(), f64::INFINITY);
     let mut is_promising = false;
     let rim = TAU * (model.spread.radius * scale).clamp(bin, extent.norm().max(bin));
-    let share = |tolerance: f64| {
-        let count = landings
-            .iter()
-            .filter(|landing| landing.is_within(tolerance * bin))
-            .count();
-        count as f64 / landings.len().max(1) as f64
-    };
     for (t, tolerance) in TOLERANCES.into_iter().enumerate() {
         let width = 2.0 * tolerance * bin;
         let choices = (TOLERANCES.len() * STAKES.len() * GRADES) as f64 * OCTAVES;
         let ln_tests = (choices * (extent.product() / (width * width)).max(1.0)).ln()
             + (motion.freedoms() - 2) as f64 * (rim / width).ln();
-        let price = PRICE_OF_UNSEEN * (1.0 - share(tolerance)).powi(4);
+        let near = count_within(landings, tolerance * bin) as f64;
+        let price = |of: usize| PRICE_OF_UNSEEN * (1.0 - near / of as f64).powi(4);
         for s in 0..STAKES.len() {
             let ln_evidence: f64 = terms.iter().map(|term| term[t][s]).sum();
-            is_promising |= ln_evidence + PROMISE > price;
-            least = least.min(ln_tests + price - ln_evidence);
+            is_promising |= ln_evidence + PROMISE > price(in_view);
+            least = least.min(ln_tests + price(count) - ln_evidence);
         }
     }
     Verdict {
@@ -212,10 +215,7 @@ fn terms(
     grade: usize,
 ) -> [[f64; STAKES.len()]; TOLERANCES.len()] {
     let (edges, count) = (target.edges, edgels.len() as f64);
-    let in_view = landings
-        .iter()
-        .filter(|landing| !matches!(landing, Landing::OutOfView))
-        .count();
+    let in_view = count_in_view(landings);
     let reads = edgels.len().div_ceil(DENSITY_STEP);
     let is_paired = landings.iter().any(|landing| landing.is_within(edges.bin));
     let (mut density, mut length) = (0.0, 0.0);
@@ -240,10 +240,7 @@ fn terms(
             1.0
         };
     TOLERANCES.map(|tolerance| {
-        let near = landings
-            .iter()
-            .filter(|landing| landing.is_within(tolerance * edges.bin))
-            .count();
+        let near = count_within(landings, tolerance * edges.bin);
         let e = if near == 0 {
             0.0
         } else {

@@ -5,8 +5,10 @@
 //! a disc, which is widened for as long as the curves go on agreeing. It is then settled, from a
 //! coarse octave down to the one that gives the most evidence. Blur and noise decide which.
 
+use std::f64::consts::SQRT_2;
+
 use super::edges::{Edgel, Polarity};
-use super::evidence::{Landing, REACH, Target, Verdict, verdict};
+use super::evidence::{Landing, REACH, Target, Verdict, count_within, verdict};
 use super::fit::{Constraint, Covariance, Fit};
 use super::model::{Model, suited, thinned};
 use super::motion::{Disc, Map, Motion};
@@ -142,17 +144,23 @@ impl<'a> Registration<'a> {
             grain,
             ..
         } = guess;
-        let mut grown = None;
+        let (mut grown, mut overlap) = (None, f64::INFINITY);
         for round in 0.. {
             let Some(scale) = map.near(disc.centre).map(|local| local.scale()) else {
                 break;
             };
-            let side = grain.max(disc.radius / GROWING_RADIUS);
+            let side = grain.max(disc.radius.min(overlap) / GROWING_RADIUS);
             let octave = self.octaves.with_pixels_of((side * scale).max(scale));
             let (model, target) = self.at(Pose { map, octave, scale })?;
             let inside = model.edgels.iter().filter(|edgel| disc.contains(edgel.at));
-            let inside: Vec<Edgel> = inside.copied().collect();
+            let mut inside: Vec<Edgel> = inside.copied().collect();
             let is_whole = inside.len() == model.edgels.len();
+            inside.retain(|edgel| {
+                map.near(edgel.at)
+                    .is_some_and(|local| target.edges.sees(local.at))
+            });
+            // Where the views share less than the disc, that is what the next octave must resolve.
+            overlap = GROWTH * SQRT_2 * Disc::spread_of(inside.iter().map(|edgel| edgel.at)).radius;
             let motion = if round == 0 && !is_whole {
                 self.motion.min(Motion::Affine)
             } else {
@@ -167,13 +175,9 @@ impl<'a> Registration<'a> {
                 break;
             };
             let landings = target.landings(&edgels, fitted, REACH);
-            let in_view = landings
-                .iter()
-                .filter(|landing| !matches!(landing, Landing::OutOfView));
-            let paired = landings
-                .iter()
-                .filter(|landing| landing.is_within(target.edges.bin));
-            if (paired.count() as f64) < LEAST_PAIRED * in_view.count() as f64 {
+            if (count_within(&landings, target.edges.bin) as f64)
+                < LEAST_PAIRED * edgels.len() as f64
+            {
                 break;
             }
             map = fitted;

@@ -14,7 +14,7 @@ use super::chains::{Chain, along, linked};
 use super::codes::Codes;
 use super::consensus::guesses;
 use super::edges::{Edgel, Polarity};
-use super::evidence::{REACH, Target, claim};
+use super::evidence::{REACH, Target, claim, count_within};
 use super::model::{Model, thinned};
 use super::motion::{Motion, rotation};
 use super::octaves::{Octaves, Pyramid};
@@ -40,6 +40,8 @@ const SCALES_A_SWEEP: usize = 4;
 const SCALE_STEP: f64 = 1.1;
 /// The tilts that are swept for an affine motion, and in how many directions each.
 const TILTS: [(f64, usize); 2] = [(1.28, 6), (1.64, 10)];
+/// A smaller shape is not swept at any tilt, which would cost most there. In pixels.
+const LEAST_TILTED_RADIUS: f64 = 24.0;
 /// How far a guess's probes are paired in each round, in cells.
 const CLOSING_IN: [f64; 3] = [1.3, 0.9, 0.6];
 /// A guess with a smaller share of the shape seen is given up.
@@ -249,6 +251,8 @@ impl Search<'_> {
             let cell = (self.radius * scale / CELLS).max(LEAST_CELL);
             let octave = octaves.with_pixels_of(cell / CELL_PIXELS);
             let (model, target) = self.registration.at_scale(octave, scale)?;
+            let is_tilted = self.radius * scale >= LEAST_TILTED_RADIUS.min(self.radius);
+            let tilts = if is_tilted { &tilts[..] } else { &tilts[..1] };
             let stretches = scales
                 .iter()
                 .flat_map(|&scale| tilts.iter().map(move |tilt| tilt * scale));
@@ -287,10 +291,7 @@ impl Search<'_> {
     fn seen(&self, pose: Pose) -> Result<f64> {
         let (model, target) = self.registration.at(pose)?;
         let landings = target.landings(&thinned(&model.edgels, PROBES), pose.map, REACH);
-        let seen = landings
-            .iter()
-            .filter(|landing| landing.is_within(target.edges.bin / 2.0));
-        Ok(seen.count() as f64 / landings.len() as f64)
+        Ok(count_within(&landings, target.edges.bin / 2.0) as f64 / landings.len() as f64)
     }
 
     fn accept(&mut self, poses: Vec<Pose>) -> Result<()> {
