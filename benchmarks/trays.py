@@ -133,14 +133,16 @@ def tray(
 
 
 def _offsets(matches: list[sl.Match], poses: list[Floats]) -> dict[int, tuple[sl.Match, Floats]]:
-    """Each pose's surest match within 2 pixels, with its error in x, y and angle."""
+    """Each pose's match within 2 pixels and 5°, with its error in x, y and angle."""
     found, left = {}, list(matches)
     for index, true in enumerate(poses):
-        if match := next((m for m in left if np.hypot(*m.center - true[:2, 2]) < 2), None):
-            left.remove(match)
-            turn = complex(true[0, 0] + true[1, 1], true[1, 0] - true[0, 1])
-            angle = np.angle(np.exp(1j * match.angle) / turn)
-            found[index] = match, np.append(match.center - true[:2, 2], angle)
+        turn = complex(true[0, 0] + true[1, 1], true[1, 0] - true[0, 1])
+        for match in left:
+            shift, angle = match.center - true[:2, 2], np.angle(np.exp(1j * match.angle) / turn)
+            if np.hypot(*shift) < 2 and abs(angle) < np.radians(5):
+                left.remove(match)
+                found[index] = match, np.append(shift, angle)
+                break
     return found
 
 

@@ -137,7 +137,7 @@ fn improve(
             let rivals = [best.take(), registration.settled(pose, limit)?]
                 .into_iter()
                 .flatten();
-            *best = rivals.min_by(|a, b| a.verdict.log10_nfa.total_cmp(&b.verdict.log10_nfa));
+            *best = rivals.reduce(Settled::surer);
         }
     }
     let Some(best) = best else { return Ok(false) };

@@ -99,9 +99,10 @@ impl Polarity {
 }
 
 pub struct Edges<'a> {
-    plane: &'a Plane,
-    /// Whether every pixel has data.
-    is_whole: bool,
+    /// The octave's height and width.
+    shape: [usize; 2],
+    /// The octave itself, if some of it has no data.
+    gaps: Option<&'a Plane>,
     /// The side of the octave's pixels.
     pub bin: f64,
     /// In the order of the index.
@@ -119,16 +120,34 @@ impl<'a> Edges<'a> {
             Ok(band.peaks(plane, number * BAND_ROWS, least_gradient))
         });
         let found = bands.collect::<Result<Vec<_>>>()?.concat();
-        let (bin, cells) = (
+        let has_gaps = (0..plane.height).any(|y| {
+            plane
+                .row(y)
+                .iter()
+                .fold(false, |any, value| any | value.is_nan())
+        });
+        Ok(Self::of_edgels(
+            found,
+            [plane.height, plane.width],
             plane.bin as f64,
-            Cells::covering([plane.height.max(1), plane.width.max(1)]),
-        );
+            has_gaps.then_some(plane),
+        ))
+    }
+
+    pub fn of_edgels(
+        found: Vec<Edgel>,
+        shape: [usize; 2],
+        bin: f64,
+        gaps: Option<&'a Plane>,
+    ) -> Self {
+        let cells = Cells::covering(shape);
         let cell_of: Vec<u32> = found
             .iter()
             .map(|e| cells.of((e.at / bin).into()))
             .collect();
         let (index, order) = PointIndex::new(cells, &cell_of);
-        let area = plane.values.iter().filter(|value| !value.is_nan()).count();
+        let with_data = |plane: &Plane| plane.values.iter().filter(|value| !value.is_nan()).count();
+        let area = gaps.map_or(shape[0] * shape[1], with_data);
         let mut densities = [[0.0; DIRECTIONS]; GRADES];
         for edgel in &found {
             for graded in &mut densities[..=edgel.grade()] {
@@ -136,19 +155,19 @@ impl<'a> Edges<'a> {
             }
         }
         let all = order.iter().map(|&place| found[place as usize]).collect();
-        Ok(Self {
-            plane,
-            is_whole: area == plane.height * plane.width,
+        Self {
+            shape,
+            gaps,
             bin,
             all,
             index,
             densities,
-        })
+        }
     }
 
     /// The image's width and height, to a pixel of the octave.
     pub fn extent(&self) -> Vector {
-        Vector::new(self.plane.width as f64, self.plane.height as f64) * self.bin
+        Vector::new(self.shape[1] as f64, self.shape[0] as f64) * self.bin
     }
 
     /// Whether an edge through this point could have been found.
@@ -158,13 +177,11 @@ impl<'a> Edges<'a> {
         let is_inside = |along: f64, side: usize| {
             along >= SUPPORT as f64 && along < side as f64 - SUPPORT as f64
         };
-        is_inside(place.x, self.plane.width)
-            && is_inside(place.y, self.plane.height)
-            && (self.is_whole
-                || has_support(
-                    self.plane,
-                    self.plane.index(place.x as usize, place.y as usize),
-                ))
+        let has_data =
+            |plane: &Plane| has_support(plane, plane.index(place.x as usize, place.y as usize));
+        is_inside(place.x, self.shape[1])
+            && is_inside(place.y, self.shape[0])
+            && self.gaps.is_none_or(has_data)
     }
 
     /// The edgels within `reach` of a point along each axis, and some more, with their numbers.

@@ -171,7 +171,7 @@ pub fn verdict(
         let ln_tests = (choices * (extent.product() / (width * width)).max(1.0)).ln()
             + (motion.freedoms() - 2) as f64 * (rim / width).ln();
         let near = count_within(landings, tolerance * bin) as f64;
-        let price = |of: usize| PRICE_OF_UNSEEN * (1.0 - near / of as f64).powi(4);
+        let price = |of: usize| price(near / of as f64, !target.claimed.is_empty());
         for s in 0..STAKES.len() {
             let ln_evidence: f64 = terms.iter().map(|term| term[t][s]).sum();
             is_promising |= ln_evidence + PROMISE > price(in_view);
@@ -183,6 +183,13 @@ pub fn verdict(
         is_promising,
         seen,
     }
+}
+
+/// Of seeing only this share. Instances hide each other, so once one has been found, half as much
+/// again as is seen may be hidden for free. An image without the shape never gets this far.
+fn price(share: f64, has_instance: bool) -> f64 {
+    let excused = if has_instance { share / 2.0 } else { 0.0 };
+    PRICE_OF_UNSEEN * (1.0 - share / (1.0 - excused)).max(0.0).powi(4)
 }
 
 /// The highest grade that nearly all the pairs have, and the landings without those below it. Strong

@@ -6,7 +6,8 @@
 //! brighter side, as blur, saturation and gamma do: left out, it would shift a part that is half hidden.
 //!
 //! Residuals along a piece are correlated, so the covariance is the sandwich A⁻¹ (Σ g gᵀ) A⁻¹, with A
-//! the normal matrix and g the sum of each piece's terms of the gradient.
+//! the normal matrix and g the sum of each piece's terms of the gradient. Neighbouring pieces share
+//! pixels, so their products count by half, as in Newey and West's estimate.
 
 use nalgebra::{Matrix2, Matrix3, SMatrix, SVector};
 
@@ -19,6 +20,9 @@ const OFFSET: usize = UNKNOWNS - 1;
 const DAMPING: f64 = 0.05;
 /// The share of all the weight that holds the offset at 0. On a circle it could not be told from a zoom.
 const OFFSET_PRIOR: f64 = 0.03;
+/// Robust weights follow the fit, so it is looser than A says: by the mean of Tukey's weight over the
+/// mean of his ψ′, on Gaussian residuals.
+const REWEIGHTING: f64 = 1.2;
 
 type Row = SVector<f64, UNKNOWNS>;
 type Square = SMatrix<f64, UNKNOWNS, UNKNOWNS>;
@@ -174,17 +178,21 @@ impl Fit {
     /// Of the unknowns, from the constraints of each piece. The offset must have been freed.
     fn sandwich<'a>(&self, pieces: impl Iterator<Item = &'a [Constraint]>) -> Square {
         let (mut filling, mut count) = (Square::zeros(), 0.0);
+        let mut before = Row::zeros();
         for piece in pieces {
             let term = |each: &Constraint| {
                 let row = self.row(each);
                 row * (each.weight * (each.gap - row.dot(&self.step)))
             };
             let sum: Row = piece.iter().map(term).sum();
-            filling += sum * sum.transpose();
+            let both = sum + before;
+            filling += both * both.transpose() / 2.0;
+            before = sum;
             count += f64::from(piece.iter().any(|each| each.weight > 0.0));
         }
+        filling += before * before.transpose() / 2.0;
         let spare = (count - self.motion.freedoms() as f64 - 1.0).max(1.0);
-        self.inverse * filling * self.inverse * (count / spare)
+        self.inverse * filling * self.inverse * (count / spare * REWEIGHTING.powi(2))
     }
 
     /// The standard error of a typical point in pixels of the source, and the covariance of the map's

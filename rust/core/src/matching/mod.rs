@@ -4,7 +4,7 @@
 //!
 //! 1. Guesses. Pieces of level lines have affine `frames`, in which their `codes` are read and
 //!    paired; `consensus` gathers the pairs that agree. A shape is also looked for by a `sweep` over
-//!    all its poses, which needs neither texture nor a whole line.
+//!    all its poses, which needs neither texture nor a whole line, and among the `twins` of a pose.
 //! 2. `register`: the source's `model` is drawn onto the target's `edges` by a least-squares `fit`,
 //!    from coarse `octaves` to fine ones.
 //! 3. The a-contrario test of the result, on its `evidence`. It counts every map that could have
@@ -24,6 +24,7 @@ mod octaves;
 mod register;
 mod shape;
 mod sweep;
+mod twins;
 
 pub use self::align::align;
 pub use self::frames::count_frames;

@@ -83,6 +83,16 @@ pub struct Settled {
     covariance: Covariance,
 }
 
+impl Settled {
+    pub fn surer(self, other: Self) -> Self {
+        if other.verdict.log10_nfa < self.verdict.log10_nfa {
+            other
+        } else {
+            self
+        }
+    }
+}
+
 /// The source's model at each of its octaves.
 pub trait Source: Sync {
     fn count(&self) -> usize;

@@ -20,6 +20,7 @@ use super::motion::{Motion, rotation};
 use super::octaves::{Octaves, Pyramid};
 use super::register::{Match, Pose, Registration, Settled, Source, closed_in};
 use super::sweep::{CELLS, PROBES, Sweep};
+use super::twins::Twins;
 use crate::curves::Polylines;
 use crate::geometry::length;
 use crate::image::{Image, MAX_SCALES};
@@ -62,6 +63,7 @@ pub struct Shape {
     models: Vec<Model>,
     /// None are made of polylines.
     codes: Option<Codes>,
+    twins: Twins,
 }
 
 impl Source for Shape {
@@ -99,6 +101,7 @@ impl Shape {
             Ok(linked(edges).into_iter().chain(blind).collect())
         })?;
         Ok(Self {
+            twins: Twins::of(&models),
             models,
             codes: Some(codes_of(&octaves)?),
         })
@@ -119,6 +122,7 @@ impl Shape {
             Ok(finest.iter().map(|chain| sparser(chain, octave)).collect())
         })?;
         Ok(Self {
+            twins: Twins::of(&models),
             models,
             codes: None,
         })
@@ -148,6 +152,7 @@ impl Shape {
             } else {
                 scales
             },
+            twins: &self.twins,
             radius: self.models[0].radius(),
             limit: eps.log10(),
             found: Vec::new(),
@@ -201,6 +206,7 @@ fn codes_of(octaves: &Octaves) -> Result<Codes> {
 struct Search<'a> {
     registration: Registration<'a>,
     scales: RangeInclusive<f64>,
+    twins: &'a Twins,
     radius: f64,
     /// The logarithm of ε.
     limit: f64,
@@ -294,6 +300,25 @@ impl Search<'_> {
         Ok(count_within(&landings, target.edges.bin / 2.0) as f64 / landings.len() as f64)
     }
 
+    /// The best fit of a pose or of its twins.
+    fn settled(&self, pose: Pose) -> Result<Option<Settled>> {
+        let registration = &self.registration;
+        if !registration.verdict(pose)?.is_promising {
+            return Ok(None);
+        }
+        let Some(mut best) = registration.settled(pose, self.limit)? else {
+            return Ok(None);
+        };
+        let pose = best.pose;
+        for map in self.twins.rivals(pose.map, registration.at(pose)?.1) {
+            best = registration
+                .settled(Pose { map, ..pose }, self.limit)?
+                .into_iter()
+                .fold(best, Settled::surer);
+        }
+        Ok(Some(best))
+    }
+
     fn accept(&mut self, poses: Vec<Pose>) -> Result<()> {
         // Each pose has a bound on how much of it is seen, which claims can only lower.
         let mut waiting: Vec<(f64, Pose)> = poses.into_iter().map(|pose| (1.0, pose)).collect();
@@ -312,12 +337,7 @@ impl Search<'_> {
                 .try_for_each(|(seen, pose)| self.seen(*pose).map(|share| *seen = share))?;
             let due: Vec<(f64, Pose)> =
                 waiting.extract_if(.., |(seen, _)| *seen >= least).collect();
-            let due = due.par_iter().map(|&(_, pose)| {
-                match self.registration.verdict(pose)?.is_promising {
-                    true => self.registration.settled(pose, self.limit),
-                    false => Ok(None),
-                }
-            });
+            let due = due.par_iter().map(|&(_, pose)| self.settled(pose));
             settled.extend(due.collect::<Result<Vec<_>>>()?.into_iter().flatten());
             settled =
                 self.accept_surest(settled, if is_last { 0.0 } else { least + ROUND_MARGIN })?;

@@ -34,9 +34,8 @@ const TILE: usize = 20;
 /// Each tile gives guesses at its best few places, which are more than so many cells apart.
 const PLACES: usize = 5;
 const APART: usize = 2;
-/// A place gives up to so many, if they score nearly as its best does: the poses of a nearly symmetric
-/// shape can only be told apart later.
-const RIVALS: usize = 12;
+/// A place gives up to so many, if they score nearly as its best does: the grid's own error is that large.
+const RIVALS: usize = 3;
 const NEARLY: f64 = 0.85;
 
 /// A local maximum of the score.
