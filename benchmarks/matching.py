@@ -99,7 +99,9 @@ def drawn_trays(photographs: list[Grey]) -> None:
         for is_plain in True, False:
             errors, false, scores = [], 0, []
             for seed in range(100, 110):
-                ground = trays.GROUND if is_plain else cv2.resize(photographs[seed], (640, 480)) * 0.4
+                ground = (
+                    trays.GROUND if is_plain else cv2.resize(photographs[seed], (640, 480)) * 0.4
+                )
                 tray = trays.tray(part, seed, ground=ground)
                 matches = shape.find(tray.image)
                 found, spare = trays.errors(matches, tray.poses)
@@ -136,7 +138,9 @@ def _alarm_header() -> None:
 def unrelated_views(photographs: list[Grey]) -> None:
     _alarm_header()
     count = len(photographs)
-    pairs = [(photographs[k % count], photographs[(k + 1 + k // count) % count]) for k in range(500)]
+    pairs = [
+        (photographs[k % count], photographs[(k + 1 + k // count) % count]) for k in range(500)
+    ]
     matches = [sl.align(*pair, eps=1e6) for pair in pairs]
     _alarms("`align`, photographs", len(pairs), [m.log10_nfa for m in matches if m])
     print("\nWork over SIFT's:", round(geometric_mean(time_ratios(*p)[1] for p in pairs[::100]), 2))

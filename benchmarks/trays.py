@@ -115,7 +115,9 @@ def tray(
         room = np.array(shape[::-1]) - (reach := radius * scale + 4)
         centre = rng.uniform(reach, room)
         if poses and rng.random() < 0.8:
-            centre = np.clip(poses[rng.integers(len(poses))][:2, 2] + rng.normal(0, radius, 2), reach, room)
+            centre = np.clip(
+                poses[rng.integers(len(poses))][:2, 2] + rng.normal(0, radius, 2), reach, room
+            )
         turned = pose(0, 0, rng.uniform(0, 2 * np.pi))
         matrix = pose(*centre, rng.uniform(0, 2 * np.pi), scale, rng.uniform(1, tilt)) @ turned
         share = coverage(part, matrix, shape)

@@ -38,7 +38,9 @@ def warped(image: Grey, matrix: Floats, ground: Grey | None = None, fineness: in
     view = fine.reshape(height, fineness, width, fineness).mean(axis=(1, 3))
     if ground is None:
         return np.nan_to_num(view, nan=128)
-    return np.where(np.isnan(view), np.pad(ground, [(0, height), (0, width)], "wrap")[:height, :width], view)
+    return np.where(
+        np.isnan(view), np.pad(ground, [(0, height), (0, width)], "wrap")[:height, :width], view
+    )
 
 
 def recorded(view: Floats, noise: float = 2, quality: int | None = None) -> Grey:
