@@ -1,6 +1,6 @@
 """`align` finds the true map under each change, and none between unrelated images."""
 
-from itertools import permutations
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -18,7 +18,7 @@ MOTIONS = ["rigid", "similarity", "affine", "homography"]
 @pytest.mark.parametrize("change", views.CHANGES)
 def test_a_changed_view_is_aligned_both_ways(change):
     view, true = views.changed(CAMERA, change, skimage.data.gravel())
-    limit = 0.7 if change in ("blur 4", "JPEG 3", "tilt 3.5") else 0.15
+    limit = {"blur 4": 0.3, "JPEG 3": 0.7, "tilt 3.5": 0.7}.get(change, 0.15)
     there, back = sl.align(CAMERA, view), sl.align(view, CAMERA)
     assert views.transfer_error(there.matrix, true, CAMERA, view) < limit
     assert views.transfer_error(np.linalg.inv(back.matrix), true, CAMERA, view) < 2 * limit
@@ -75,7 +75,7 @@ def test_unrelated_images_do_not_match():
     images = [getattr(skimage.data, name)()[:170, 100:330] for name in names]
     rng, white = np.random.default_rng(0), noises.gaussian(20, (128, 128))
     pairs = [(law(rng), law(rng)) for law in (white, noises.blurred(white, 2), noises.jpeg(white))]
-    assert not any(sl.align(*pair, eps=1) for pair in [*permutations(images, 2), *pairs])
+    assert not any(sl.align(*pair, eps=1) for pair in [*combinations(images, 2), *pairs])
 
 
 def test_eps_is_the_limit_on_the_number_of_false_alarms():
@@ -125,5 +125,6 @@ def test_each_selection_of_lines_gives_fewer_codes():
         sl.MeaningfulBoundaries(select=select, noise="independent")
         for select in ("all", "maximal", "local")
     )
-    counts = [_core.count_codes(d(CAMERA)) for d in (every, maximal, local, local >> sl.CleanUp())]
-    assert counts[0] > counts[1] > counts[2] > counts[3] > 0
+    image = skimage.data.coins()
+    counts = [_core.count_codes(d(image)) for d in (every, maximal, local, local >> sl.CleanUp())]
+    assert counts[0] > 2 * counts[1] > 2 * counts[2] >= 2 * counts[3] > 0

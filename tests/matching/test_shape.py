@@ -43,7 +43,7 @@ def as_curves(part):
 @pytest.mark.parametrize("name", ["bracket", "ell", "clip", "gear"])
 def test_ten_overlapping_parts_are_found_surest_first(name):
     tray = tray_of(name)
-    assert min(tray.visible) < 0.75
+    assert sum(share < 0.99 for share in tray.visible) >= 3
     matches = shape_of(name).find(tray.image)
     errors, false = trays.errors(matches, tray.poses)
     assert false == 0

@@ -10,6 +10,7 @@ use super::chains::linked;
 use super::codes::Codes;
 use super::consensus::guesses;
 use super::edges::{Edgel, Polarity};
+use super::evidence::REACH;
 use super::model::{Model, thinned};
 use super::motion::Motion;
 use super::octaves::{Octaves, Pyramid};
@@ -29,10 +30,19 @@ const GROWN: usize = 48;
 const SETTLED: usize = 3;
 /// A match ends the search if the codes of so many places led to it. Unrelated images have up to half.
 const DECISIVE: usize = 12;
+/// The edgels that a quantile is taken over.
+const SAMPLE: usize = 512;
 
 struct View<'a> {
     octaves: &'a Octaves<'a>,
     models: Vec<Lazy<Model>>,
+}
+
+impl<'a> View<'a> {
+    fn new(octaves: &'a Octaves<'a>) -> Self {
+        let models = (0..octaves.count()).map(|_| Lazy::default()).collect();
+        Self { octaves, models }
+    }
 }
 
 impl Source for View<'_> {
@@ -61,11 +71,7 @@ pub fn align(
     let octaves = pyramids
         .each_ref()
         .map(|pyramid| Octaves::new(pyramid, cancel));
-    let models = (0..octaves[0].count()).map(|_| Lazy::default()).collect();
-    let source = View {
-        octaves: &octaves[0],
-        models,
-    };
+    let source = View::new(&octaves[0]);
     let registration = Registration::new(&source, &octaves[1], motion, Polarity::Same);
 
     let pixels = a.raster.pixels().min(b.raster.pixels());
@@ -97,7 +103,63 @@ pub fn align(
             break;
         }
     }
-    best.map(|best| registration.described(&best)).transpose()
+    let Some(best) = best else { return Ok(None) };
+    let refitted = with_equal_blurs(&pyramids, &registration, &best)?;
+    registration.described(&refitted.unwrap_or(best)).map(Some)
+}
+
+/// Blur moves the edges of corners and of narrow things, so it biases a fit unless both views have
+/// it. If a match stopped short of the finest octave, the sharper view is blurred to suit the other
+/// and the map is fitted again. The test stays that of the views as they came.
+fn with_equal_blurs(
+    pyramids: &[Pyramid; 2],
+    registration: &Registration,
+    best: &Settled,
+) -> Result<Option<Settled>> {
+    let (pose, cancel) = (best.pose, registration.octaves.cancel);
+    if pose.octave == 0 {
+        return Ok(None);
+    }
+    let (model, target) = registration.at(pose)?;
+    let widening = |edgel: &Edgel| {
+        let local = pose.map.near(edgel.at)?;
+        let (normal, stretch) = local.turned(edgel.normal);
+        let other =
+            target.edges.all[target
+                .edges
+                .nearest(local.at, normal, REACH, target.polarity)?];
+        Some(
+            f64::from(other.variance)
+                - f64::from(edgel.variance) * (local.area() / stretch).powi(2),
+        )
+    };
+    let mut widenings: Vec<f64> = thinned(&model.edgels, SAMPLE)
+        .iter()
+        .filter_map(widening)
+        .collect();
+    let excess = quantile(&mut widenings, 0.5);
+    let pyramids = [
+        pyramids[0].blurred(
+            model.bin.log2() as usize,
+            excess / (pose.scale * pose.scale),
+        ),
+        pyramids[1].blurred(pose.octave, -excess),
+    ];
+    let [source, target] = pyramids
+        .each_ref()
+        .map(|pyramid| Octaves::new(pyramid, cancel));
+    let refitted = Registration::new(
+        &View::new(&source),
+        &target,
+        registration.motion,
+        Polarity::Same,
+    )
+    .fitted(pose)?;
+    let closer = refitted.filter(|refitted| refitted.error < best.error);
+    Ok(closer.map(|closer| Settled {
+        verdict: best.verdict,
+        ..closer
+    }))
 }
 
 /// Replaces `best` by a surer match from these guesses, if any. Returns whether the search may end.
@@ -162,7 +224,10 @@ fn is_same(registration: &Registration, coarse: Pose, other: Pose) -> bool {
                     .map_or(f64::INFINITY, |local| (local.at - at).norm()),
             )
         };
-        let mut gaps: Vec<f64> = thinned(&model.edgels, 256).iter().filter_map(gap).collect();
+        let mut gaps: Vec<f64> = thinned(&model.edgels, SAMPLE)
+            .iter()
+            .filter_map(gap)
+            .collect();
         quantile(&mut gaps, 0.9) < target.edges.bin
     })
 }

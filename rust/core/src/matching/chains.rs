@@ -106,7 +106,7 @@ pub fn along(lines: Polylines) -> Vec<Chain> {
                 false => [k.saturating_sub(CHORD), (k + CHORD).min(parts)],
             };
             let tangent = (even[after] - even[before]).try_normalize(1e-9)?;
-            Some(Edgel::new(even[k], across(tangent), f32::INFINITY))
+            Some(Edgel::new(even[k], across(tangent), f32::INFINITY, 0.0))
         };
         Some(
             (0..parts + usize::from(!is_closed))

@@ -45,16 +45,19 @@ pub struct Edgel {
     pub strength: f32,
     /// The normal's bin.
     pub direction: u8,
+    /// The variance of the gradient's profile across the edge, in pixels of the image. 0 on a polyline.
+    pub variance: f32,
 }
 
 impl Edgel {
-    pub fn new(at: Vector, normal: Vector, strength: f32) -> Self {
+    pub fn new(at: Vector, normal: Vector, strength: f32, variance: f32) -> Self {
         let direction = direction_of(normal) as u8;
         Self {
             at,
             normal,
             strength,
             direction,
+            variance,
         }
     }
 
@@ -315,6 +318,7 @@ impl Band {
                 (at.add_scalar(0.5) * bin).add_scalar(-0.5),
                 normal,
                 square.sqrt(),
+                (2.0 * (normal[axis] * bin).powi(2) / (before + after + 1e-12)) as f32,
             )
         };
         peaks.map(edgel).collect()

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::edges::Edges;
 use crate::image::gradient::NOISE_VARIANCE;
 use crate::image::{Image, MAX_SCALES, Plane};
+use crate::particles::blur::smoothed;
 use crate::runtime::lazy::Lazy;
 use crate::{Cancel, Result};
 
@@ -15,6 +16,8 @@ const LEAST_SIDE: usize = 12;
 const LEAST_DEVIATIONS: f32 = 3.0;
 /// The same in quantisation steps. A step of one has a gradient of 0.375, and is only banding.
 const LEAST_STEPS: f32 = 0.5;
+/// The greatest deviation that an octave is blurred by, in its pixels.
+const MOST_BLUR: f64 = 4.0;
 
 pub struct Pyramid<'a> {
     pub planes: Vec<Cow<'a, Plane>>,
@@ -56,6 +59,23 @@ impl<'a> Pyramid<'a> {
         let noise = LEAST_DEVIATIONS * NOISE_VARIANCE.sqrt() * deviation;
         let least = [noise, (LEAST_STEPS * step).max(1e-20)];
         Ok(Self { planes, least })
+    }
+
+    /// With one octave blurred by a Gaussian of this variance, in pixels of the image, if positive.
+    pub fn blurred(&self, octave: usize, variance: f64) -> Pyramid<'_> {
+        let mut planes: Vec<_> = self
+            .planes
+            .iter()
+            .map(|plane| Cow::Borrowed(&**plane))
+            .collect();
+        if variance > 0.0 {
+            let sigma = (variance.sqrt() / planes[octave].bin as f64).min(MOST_BLUR);
+            planes[octave] = Cow::Owned(smoothed(&planes[octave], sigma as f32));
+        }
+        Pyramid {
+            planes,
+            least: self.least,
+        }
     }
 }
 

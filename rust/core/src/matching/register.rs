@@ -79,8 +79,8 @@ pub struct Settled {
     pub pose: Pose,
     pub verdict: Verdict,
     /// The standard error of a typical point.
-    error: f64,
-    covariance: Covariance,
+    pub error: f64,
+    pub covariance: Covariance,
 }
 
 impl Settled {
@@ -227,7 +227,8 @@ impl<'a> Registration<'a> {
         Ok(best)
     }
 
-    fn fitted(&self, mut pose: Pose) -> Result<Option<Settled>> {
+    /// The fit at a pose's own octave, meaningful or not.
+    pub fn fitted(&self, mut pose: Pose) -> Result<Option<Settled>> {
         let (model, target) = self.at(pose)?;
         let (bin, mut offset) = (target.edges.bin, 0.0);
         let (mut constraints, mut ends) = (Vec::new(), Vec::new());

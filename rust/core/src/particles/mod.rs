@@ -10,7 +10,7 @@
 //! Only the stain and the kind come from the image as a whole. The rest reads the pixels near an object.
 //! The constants that are not fitted were chosen on the half of each set that `tools/fit_particles.py` fits to.
 
-mod blur;
+pub(crate) mod blur;
 mod candidate;
 mod choose;
 mod evidence;
