@@ -13,6 +13,7 @@ mod matching;
 mod outlines;
 mod particles;
 mod regions;
+mod shapes;
 mod split;
 mod steps;
 mod threads;
@@ -43,6 +44,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     outlines::register(module)?;
     particles::register(module)?;
     certify::register(module)?;
+    shapes::register(module)?;
     split::register(module)?;
     steps::register(module)?;
     Ok(())

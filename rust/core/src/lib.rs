@@ -18,6 +18,7 @@ pub mod matching;
 pub mod outlines;
 pub mod particles;
 pub mod runtime;
+pub mod shapes;
 pub mod steps;
 
 pub use error::{Error, Result};
