@@ -20,7 +20,12 @@ fn check(found: &Match, motion: Motion, exponent: f64) {
 fuzz_target!(|input: (u8, u8, Picture)| {
     let (exponent, choice, picture) = input;
     let exponent = f64::from(exponent % 64) - 3.0;
-    let motions = [Motion::Rigid, Motion::Similarity, Motion::Affine, Motion::Homography];
+    let motions = [
+        Motion::Rigid,
+        Motion::Similarity,
+        Motion::Affine,
+        Motion::Homography,
+    ];
     let (motion, eps) = (motions[usize::from(choice % 4)], 10f64.powf(exponent));
     picture.with_image(48, |image| {
         let cancel = &Cancel::default();
@@ -28,7 +33,11 @@ fuzz_target!(|input: (u8, u8, Picture)| {
         let shape = if choice & 4 == 0 {
             Shape::of_image(image, cancel)
         } else {
-            Shape::of_curves(level_lines(image, &LevelChoice::AtMost(2), cancel).unwrap().polylines())
+            Shape::of_curves(
+                level_lines(image, &LevelChoice::AtMost(2), cancel)
+                    .unwrap()
+                    .polylines(),
+            )
         };
         if let Ok(shape) = shape {
             found.extend(shape.find(image, motion, 0.8..=1.2, eps, cancel).unwrap());

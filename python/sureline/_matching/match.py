@@ -136,7 +136,7 @@ class Match:
         rows[:, [0, 1], [0, 1]] = 1
         rows[:, :, 2] = -mapped_points(points, self.matrix)
         lifted /= weights_of(points, self.matrix)[:, None]
-        return (rows[..., None] * lifted[:, None, None, :]).reshape(-1, 2, 9)
+        return np.reshape(rows[..., None] * lifted[:, None, None, :], (-1, 2, 9))
 
     def _errors(self, slopes: Floats) -> Floats:
         variances = np.einsum("...i,ij,...j", slopes, self.covariance, slopes)
@@ -160,7 +160,8 @@ def _points(points: ArrayLike) -> Floats:
 
 def match_in(target: Image, fields: dict[str, Any], origin: tuple[float, float]) -> Match:
     """From what the core returns."""
-    return Match(**fields | {"curves": Curves._found_in(target, fields["curves"])}, origin=origin)
+    fields["curves"] = Curves._found_in(target, fields["curves"])
+    return Match(**fields, origin=origin)
 
 
 def middle_of(image: Image) -> tuple[float, float]:

@@ -186,7 +186,7 @@ pub fn verdict(
 }
 
 /// Of seeing only this share. Instances hide each other, so once one has been found, half as much
-/// again as is seen may be hidden for free. An image without the shape never gets this far.
+/// again as is seen may be hidden for free. An image without the shape gets this far with a chance of ε.
 fn price(share: f64, has_instance: bool) -> f64 {
     let excused = if has_instance { share / 2.0 } else { 0.0 };
     PRICE_OF_UNSEEN * (1.0 - share / (1.0 - excused)).max(0.0).powi(4)
