@@ -103,21 +103,11 @@ impl Sweep<'_> {
             let mut scores = Vec::new();
             for (first, places) in (0..).step_by(count).zip(places.chunks(count)) {
                 cancel.check()?;
-                let found = |peak: Peak| {
-                    tiles[peak.cell[0] / TILE].push(Peak {
-                        turn: first + peak.turn,
-                        ..peak
-                    })
-                };
-                vectorised!(peaks(
-                    &grid,
-                    &responses[band * TILE * grid.stride..],
-                    places,
-                    band,
-                    least.max(1),
-                    &mut scores,
-                    found
-                ));
+                let from = &responses[band * TILE * grid.stride..];
+                for peak in vectorised!(peaks(&grid, from, places, band, least, &mut scores)) {
+                    let turn = first + peak.turn;
+                    tiles[peak.cell[0] / TILE].push(Peak { turn, ..peak });
+                }
             }
             Ok(tiles.into_iter().flat_map(best).collect())
         });
@@ -211,7 +201,7 @@ fn response(sums: &[f32; DIRECTIONS], faint: f32) -> [u8; DIRECTIONS] {
 /// The shifts that are summed in one go, in registers.
 const RUN: usize = 128;
 
-/// Scores one band of tiles and a cell around it at each turn, and reports the local maxima.
+/// Scores one band of tiles and a cell around it at each turn, and returns the local maxima.
 #[simd]
 fn peaks<S: Simd>(
     _: S,
@@ -221,8 +211,8 @@ fn peaks<S: Simd>(
     band: usize,
     least: u8,
     scores: &mut Vec<u8>,
-    mut found: impl FnMut(Peak),
-) {
+) -> Vec<Peak> {
+    let mut found = Vec::new();
     let (stride, turns) = (grid.stride, places.len());
     let rows = TILE.min(grid.rows - band * TILE);
     let size = ((rows + 2) * stride).next_multiple_of(RUN);
@@ -272,7 +262,7 @@ fn peaks<S: Simd>(
                     .iter()
                     .all(|corner| (0..9).all(|k| beats(corner + k / 3 * stride + k % 3)))
                 {
-                    found(Peak {
+                    found.push(Peak {
                         score,
                         cell: [column, band * TILE + row],
                         turn,
@@ -281,8 +271,10 @@ fn peaks<S: Simd>(
             }
         }
     }
+    found
 }
 
+/// The peaks of a tile that are worth a fit.
 fn best(mut tile: Vec<Peak>) -> Vec<Peak> {
     tile.sort_by_key(|peak| std::cmp::Reverse(peak.score));
     // The best peak of each place, and how many have been kept there.
