@@ -30,6 +30,9 @@ const GROWN: usize = 48;
 const SETTLED: usize = 3;
 /// A match ends the search if the codes of so many places led to it. Unrelated images have up to half.
 const DECISIVE: usize = 12;
+/// The finest octave, which is the dearest, is fitted again only if the variances of the views' edges
+/// differ by more than a zoom between octaves can make them. In square pixels.
+const CLEAR_BLUR: f64 = 3.0;
 /// The edgels that a quantile is taken over.
 const SAMPLE: usize = 512;
 
@@ -109,17 +112,14 @@ pub fn align(
 }
 
 /// Blur moves the edges of corners and of narrow things, so it biases a fit unless both views have
-/// it. If a match stopped short of the finest octave, the sharper view is blurred to suit the other
-/// and the map is fitted again. The test stays that of the views as they came.
+/// it. So the sharper view is blurred to suit the other, and the map is fitted
+/// again. The test stays that of the views as they came.
 fn with_equal_blurs(
     pyramids: &[Pyramid; 2],
     registration: &Registration,
     best: &Settled,
 ) -> Result<Option<Settled>> {
     let (pose, cancel) = (best.pose, registration.octaves.cancel);
-    if pose.octave == 0 {
-        return Ok(None);
-    }
     let (model, target) = registration.at(pose)?;
     let widening = |edgel: &Edgel| {
         let local = pose.map.near(edgel.at)?;
@@ -138,6 +138,9 @@ fn with_equal_blurs(
         .filter_map(widening)
         .collect();
     let excess = quantile(&mut widenings, 0.5);
+    if pose.octave == 0 && excess.abs() < CLEAR_BLUR {
+        return Ok(None);
+    }
     let pyramids = [
         pyramids[0].blurred(
             model.bin.log2() as usize,
