@@ -141,6 +141,14 @@ fn with_equal_blurs(
     if pose.octave == 0 && excess.abs() < CLEAR_BLUR {
         return Ok(None);
     }
+    // On such soft edges noise makes the finest octave's look narrow, and its errors small.
+    if pose.octave == 0 && registration.octaves.count() > 1 {
+        let coarser = registration.fitted(Pose { octave: 1, ..pose })?;
+        if let Some(coarser) = coarser.filter(|coarser| coarser.verdict.log10_nfa < 0.0) {
+            let verdict = best.clone().surer(coarser.clone()).verdict;
+            return with_equal_blurs(pyramids, registration, &Settled { verdict, ..coarser });
+        }
+    }
     let pyramids = [
         pyramids[0].blurred(
             model.bin.log2() as usize,
