@@ -100,11 +100,7 @@ pub fn on_this_thread(work: impl FnOnce() + Send) {
 pub fn check_steps(image: Image, curves: &Curves) {
     let (lines, cancel) = (curves.polylines(), &Cancel::default());
     let refined = refine(image, lines, None, cancel).unwrap();
-    assert!(
-        refined.estimates[2]
-            .iter()
-            .all(|e| e.is_nan() || *e > 0.0)
-    );
+    assert!(refined.estimates[2].iter().all(|e| e.is_nan() || *e > 0.0));
     let refined = Curves {
         points: refined.points,
         ..curves.clone()

@@ -95,29 +95,21 @@ impl Given<'_> {
         let is_measured = FEWEST * known.len() >= span.len();
         let sample = |k: usize| {
             let at = self.curves.points()[k];
-            match (errors[k], is_measured) {
-                (f64::INFINITY, _) => None,
-                (_, false) => Some(EdgeSample {
-                    at,
-                    error: 0.0,
-                    bias: 0.0,
-                    blur: f64::NAN,
-                }),
-                (error, true) if own[k] >= 0.0 => Some(EdgeSample {
-                    at,
-                    error: own[k],
-                    bias: shared[k].max(0.0),
-                    blur: f64::NAN,
-                })
-                .filter(|_| error >= 0.0),
-                (error, true) => Some(EdgeSample {
-                    at,
-                    error,
-                    bias: 0.0,
-                    blur: f64::NAN,
-                })
-                .filter(|_| error >= 0.0),
-            }
+            let (error, bias) = match errors[k] {
+                f64::INFINITY => return None,
+                _ if !is_measured => (0.0, 0.0),
+                error if error.is_nan() => return None,
+                error => (
+                    if own[k].is_nan() { error } else { own[k] },
+                    shared[k].max(0.0),
+                ),
+            };
+            Some(EdgeSample {
+                at,
+                error,
+                bias,
+                blur: f64::NAN,
+            })
         };
         (
             span.filter_map(sample).collect(),

@@ -304,8 +304,7 @@ pub fn refit<S: Simd, const N: usize>(
                 block.has_step[Block::<S, N>::NEIGHBOURS] * is_usual * block.freedom.reaches(1.0);
         }
         variance = mean!(run, block => block.variance).max((1e-3 * seen).powi(2));
-        if N == BAR && iteration >= 1 && variance > allowed * if iteration == 1 { 2.0 } else { 1.0 }
-        {
+        if N == BAR && iteration >= 2 && variance > allowed {
             return;
         }
         for block in &mut run {
