@@ -47,13 +47,13 @@ def counts(boundaries: np.ndarray, people: list[np.ndarray]) -> np.ndarray:
     """The map's pixels that are correct, all its pixels, people's pixels found, and all theirs."""
     found = KDTree(np.argwhere(thin(boundaries)))
     reach = TOLERANCE * np.hypot(*boundaries.shape)
-    matched = [_matched(found, KDTree(person), reach) for person in people]
+    matched = [matching(found, KDTree(person), reach)[0] for person in people]
     correct = len(np.unique(np.concatenate(matched)))
     return np.array([correct, found.n, sum(map(len, matched)), sum(map(len, people))])
 
 
-def _matched(found: KDTree, drawn: KDTree, reach: float) -> np.ndarray:
-    """The found pixels of a largest matching, as a flow: source, found, drawn, sink."""
+def matching(found: KDTree, drawn: KDTree, reach: float) -> tuple[np.ndarray, np.ndarray]:
+    """The found and the drawn pixels of a largest matching, by a flow from those to these."""
     pairs = found.sparse_distance_matrix(drawn, reach, output_type="ndarray")
     source, sink = found.n + drawn.n, found.n + drawn.n + 1
     near, targets = np.unique(pairs["i"]), np.arange(found.n, source)
@@ -62,8 +62,8 @@ def _matched(found: KDTree, drawn: KDTree, reach: float) -> np.ndarray:
     arcs = (tails.astype(np.int32), heads.astype(np.int32))
     network = csr_array((np.ones(len(tails), np.int32), arcs), shape=(sink + 1, sink + 1))
     flow = maximum_flow(network, source, sink).flow
-    row = slice(*flow.indptr[source : source + 2])
-    return flow.indices[row][flow.data[row] > 0]
+    first, last = (flow[[end]].tocoo() for end in (source, sink))
+    return first.col[first.data > 0], last.col[last.data < 0] - found.n
 
 
 def precision_recall_f(total: np.ndarray) -> tuple[float, float, float]:

@@ -6,41 +6,68 @@ Run `PYTHONPATH=benchmarks python tools/fit_salience.py FOLDER`, with FOLDER as 
 Keeping a sample of a curve changes F by an amount that is linear in its pixels, those that are
 correct, and the people's pixels that they find. So the best rule keeps the samples whose change is
 positive. That is a logistic regression on its sign, with each sample weighed by its size.
+
+Two curves can compete for one drawn boundary, and the credit should go to the one that is kept. So
+the fit is repeated, with the more salient pixels matched first.
 """
 
 import sys
+from dataclasses import dataclass
 
 import numpy as np
 import sureline as sl
 from bsds_peers import grey
-from bsds_score import TOLERANCE, _matched, examples, precision_recall_f, rasterised
-from scipy.optimize import minimize
+from bsds_score import TOLERANCE, examples, matching, precision_recall_f, rasterised
 from scipy.spatial import KDTree
-from scipy.special import expit, log_expit
+from scipy.special import expit
 from skimage.morphology import thin
 from sureline import _core
 
-TERMS = 10
 STEP, REACH = 3.0, 3
 """The most pixels between samples, and how many samples each way are pooled."""
 GREY_WEIGHT = 0.3
-HEIGHT_WEIGHT = 1.45
-"""The weight of the first term. It sets the unit of salience, which the regression leaves free."""
+RIDGE = 1e-5
+PER_NAT = 2.0
+"""The salience of a nat of log-odds."""
+TIERS = (1.0, 0.0, -1.0)
+"""The log-odds that part the pixels into the groups that are matched in turn."""
 
 
-def samples(pixels: np.ndarray, people: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """For each sample, its terms; and its pixels that are correct, all of them, and those found."""
-    image = sl.Image(pixels)
+@dataclass(frozen=True)
+class Example:
+    terms: np.ndarray
+    """A row for each sample of each curve."""
+    pixels: np.ndarray
+    """Those of the curves, and in `owners` the sample that each belongs to."""
+    owners: np.ndarray
+    people: list[np.ndarray]
+    tolerance: float
+    weight: float
+
+    def counts(self, weights: np.ndarray) -> np.ndarray:
+        """For each sample, its pixels that are correct, all of them, and the people's found."""
+        tiers = np.digitize(self.terms @ weights, TIERS)[self.owners]
+        people, matched = list(self.people), [np.empty(0, int)]
+        for tier in np.unique(tiers):
+            members = np.flatnonzero(tiers == tier)
+            found = KDTree(self.pixels[members])
+            for index, person in enumerate(people):
+                ours, theirs = matching(found, KDTree(person), self.tolerance)
+                matched.append(members[ours])
+                people[index] = np.delete(person, theirs, axis=0)
+        every = np.concatenate(matched)
+        owners = self.owners[np.unique(every)], self.owners, self.owners[every]
+        counts = [np.bincount(own, minlength=len(self.terms)) for own in owners]
+        return self.weight * np.transpose(counts)
+
+
+def example(picture: np.ndarray, people: list[np.ndarray], weight: float) -> Example:
+    image = sl.Image(picture)
     curves = sl.EdgelContours()(image)
-    rows = _core.salience_terms(curves, image).reshape(-1, 2 + TERMS)
-    if not len(rows):
-        return np.empty((0, TERMS)), np.empty((0, 3))
-    drawn = KDTree(np.argwhere(thin(rasterised(curves, image.shape))))
-    nearest = KDTree(rows[:, 1::-1]).query(drawn.data)[1]
-    reach = TOLERANCE * np.hypot(*image.shape)
-    matched = np.concatenate([_matched(drawn, KDTree(person), reach) for person in people])
-    owners = [nearest[np.unique(matched)], nearest, nearest[matched]]
-    return pooled(rows), np.transpose([np.bincount(own, minlength=len(rows)) for own in owners])
+    rows = _core.salience_terms(curves, image).reshape(-1, 2 + _core.SALIENCE_TERMS)
+    pixels = np.argwhere(thin(rasterised(curves, image.shape)))
+    owners = KDTree(rows[:, 1::-1]).query(pixels)[1]
+    return Example(pooled(rows), pixels, owners, people, TOLERANCE * np.hypot(*image.shape), weight)
 
 
 def pooled(rows: np.ndarray) -> np.ndarray:
@@ -53,10 +80,12 @@ def pooled(rows: np.ndarray) -> np.ndarray:
     return (sums[end] - sums[first]) / (end - first)[:, None]
 
 
-def fit(terms: np.ndarray, counts: np.ndarray, people: float) -> np.ndarray:
-    is_kept, weights = np.ones(len(terms), bool), np.zeros(TERMS)
-    for _ in range(4):
-        correct, pixels, found = counts[is_kept].sum(axis=0)
+def refitted(training: list[Example], weights: np.ndarray) -> np.ndarray:
+    terms = np.concatenate([each.terms for each in training])
+    counts = np.concatenate([each.counts(weights) for each in training])
+    people = sum(each.weight * sum(map(len, each.people)) for each in training)
+    for _ in range(3):
+        correct, pixels, found = counts[terms @ weights >= 0].sum(axis=0)
         precision, recall, _ = precision_recall_f(np.array([correct, pixels, found, people]))
         # dF is in proportion to R²·dP + P²·dR.
         change = counts @ [
@@ -65,25 +94,24 @@ def fit(terms: np.ndarray, counts: np.ndarray, people: float) -> np.ndarray:
             precision**2 / people,
         ]
         weights = regression(terms * np.sign(change)[:, None], abs(change) / abs(change).sum())
-        is_kept = terms @ weights > 0
-    return weights * HEIGHT_WEIGHT / weights[0]
+    return weights
 
 
 def regression(signed: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        margins = signed @ weights
-        return -sizes @ log_expit(margins), -(sizes * expit(-margins)) @ signed
-
-    return minimize(loss, np.zeros(TERMS), jac=True).x
+    """Logistic regression by Newton's method, with a ridge that only steadies it."""
+    weights = np.zeros(signed.shape[1])
+    for _ in range(7):
+        wrong = expit(-signed @ weights)
+        hessian = (signed.T * (sizes * wrong * (1 - wrong))) @ signed + RIDGE * np.eye(len(weights))
+        weights += np.linalg.solve(hessian, (sizes * wrong) @ signed - RIDGE * weights)
+    return weights
 
 
 if __name__ == "__main__":
-    terms, counts, drawn = [], [], 0.0
-    for picture, people in examples(sys.argv[1], "train"):
-        for pixels, weight in (picture, 1.0), (grey(picture), GREY_WEIGHT):
-            its_terms, its_counts = samples(pixels, people)
-            terms.append(its_terms)
-            counts.append(weight * its_counts)
-            drawn += weight * sum(map(len, people))
-    weights = fit(np.concatenate(terms, dtype=float), np.concatenate(counts), drawn)
-    print(f"pub const WEIGHTS: [f32; TERMS] = {weights.round(2).tolist()};")
+    training = [
+        example(pixels, people, weight)
+        for picture, people in examples(sys.argv[1], "train")
+        for pixels, weight in ((picture, 1.0), (grey(picture), GREY_WEIGHT))
+    ]
+    weights = refitted(training, refitted(training, np.zeros(_core.SALIENCE_TERMS)))
+    print(f"pub const WEIGHTS: [f32; TERMS] = {(PER_NAT * weights).round(2).tolist()};")

@@ -73,6 +73,7 @@ def overlay_png(
 
 # edgels.rs
 MAX_EDGEL_SCALE: int
+SALIENCE_TERMS: int
 
 def edgel_contours(
     image: _Image, scales: tuple[int, ...], scale_space: bool, eps: float, is_independent: bool

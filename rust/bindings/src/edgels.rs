@@ -6,7 +6,7 @@ use pyo3::types::PyDict;
 use sureline_core::edgels::graph::{Arc, Edgel, Graph, Rule, Space};
 use sureline_core::edgels::{self, EdgelFit, Estimate};
 use sureline_core::image::noise::Null;
-use sureline_core::steps::above_noise;
+use sureline_core::steps::{above_noise, with_small_print};
 use sureline_core::{Cancel, ensure};
 
 use crate::arrays::{points_to_array, row_major};
@@ -107,10 +107,14 @@ fn edgel_contours<'py>(
     let (image, space) = (image.borrowed()?, space(scale_space));
     let curves = run(py, |cancel| {
         let curves = edgels::contours(image, &scales, space, eps, null(is_independent), cancel)?;
-        match is_independent {
-            true => Ok(curves),
-            false => Ok(above_noise(curves, image, eps, cancel)?.surest_first()),
+        if is_independent {
+            return Ok(curves);
         }
+        let mut curves = above_noise(curves, image, eps, cancel)?;
+        if scales.is_empty() {
+            curves = with_small_print(curves, image, eps, cancel)?;
+        }
+        Ok(curves.surest_first())
     })?;
     to_arrays(py, curves)
 }

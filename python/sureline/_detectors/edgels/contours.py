@@ -1,12 +1,13 @@
 """The edgel-graph detector."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from sureline import _core
 from sureline._checks import one_of, positive_number
 from sureline._curves.curves import Curves
 from sureline._detectors.detector import Detector
-from sureline._detectors.edgels.edgels import DEFAULT_SCALES, checked_scales
+from sureline._detectors.edgels.edgels import checked_scales
 from sureline._detectors.noise_model import NoiseModel, is_independent
 from sureline._io.image import Image
 
@@ -21,9 +22,10 @@ class EdgelContours(Detector):
     its theorems: these curves are joined and smoothed, so they are not its cover, and may cross.
     """
 
-    scales: tuple[int, ...] = DEFAULT_SCALES
+    scales: tuple[int, ...] | Literal["auto"] = "auto"
     """Half-widths of the fitted windows, in pixels; an odd one is rounded up. A scale reads blurs
-    up to about two thirds of itself, and a wider one finds fainter edges."""
+    up to about two thirds of itself, and a wider one finds fainter edges. `"auto"` is 2, 4 and 8,
+    and wider ones where an edge is too soft for those."""
     eps: float = 1.0
     """The bound on false alarms. It is a threshold on `log10_nfa`, and changes no curve."""
     scale_space: bool = False
@@ -35,13 +37,18 @@ class EdgelContours(Detector):
         one_of("scale_space", self.scale_space, (False, True))
         is_independent(self.noise)
         vars(self).update(
-            scales=checked_scales(self.scales),
+            scales="auto" if _is_auto(self.scales) else checked_scales(self.scales),
             eps=positive_number("eps", self.eps),
             scale_space=bool(self.scale_space),
         )
 
     def detect(self, image: Image) -> Curves:
+        scales = () if isinstance(self.scales, str) else self.scales
         found = _core.edgel_contours(
-            image, self.scales, self.scale_space, self.eps, is_independent(self.noise)
+            image, scales, self.scale_space, self.eps, is_independent(self.noise)
         )
         return Curves._found_in(image, found)
+
+
+def _is_auto(scales: object) -> bool:
+    return isinstance(scales, str) and scales == "auto"

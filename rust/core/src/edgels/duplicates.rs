@@ -5,10 +5,11 @@
 //! it best. Afterwards, [`repeated`] finds the stretches of one path that still repeat another: at a
 //! second scale, or the other way round.
 
+use fearless_simd::u32x8;
 use rayon::prelude::*;
 
 use super::graph::Path;
-use crate::edgels::neighbours::{EdgelIndex, Seen};
+use crate::edgels::neighbours::{EdgelIndex, GROUP, Seen, Which};
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
@@ -25,9 +26,9 @@ const UNRANKED: u32 = u32::MAX;
 /// Each edgel meets the finer ones beside it, and either it or they are withdrawn. `bins` rise.
 pub fn keep_best_scales(grid: &mut EdgelIndex, bins: &[usize], cancel: &Cancel) -> Result<()> {
     for &bin in &bins[1..] {
-        let losers = grid.in_tasks(cancel, |blocks, losers| {
-            vectorised!(simd => for block in blocks {
-                for index in grid.of_bin(block, |other| other == bin as f32) {
+        let losers = grid.in_tasks(cancel, |task, losers| {
+            vectorised!(simd => {
+                for index in grid.of_bin(task, |other| other == bin as f32) {
                     compare_scales(simd, grid, index, losers);
                 }
             })
@@ -46,10 +47,10 @@ fn compare_scales<S: Simd>(simd: S, grid: &EdgelIndex, index: usize, losers: &mu
     let coarse = &grid.fits[index];
     let reach = [0.6 * coarse.spacing(), coarse.spread.max(0.6 * coarse.bin)];
     let (before, mut length, mut precision) = (losers.len(), 0.0, 0.0);
-    for block in grid.near(coarse.at, coarse.reach(reach)) {
-        let seen = grid.seen_from(simd, coarse, block);
+    for first in grid.near(coarse.at, coarse.reach(reach)) {
+        let seen = grid.seen_from(simd, coarse, first);
         let is_rival = seen.bin.simd_lt(coarse.bin) & seen.cosine.simd_ge(SAME_EDGE);
-        for rival in beside(&seen, block, reach, is_rival) {
+        for rival in beside(&seen, first, reach, is_rival) {
             let fine = &grid.fits[rival];
             losers.push(rival as u32);
             length += fine.spacing();
@@ -64,7 +65,7 @@ fn compare_scales<S: Simd>(simd: S, grid: &EdgelIndex, index: usize, losers: &mu
 
 /// For each edgel, whether it lies on one of `paths` and beside an earlier one.
 pub fn repeated(grid: &EdgelIndex, paths: &[&Path]) -> Vec<bool> {
-    let mut ranks = vec![UNRANKED; grid.blocks() * LANES];
+    let mut ranks = vec![UNRANKED; grid.fits.len() + GROUP];
     for (path, rank) in paths.iter().zip(0..) {
         for &vertex in &path.vertices {
             ranks[vertex as usize] = rank;
@@ -115,13 +116,13 @@ fn list_repeats<S: Simd>(
 ) {
     let fit = &grid.fits[index];
     let reach = [0.75 * fit.spacing(), (0.5 * fit.spread).max(1.0)];
-    for block in grid.near(fit.at, fit.reach(reach)) {
-        let seen = grid.seen_from(simd, fit, block);
-        let theirs = u32x16::from_slice(simd, &ranks[block * LANES..][..LANES]);
+    for first in grid.near(fit.at, fit.reach(reach)) {
+        let seen = grid.seen_from(simd, fit, first);
+        let theirs = u32x8::from_slice(simd, &ranks[first..][..GROUP]);
         let is_reversed = seen.cosine.simd_lt(-SAME_PATH) & seen.likeness.simd_lt(SAME_COLOUR);
         let is_other = theirs.simd_ne(UNRANKED) & theirs.simd_ne(ranks[index]);
         let is_parallel = seen.cosine.simd_gt(SAME_PATH) | is_reversed;
-        let others = beside(&seen, block, reach, is_other & is_parallel);
+        let others = beside(&seen, first, reach, is_other & is_parallel);
         found.extend(others.map(|other| {
             if ranks[other] > ranks[index] {
                 other
@@ -132,14 +133,14 @@ fn list_repeats<S: Simd>(
     }
 }
 
-/// The edgels of a block that are `wanted`, and within `reach` along and across the one that sees it.
+/// The edgels of a group that are `wanted`, and within `reach` along and across the one that sees it.
 #[inline(always)]
 fn beside<S: Simd>(
     seen: &Seen<S>,
-    block: usize,
+    first: usize,
     reach: [f32; 2],
-    wanted: mask32x16<S>,
+    wanted: Which<S>,
 ) -> impl Iterator<Item = usize> {
     let is_near = seen.ahead.abs().simd_le(reach[0]) & seen.aside.abs().simd_le(reach[1]);
-    ones((is_near & wanted).to_bitmask()).map(move |lane| block * LANES + lane)
+    ones((is_near & wanted).to_bitmask()).map(move |lane| first + lane)
 }

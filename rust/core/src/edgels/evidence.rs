@@ -1,16 +1,19 @@
 //! The evidence that a path is no accident of noise.
 //!
 //! It is the sum of the edgels' gains over the path's best stretch. Steep edgels that fit badly still
-//! count where they run straight, which impulses do not make them do, and very steep ones where the image
-//! has few others. A small closed path is too curved for its windows to fit well, but noise seldom
+//! count where they run straight, which impulses do not make them do, and very steep ones where there
+//! are few others around. A small closed path is too curved for its windows to fit well, but noise seldom
 //! closes one round more than a few pixels, so it earns some more by its area.
 //!
 //! The prices are measured, not derived: see `benchmarks/edgel_false_alarms.py`.
+
+use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::graph::Path;
 use super::{EdgelFit, Steepness};
+use crate::geometry::index::Cells;
 use crate::geometry::{Point, signed_area, squared_distance};
 
 /// The gain of a steep edgel that runs as the one some way back does, within this cosine.
@@ -22,6 +25,8 @@ const LEAP: f32 = 0.5;
 /// The gain of any very steep edgel, for each nat of their rarity beyond the first few.
 const RARE: f32 = 0.15;
 const COMMON: f32 = 2.5;
+/// Rarity is judged over 3 × 3 squares of this side, in pixels.
+const SQUARE: usize = 128;
 /// The nats that a closed path earns for each pixel that it encloses, and the most that it can.
 const ENCLOSED: f64 = 0.8;
 const MOST_ENCLOSED: f64 = 8.0;
@@ -36,31 +41,30 @@ const STRAY: f32 = 0.5;
 /// Weighs the paths of one image, in nats.
 pub struct Evidence<'a> {
     fits: &'a [EdgelFit],
-    /// By steepness, the least gain of an edgel that turns, and of one that runs straight.
-    least: [[f32; 2]; 3],
+    /// For each edgel, its least gain if it turns, and if it runs straight.
+    least: Vec<[f32; 2]>,
     /// For each edgel, the most that it can gain on any path.
     most_gains: Vec<f32>,
 }
 
 impl<'a> Evidence<'a> {
-    /// `places` is the number at which an edgel was looked for.
-    pub fn new(fits: &'a [EdgelFit], places: f64) -> Self {
-        let all = || fits.par_iter().with_min_len(4096);
-        let steep = all()
-            .filter(|fit| fit.steepness != Steepness::Ordinary)
-            .count();
-        let rare = RARE * ((places / steep.max(8) as f64).ln() as f32 - COMMON);
-        let least = [
-            [f32::MIN; 2],
-            [f32::MIN, STRAIGHT],
-            [rare, rare.max(STRAIGHT)],
-        ];
-        let most_gain = |fit: &EdgelFit| fit.gain.max(least[fit.steepness as usize][1]).max(0.0);
-        Self {
-            fits,
-            least,
-            most_gains: all().map(most_gain).collect(),
-        }
+    /// `places` is the number at which an edgel was looked for, in an image of this `shape`.
+    pub fn new(fits: &'a [EdgelFit], places: f64, shape: [usize; 2]) -> Self {
+        let squares = Cells::<SQUARE, SQUARE>::covering(shape);
+        let rare = rarity_gains(fits, squares, places, shape);
+        let gains = |fit: &EdgelFit| {
+            let least = match fit.steepness {
+                Steepness::Ordinary => [f32::MIN; 2],
+                Steepness::Steep => [f32::MIN, STRAIGHT],
+                Steepness::VerySteep => {
+                    let rare = rare[squares.of(fit.at) as usize];
+                    [rare, rare.max(STRAIGHT)]
+                }
+            };
+            (least, fit.gain.max(least[1]).max(0.0))
+        };
+        let (least, most_gains) = fits.par_iter().with_min_len(4096).map(gains).unzip();
+        Self { fits, least, most_gains }
     }
 
     /// Whether some path through these edgels might have more than this evidence.
@@ -91,7 +95,7 @@ impl<'a> Evidence<'a> {
         for index in 0..count {
             let (here, back) = (fit(index), fit(index.saturating_sub(STRAIGHT_BACK)));
             let is_straight = (index >= STRAIGHT_BACK) & (here.alignment(back) > STRAIGHT_COSINE);
-            let least = self.least[here.steepness as usize][usize::from(is_straight)];
+            let least = self.least[vertices[index] as usize][usize::from(is_straight)];
             // An edgel close behind another has seen the same pixels.
             let steps = f64::from((squared_distance(last, here.at) as f32).sqrt() / here.spacing());
             let gain = greater(here.gain.into(), least.into()) * -greater(-steps, -1.0);
@@ -147,4 +151,30 @@ impl<'a> Evidence<'a> {
         }
         strays
     }
+}
+
+/// For each square, the gain of a very steep edgel in it, from the share of the places around that
+/// have a steep one.
+fn rarity_gains(
+    fits: &[EdgelFit],
+    squares: Cells<SQUARE, SQUARE>,
+    places: f64,
+    [height, width]: [usize; 2],
+) -> Vec<f32> {
+    let [columns, rows] = [width, height].map(|side| side.div_ceil(SQUARE));
+    let mut counts = vec![0; columns * rows];
+    for fit in fits {
+        counts[squares.of(fit.at) as usize] += usize::from(fit.steepness != Steepness::Ordinary);
+    }
+    let gain = |square: usize| {
+        let around = |place: usize, count: usize| place.saturating_sub(1)..count.min(place + 2);
+        let (xs, ys) = (around(square % columns, columns), around(square / columns, rows));
+        let share = |squares: &Range<usize>, side: usize| {
+            (side.min(squares.end * SQUARE) - squares.start * SQUARE) as f64 / side as f64
+        };
+        let places = places * share(&xs, width) * share(&ys, height);
+        let steep: usize = ys.flat_map(|y| &counts[y * columns..][xs.clone()]).sum();
+        RARE * ((places / steep.max(8) as f64).ln() as f32 - COMMON)
+    };
+    (0..columns * rows).map(gain).collect()
 }

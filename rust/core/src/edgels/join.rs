@@ -3,12 +3,18 @@
 //! Each loose end gets an arc: to a loose end that faces it, at any angle, or else to a path that
 //! it runs into at a shallow one. The paths and these arcs make a small graph, whose cycles and
 //! heaviest paths are found anew.
+//!
+//! Screening and texture also leave gaps in a contour. Ends that are in line are joined across such a
+//! gap if the edge goes on through it, however faintly. So a weak stretch is tested together with the
+//! contour that it belongs to. A contour that still ends is drawn on to the edge that it runs into.
 
 use rayon::prelude::*;
 
-use super::Estimate;
+use super::{EdgelFit, Estimate};
 use super::estimate::link::are_alike;
 use super::graph::{Arc, Path};
+use crate::geometry::{Point, between};
+use crate::image::Plane;
 use crate::runtime::simd::*;
 
 /// What running into a path costs more than meeting an end, in pixels.
@@ -19,6 +25,11 @@ const TURN_COST: f32 = 1.8;
 const AS_GOOD: f32 = 0.7;
 /// The cosine of the widest turn at a junction.
 const LEAST_COSINE: f32 = 0.5;
+/// How much further apart two ends may be, in pixels, if their tangents are within this cosine of the
+/// chord between them, and the step there is still this share of theirs.
+const GAP: f32 = 7.0;
+const IN_LINE: f32 = 0.7;
+const FAINTEST: f32 = 0.15;
 /// The fewest edgels of a loop that a path makes with itself.
 const SHORTEST_LOOP: u32 = 6;
 
@@ -91,18 +102,22 @@ fn best_joins<S: Simd>(
         return [None; 2];
     }
     let fit = &grid.fits[end as usize];
-    let (reach, direction) = (2.5 + 2.0 * fit.bin, if is_last { 1.0 } else { -1.0 });
+    let (near, direction) = (2.5 + 2.0 * fit.bin, if is_last { 1.0 } else { -1.0 });
+    let reach = near + if estimate.completes { GAP } else { 0.0 };
     let [mut best, mut next] = [(f32::INFINITY, None); 2];
-    for block in grid.near(fit.at, [reach; 2]) {
-        let seen = grid.seen_from(simd, fit, block);
+    for first in grid.near(fit.at, [reach; 2]) {
+        let seen = grid.seen_from(simd, fit, first);
         let (ahead, behind) = (seen.ahead * direction, seen.behind * direction);
         let length = (seen.ahead * seen.ahead + seen.aside * seen.aside).sqrt();
         let faces = length.simd_le(reach) & (ahead + behind).simd_gt(-0.5) & are_alike(fit, &seen);
         let is_shallow =
             seen.cosine.simd_ge(LEAST_COSINE) & ahead.min(behind).simd_ge(length * LEAST_COSINE);
+        let is_in_line = ahead.min(behind).simd_ge(length * IN_LINE);
+        let faces = faces & (length.simd_le(near) | is_in_line);
+        let is_shallow = is_shallow & length.simd_le(near);
         let (costs, shallow) = (length - seen.cosine * TURN_COST, is_shallow.to_bitmask());
         for lane in ones(faces.to_bitmask()) {
-            let other = block * LANES + lane;
+            let other = first + lane;
             let there = places[other];
             let is_end = there.is_end[usize::from(!is_last)];
             let cost = costs[lane] + if is_end { 0.0 } else { JUNCTION_COST };
@@ -112,6 +127,7 @@ fn best_joins<S: Simd>(
             if can_join
                 && cost < next.0
                 && estimate.raster.has_data_along(fit.at, grid.fits[other].at)
+ && (length[lane] <= near || goes_on(estimate.planes, [fit, &grid.fits[other]]))
             {
                 let found = (cost, Some(other as u32));
                 (best, next) = if cost < best.0 {
@@ -123,4 +139,36 @@ fn best_joins<S: Simd>(
         }
     }
     [best.1, next.1.filter(|_| next.0 < best.0 + AS_GOOD)]
+}
+
+/// Whether there is a step like that of two edgels midway between them.
+fn goes_on(planes: &[Plane], [from, to]: [&EdgelFit; 2]) -> bool {
+    let ([x, y], away) = (between(from.at, to.at, 0.5), 0.5 + from.bin.max(to.bin));
+    let [tx, ty] = [0, 1].map(|axis| f64::from(away * from.tangent[axis].midpoint(to.tangent[axis])));
+    let [brighter, darker] = [[x - ty, y + tx], [x + ty, y - tx]].map(|point| {
+        let [x, y] = planes[0].cell([point[0] + 0.5, point[1] + 0.5]);
+        planes[0].index(x as usize, y as usize)
+    });
+    let rises = planes.iter().enumerate().map(|(index, plane)| {
+        (plane.values[brighter] - plane.values[darker]) * f32::from(from.colour[index % 3])
+    });
+    rises.sum::<f32>() > crate::knob("FA", FAINTEST) * EdgelFit::COLOUR_LENGTH * from.contrast.min(to.contrast)
+}
+
+/// Where a path that ends at `end` would run into another edge, if that is near: ahead of its edgel
+/// if `direction` is 1, behind it if -1. Windows stop fitting a few pixels short of a junction.
+pub fn junction_ahead(estimate: &Estimate, end: Point, fit: &EdgelFit, direction: f32) -> Option<Point> {
+    let (grid, reach) = (&estimate.grid, crate::knob("EX", 3.0) + 2.0 * fit.bin);
+    let least = crate::knob("EC", 0.3) * fit.contrast;
+    let travels = grid.all_near(end, reach).filter_map(|other| {
+        let other = &grid.fits[other];
+        let sine = fit.tangent[0] * other.tangent[1] - fit.tangent[1] * other.tangent[0];
+        let [ahead, aside] = other.frame(end);
+        let travel = direction * aside / sine;
+        let along = ahead + direction * travel * fit.alignment(other);
+        let meets = (sine.abs() > 0.4) & (along.abs() < other.spacing()) & (other.contrast > least);
+        (meets & (0.5 < travel) & (travel < reach)).then_some(travel)
+    });
+    let travel = travels.reduce(f32::min).or(Some(crate::knob("EA", 0.0)).filter(|&t| t > 0.0))?;
+    Some([0, 1].map(|axis| end[axis] + f64::from(direction * travel * fit.tangent[axis])))
 }

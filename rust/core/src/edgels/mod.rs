@@ -51,14 +51,18 @@ pub fn contours(
         estimate = estimate.bridged(cancel)?;
     }
     let fits = &estimate.grid.fits;
-    let test = Test::new(fits, estimate.places, eps);
+    let shape = [image.raster.height, image.raster.width];
+ let test = Test::new(fits, estimate.places / crate::knob("OWN",1.0) as f64, shape, eps);
     let paths = {
         let edgels = &estimate.edgels();
         let valid = Graph {
             edgels,
             arcs: &estimate.arcs,
         };
-        let regular = valid.disjoint_paths(Some(space), |all| test.is_promising(all), cancel)?;
+        // Paths that share no edgel are as good without compression, which only the paper's own
+        // model and scale space are given.
+        let space = (null == Null::Independent || space == Space::Scale || crate::knob("COMP", 0.0) > 0.0).then_some(space);
+        let regular = valid.disjoint_paths(space, |all| test.is_promising(all), cancel)?;
         let promising = test.promising(regular);
         let arcs = &join::joined_arcs(&estimate, &promising);
         Graph { edgels, arcs }.disjoint_paths(None, |all| test.could_pass(all), cancel)?

@@ -30,9 +30,9 @@ pub struct Test<'a> {
 }
 
 impl<'a> Test<'a> {
-    pub fn new(fits: &'a [EdgelFit], places: f64, eps: f64) -> Self {
+    pub fn new(fits: &'a [EdgelFit], places: f64, shape: [usize; 2], eps: f64) -> Self {
         Self {
-            evidence: Evidence::new(fits, places),
+            evidence: Evidence::new(fits, places, shape),
             ln_places: places.ln(),
             least: (places.ln() - eps.ln()).max(0.0),
         }
@@ -56,9 +56,10 @@ impl<'a> Test<'a> {
 
     /// The paths that are worth joining, with their ends trimmed.
     pub fn promising(&self, paths: Vec<Path>) -> Vec<Path> {
-        let promising = |path: Path| match self.evidence.are_very_steep(&path.vertices) {
+        let promise = crate::knob("PROM", 3.0) as f64;
+ let promising = |path: Path| match self.evidence.are_very_steep(&path.vertices) {
             true => Some(path),
-            false => Some(self.exceeding(path, PROMISE, PROMISE)?.path),
+            false => Some(self.exceeding(path, promise, promise)?.path),
         };
         paths
             .into_par_iter()

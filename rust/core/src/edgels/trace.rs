@@ -1,6 +1,7 @@
 //! From a path of edgels to a curve, with sharp corners and no long steps.
 
 use super::graph::Path;
+use super::join::junction_ahead;
 use super::smooth::{Smoother, Vertex};
 use super::{EdgelFit, Estimate};
 use crate::geometry::{Point, between, squared_distance};
@@ -17,7 +18,12 @@ pub fn trace(estimate: &Estimate, path: &Path, smoother: &mut Smoother) -> Vec<V
     let mut vertices: Vec<Vertex> = Vec::with_capacity(smoothed.len() * 3 / 2);
     let beyond = |index: usize, direction: f32| {
         let (end, fit) = (smoothed[index], &fits[path.vertices[index] as usize]);
-        let at = border_ahead(end.at, fit, direction, corner).filter(|_| !path.closed)?;
+        let junction = || {
+            let at = estimate.completes.then(|| junction_ahead(estimate, end.at, fit, direction))??;
+            (0..2).all(|axis| (0.0..=corner[axis]).contains(&at[axis])).then_some(at)
+        };
+        (!path.closed).then_some(())?;
+        let at = border_ahead(end.at, fit, direction, corner).or_else(junction)?;
         estimate
             .raster
             .has_data_along(fit.at, at)

@@ -1,5 +1,7 @@
 //! An image, with all that stages derive from it: each thing made once, when first asked for.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::cell_gradient::{CellGradient, Norm};
@@ -9,7 +11,7 @@ use super::noise::{Floors, NoiseMap, View};
 use super::palette::Palette;
 use super::plane::Plane;
 use super::ranks::spans_decades;
-use super::raster::Raster;
+use super::raster::{Raster, Samples};
 use super::spikes::despiked;
 use super::survey::Survey;
 use crate::runtime::lazy::Lazy;
@@ -57,6 +59,27 @@ impl<'a> Image<'a> {
     pub fn part_of(whole: Survey, raster: Raster<'a>, prepared: &'a Prepared) -> Result<Self> {
         prepared.survey.get_or_make(|| Ok(whole))?;
         Ok(Self { raster, prepared })
+    }
+
+    /// Lends `work` a copy of some columns and rows, which is read by this image's survey.
+    pub fn with_part<T>(
+        &self,
+        [xs, ys]: [Range<usize>; 2],
+        work: impl FnOnce(Image) -> Result<T>,
+    ) -> Result<T> {
+        let Raster { width, channels, .. } = self.raster;
+        if xs.len() * ys.len() == self.raster.pixels() {
+            return work(*self);
+        }
+        let pixels = || ys.clone().flat_map(|y| y * width + xs.start..y * width + xs.end);
+        let values = |pixel| (0..channels).map(move |channel| self.raster.value(pixel, channel));
+        let samples: Vec<f64> = pixels().flat_map(values).collect();
+        let valid: Option<Vec<bool>> = self.raster.valid.map(|all| pixels().map(|k| all[k]).collect());
+        let shape = [ys.len(), xs.len(), channels];
+        let raster = Raster::unchecked(shape, Samples::F64(&samples), valid.as_deref());
+        let prepared = Prepared::default();
+        prepared.palette.get_or_make(|| self.palette().cloned())?;
+        work(Image::part_of(self.survey()?.clone(), raster, &prepared)?)
     }
 
     pub fn survey(&self) -> Result<&'a Survey> {

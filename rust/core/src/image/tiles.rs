@@ -18,7 +18,7 @@ pub struct Tiles {
     /// The numbers of columns and rows.
     pub shape: [usize; 2],
     /// In pixels.
-    side: usize,
+    pub side: usize,
     pub tiles: Vec<Tile>,
 }
 

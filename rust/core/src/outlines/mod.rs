@@ -50,23 +50,7 @@ pub fn outlines(
     cancel: &Cancel,
 ) -> Result<(Curves, Vec<bool>)> {
     ensure!(eps > 0.0, "eps must be positive, not {eps}");
-    let planes = image.planes(1)?;
-    ensure!(
-        planes[0].values.len() < 1 << 31,
-        "the image is too large for outlines; crop it"
-    );
-    let ln_tests = ((2 * BINS.len() * planes.len()) as f64 * image.raster.pixels() as f64).ln();
-    let (spikes, despiked) = rayon::join(
-        || planes.iter().map(SpikeHeights::of).collect(),
-        || image.despiked(),
-    );
-    let search = Search {
-        image: despiked?,
-        spikes,
-        null,
-        least: (ln_tests - eps.ln()).max(0.0) as f32,
-        cancel,
-    };
+    let search = Search::new(image, eps, null, cancel)?;
     // Lines are traced one after another, so meanwhile the other threads prepare the coarser octaves.
     let (finest, mut found) = (search.layers(BINS[0])?, Vec::new());
     let (searched, coarser) = rayon::join(
@@ -82,17 +66,14 @@ pub fn outlines(
     for layers in coarser? {
         search.add_outlines(layers, &mut found)?;
     }
-    found.retain(|outline| outline.area > LEAST_AREA && (close || !outline.is_cut));
-    found.iter_mut().for_each(Outline::orient);
-    let nfa =
-        |outline: &Outline| (ln_tests - f64::from(outline.evidence)) / std::f64::consts::LN_10;
-    let mut curves = Curves {
-        log10_nfa: Some(found.iter().map(nfa).collect()),
-        level: Some(found.iter().map(|outline| outline.level).collect()),
-        ..Curves::of(found.iter().map(|outline| (&outline.points[..], true)))
-    };
-    curves.parent = Some(enclosing(curves.polylines(), cancel)?);
-    Ok((curves, found.iter().map(|outline| outline.is_cut).collect()))
+    search.curves(found, close)
+}
+
+/// The whole outlines that the finest octave alone finds against the image's own noise.
+pub fn finest_outlines(image: Image, eps: f64, cancel: &Cancel) -> Result<Curves> {
+    let (search, mut found) = (Search::new(image, eps, Null::Local, cancel)?, Vec::new());
+    search.add_outlines(search.layers(BINS[0])?, &mut found)?;
+    Ok(search.curves(found, false)?.0)
 }
 
 struct Search<'a> {
@@ -100,6 +81,7 @@ struct Search<'a> {
     /// One for each plane.
     spikes: Vec<SpikeHeights>,
     null: Null,
+    ln_tests: f64,
     /// The evidence that a line must exceed.
     least: f32,
     cancel: &'a Cancel,
@@ -112,6 +94,43 @@ struct Layer<'a> {
 }
 
 impl<'a> Search<'a> {
+    fn new(image: Image<'a>, eps: f64, null: Null, cancel: &'a Cancel) -> Result<Self> {
+        let planes = image.planes(1)?;
+        ensure!(
+            planes[0].values.len() < 1 << 31,
+            "the image is too large for outlines; crop it"
+        );
+        let ln_tests = ((2 * BINS.len() * planes.len()) as f64 * image.raster.pixels() as f64).ln();
+        let (spikes, despiked) = rayon::join(
+            || planes.iter().map(SpikeHeights::of).collect(),
+            || image.despiked(),
+        );
+        Ok(Self {
+            image: despiked?,
+            spikes,
+            null,
+            ln_tests,
+            least: (ln_tests - eps.ln()).max(0.0) as f32,
+            cancel,
+        })
+    }
+
+    /// Also returns which are cut.
+    fn curves(&self, mut found: Vec<Outline>, close: bool) -> Result<(Curves, Vec<bool>)> {
+        found.retain(|outline| outline.area > LEAST_AREA && (close || !outline.is_cut));
+        found.iter_mut().for_each(Outline::orient);
+        let nfa = |outline: &Outline| {
+            (self.ln_tests - f64::from(outline.evidence)) / std::f64::consts::LN_10
+        };
+        let mut curves = Curves {
+            log10_nfa: Some(found.iter().map(nfa).collect()),
+            level: Some(found.iter().map(|outline| outline.level).collect()),
+            ..Curves::of(found.iter().map(|outline| (&outline.points[..], true)))
+        };
+        curves.parent = Some(enclosing(curves.polylines(), self.cancel)?);
+        Ok((curves, found.iter().map(|outline| outline.is_cut).collect()))
+    }
+
     fn layers(&self, bin: usize) -> Result<Vec<Layer<'a>>> {
         let is_exact = self.image.palette()?.is_exact() && bin == 1;
         let layer = |(index, view): (usize, &View<'a>)| {

@@ -51,6 +51,19 @@ pub fn load<S: Simd>(simd: S, values: &[f32]) -> Lanes<S> {
     Lanes::from_slice(simd, &values[..LANES])
 }
 
+/// Sixteen rows of sixteen, as columns. Interleaving the two halves four times over transposes them.
+#[inline(always)]
+pub fn transposed<S: Simd>(rows: &[Lanes<S>; LANES]) -> [Lanes<S>; LANES] {
+    let mut rows = *rows;
+    for _ in 0..LANES.ilog2() {
+        let before = rows;
+        for k in 0..LANES / 2 {
+            (rows[2 * k], rows[2 * k + 1]) = before[k].interleave(before[k + LANES / 2]);
+        }
+    }
+    rows
+}
+
 /// Arithmetic in which NaN, which stands for no data, behaves alike on every processor, and in
 /// which a condition is a weight of 1 or 0.
 pub trait LaneArithmetic<S: Simd>: Into<Lanes<S>> + Copy {

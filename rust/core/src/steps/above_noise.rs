@@ -4,6 +4,8 @@
 //! or to a bar compares with the noise's. The evidence is the sum over the best stretch at the best
 //! scale, and NFA = scales·planes·pixels·exp(−evidence).
 
+use std::f64::consts::LN_10;
+
 use rayon::prelude::*;
 
 use crate::curves::{Curves, Polylines};
@@ -50,13 +52,14 @@ fn noise_log10_nfa(
     cancel: &Cancel,
 ) -> Result<Vec<f64>> {
     let planes = image.palette()?.axes.len();
-    let ln_tests = ((BINS.len() * planes) as f64 * image.raster.pixels() as f64).ln();
-    let enough = |curve: usize| ln_tests + ENOUGH.min(-own[curve] * std::f64::consts::LN_10);
+    let ln_tests = ((BINS.len() * planes) as f64 * image.raster.pixels() as f64 / crate::knob("NOI",1.0) as f64).ln();
+    let enough = |curve: usize| ln_tests + ENOUGH.min(-own[curve] * LN_10);
     let side = image.raster.height.min(image.raster.width);
     if curves.is_empty() || side < LEAST_SIDES[0] {
         return Ok(vec![f64::NEG_INFINITY; curves.len()]);
     }
-    let mut evidences = vec![0.0; curves.len()];
+    
+ let mut evidences = vec![0.0; curves.len()];
     for bin in BINS
         .into_iter()
         .filter(|&bin| bin == 1 || side / bin >= LEAST_SIDES[1])
@@ -73,7 +76,7 @@ fn noise_log10_nfa(
                 }
                 for view in &views {
                     if *evidence < enough(curve) {
-                        *evidence = evidence.max(vectorised!(best_stretch(chords, view)));
+                        *evidence = evidence.max(vectorised!(best_stretch(chords, view, ln_tests - own[curve] * LN_10)));
                     }
                 }
             }
@@ -82,7 +85,7 @@ fn noise_log10_nfa(
     }
     Ok(evidences
         .iter()
-        .map(|evidence| (ln_tests - evidence) / std::f64::consts::LN_10)
+        .map(|evidence| (ln_tests - evidence) / LN_10)
         .collect())
 }
 
@@ -175,16 +178,18 @@ fn mean_response<S: Simd>(simd: S, chords: &Chords, view: &View) -> f64 {
     (sum / total).into()
 }
 
-/// The greatest sum of the gains of consecutive chords, by Kadane's algorithm.
+/// The greatest sum of the gains of consecutive chords, by Kadane's algorithm; or as much of it as
+/// first reaches `most`.
 #[simd]
-fn best_stretch<S: Simd>(simd: S, chords: &Chords, view: &View) -> f64 {
-    let (mut running, mut best) = (0f32, 0f32);
+fn best_stretch<S: Simd>(simd: S, chords: &Chords, view: &View, most: f64) -> f64 {
+ let (mut running, mut best) = (0f32, 0f32);
     for block in 0..chords.cells.len() / LANES {
         let (scores, length, turn) = chords.read(simd, block, view);
         for gain in scores.gain(length, turn).to_array() {
             running = (running + gain).max(0.0);
             best = if running > best { running } else { best };
-        }
+ }
+ if f64::from(best) >= most { break; }
     }
     best.into()
 }

@@ -9,6 +9,7 @@ mod distinct;
 mod refine;
 mod salient;
 mod simplify;
+mod small_print;
 mod split;
 
 pub use self::above_noise::{above_noise, mean_responses};
@@ -18,6 +19,7 @@ pub use self::close::close_along_boundary;
 pub use self::distinct::distinct;
 
 pub use self::refine::{Refined, refine};
-pub use self::salient::{salience_terms, salient};
+pub use self::salient::{SALIENCE_TERMS, salience_terms, salient};
 pub use self::simplify::simplify;
+pub use self::small_print::with_small_print;
 pub use self::split::{Parted, split};

@@ -38,8 +38,8 @@ pub fn add_bridges(
     for &[from, to] in arcs.iter().filter(|arc| arc.iter().all(is_soft)) {
         (links[from as usize][1], links[to as usize][0]) = (true, true);
     }
-    let mut bridges = grid.in_tasks(cancel, |blocks, found| {
-        let all = blocks.flat_map(|block| grid.of_bin(block, |bin| bin > 0.0));
+    let mut bridges = grid.in_tasks(cancel, |task, found| {
+        let all = grid.of_bin(task, |bin| bin > 0.0).into_iter();
         for end in all.filter(|&index| links[index] == [true, false]) {
             found.extend(vectorised!(simd => bridge(simd, grid, raster, &links, end)));
         }
@@ -69,9 +69,8 @@ pub fn add_bridges(
 /// The soft edgels between the ends of a bridge, if a sharp edge runs under it too.
 fn bent_under(grid: &EdgelIndex, [from, to]: [&EdgelFit; 2]) -> Vec<usize> {
     let (length, spread) = (from.frame(to.at)[0], from.spread.min(to.spread));
-    let near = grid.near(between(from.at, to.at, 0.5), [length; 2]);
-    let under = near
-        .flat_map(|block| grid.of_bin(block, |bin| bin > 0.0))
+    let under = grid
+        .all_near(between(from.at, to.at, 0.5), length)
         .filter(|&index| {
             let [ahead, aside] = from.frame(grid.fits[index].at);
             ahead > 0.1 && to.frame(grid.fits[index].at)[0] < -0.1 && aside.abs() < 2.0 * spread
@@ -99,19 +98,18 @@ fn bridge<S: Simd>(
             && (from..=to).contains(&(ahead / last.spread))
             && aside.abs() <= last.spread + 0.5 * ahead.abs()
     };
-    let around = |blurs: f32| grid.near(last.at, [blurs * last.spread; 2]);
-    let before = around(SPOILT).flat_map(|block| grid.of_bin(block, |bin| bin > 0.0));
+    let before = grid.all_near(last.at, SPOILT * last.spread);
     let mut best = (f32::INFINITY, None);
     for from in before.filter(|&index| lies(index, -SPOILT, 0.0)) {
         let first = &fits[from];
-        for block in around(LONGEST) {
+        for group in grid.near(last.at, [LONGEST * last.spread; 2]) {
             let valid = are_valid(
                 first,
-                &grid.seen_from(simd, first, block),
+                &grid.seen_from(simd, first, group),
                 1.0,
                 LEAST_COSINE,
             );
-            for to in ones(valid.to_bitmask()).map(|lane| block * LANES + lane) {
+            for to in ones(valid.to_bitmask()).map(|lane| group + lane) {
                 let cost = cost([first, &fits[to]]);
                 if cost < best.0
                     && lies(to, 0.1, LONGEST)

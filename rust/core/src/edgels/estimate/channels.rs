@@ -3,6 +3,7 @@
 //! Planes are weighed so that their noise is alike. Cameras and JPEG smooth colour differences far
 //! more than luminance, so their quiet is trusted only up to a point.
 
+use crate::image::noise::View;
 use crate::image::{PATCH, Palette, Plane};
 use crate::runtime::quantile::quantile;
 
@@ -19,6 +20,8 @@ const OF_BUSY: f32 = 0.2;
 /// A plane, and its constants. All but `gain` are of its values times `gain`.
 pub struct Channel<'a> {
     pub plane: &'a Plane,
+    /// Its noise, if the peaks are screened by that.
+    pub noise: Option<&'a View<'a>>,
     pub gain: f32,
     pub step: f32,
     /// Of a value's noise.
@@ -27,7 +30,7 @@ pub struct Channel<'a> {
     pub brightness: f32,
 }
 
-pub fn channels<'a>(planes: &'a [Plane], palette: &Palette) -> Vec<Channel<'a>> {
+pub fn channels<'a>(planes: &'a [Plane], noise: &'a [View<'a>], palette: &Palette) -> Vec<Channel<'a>> {
     // Binning averages noise away, but not the staircase that rounding makes of a ramp.
     let deviation = |index: usize| {
         let axis = palette.axes[index];
@@ -40,7 +43,8 @@ pub fn channels<'a>(planes: &'a [Plane], palette: &Palette) -> Vec<Channel<'a>> 
         }
         Channel {
             plane,
-            gain,
+ noise: noise.get(index),
+ gain,
             step: gain * palette.axes[index].step,
             variance: (gain * deviation(index)).powi(2),
             brightness: palette.axes[index].brightness / gain,

@@ -3,20 +3,20 @@
 use rayon::prelude::*;
 
 use super::border::reach_border;
-use super::channels::{Channel, channels, steep_gradient};
+use super::channels::{Channel, steep_gradient};
 use super::gather::gather;
 use super::maxima::{GradientBand, Guess};
 use super::model::{self, Steps, Windows};
 use super::purge::FitTest;
 use super::quiet::Quiet;
 use crate::edgels::{EdgelFit, Steepness};
-use crate::image::{Palette, Plane};
+use crate::image::Palette;
 use crate::runtime::parallel::PerThread;
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
 /// Pixels in a band of rows: its buffers stay in cache.
-const BAND_PIXELS: usize = 1 << 13;
+const BAND_PIXELS: usize = 1 << 14;
 /// How far a profile turns back at the next edge, at least, in deviations of the noise.
 const TURN_BACK: f32 = 2.5;
 /// An edge whose colour has a smaller cosine with luminance has no sure brighter side.
@@ -25,7 +25,7 @@ const SURE_SIDE: f32 = 0.45;
 /// The edgels of planes of one scale, band by band. `patches` are the survey's, as the planes have
 /// them, and `corner` is the image's last pixel.
 pub fn fit_planes(
-    planes: &[Plane],
+    channels: &[Channel],
     palette: &Palette,
     patches: &[Vec<f32>],
     quiet: Option<&Quiet>,
@@ -33,9 +33,8 @@ pub fn fit_planes(
     bands: &PerThread<GradientBand>,
     cancel: &Cancel,
 ) -> Result<Vec<Vec<EdgelFit>>> {
-    let (plane, channels) = (&planes[0], channels(planes, palette));
-    let steep = steep_gradient(&channels, patches);
-    let rows = (BAND_PIXELS / plane.stride()).max(12);
+    let (plane, steep) = (channels[0].plane, steep_gradient(channels, patches));
+    let rows = (BAND_PIXELS / plane.stride()).max(16);
     let starts = (0..plane.height).into_par_iter().step_by(rows);
     let fits = starts.with_max_len(1).map(|start| {
         cancel.check()?;
@@ -48,8 +47,8 @@ pub fn fit_planes(
             _ => 1.0,
         };
         let mut fits = bands.with(|band| {
-            band.find_peaks(&channels, start..end, least, share);
-            vectorised!(fit_peaks(band, &channels, palette, steep, share))
+            band.find_peaks(channels, start..end, least, share);
+            vectorised!(fit_peaks(band, channels, palette, steep, share))
         });
         reach_border(&mut fits, corner);
         fits.shrink_to_fit();

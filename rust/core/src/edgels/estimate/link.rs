@@ -1,7 +1,9 @@
 //! The valid arcs of Definition 1, from each edgel to the nearest two that continue it.
 
+use fearless_simd::u32x8;
+
 use crate::edgels::graph::Arc;
-use crate::edgels::neighbours::{EdgelIndex, Seen};
+use crate::edgels::neighbours::{Each, EdgelIndex, GROUP, Seen, Which};
 use crate::edgels::{EdgelFit, SCALE_CHANGE, WIDTH};
 use crate::image::Raster;
 use crate::runtime::simd::*;
@@ -15,7 +17,7 @@ const CONTRAST_RATIO: f32 = 3.0;
 const LEAST_LIKENESS: f32 = 0.3;
 /// An edgel this near to an arc that would skip it is no stray.
 const IN_LINE: f32 = 0.3;
-/// The low bits of a cost, which hold its edgel's place among the blocks searched.
+/// The low bits of a cost, which hold its edgel's place among the groups searched.
 const PLACE: u32 = 0xFFFF;
 
 /// L_A, which grows with the spacing of the edgels.
@@ -24,10 +26,10 @@ fn longest_arc(fit: &EdgelFit) -> f32 {
 }
 
 pub fn link(grid: &EdgelIndex, raster: &Raster, finest: f32, cancel: &Cancel) -> Result<Vec<Arc>> {
-    grid.in_tasks(cancel, |blocks, arcs| {
+    grid.in_tasks(cancel, |task, arcs| {
         let mut searched = Vec::new();
-        vectorised!(simd => for block in blocks {
-            for index in grid.of_bin(block, |bin| bin >= finest) {
+        vectorised!(simd => {
+            for index in grid.of_bin(task, |bin| bin >= finest) {
                 // An arc is found from its coarser end, whose reach is the longer.
                 let (here, fit) = (index as u32, &grid.fits[index]);
                 let is_clear = |&other: &u32| raster.has_data_along(fit.at, grid.fits[other as usize].at);
@@ -66,27 +68,27 @@ fn nearest<S: Simd>(
         centre[axis] += f64::from(0.5 * (extent(main) - extent(-main)));
         reach[axis] = 0.5 * (extent(main) + extent(-main));
     }
-    let none = u32x16::splat(simd, u32::MAX);
+    let none = u32x8::splat(simd, u32::MAX);
     let (mut least, mut second) = (none, none);
-    let mut places = u32x16::load_array(simd, std::array::from_fn(|lane| lane as u32));
+    let mut places = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]);
     searched.clear();
-    for block in grid.near(centre, reach).take(PLACE as usize / LANES) {
-        let seen = grid.seen_from(simd, fit, block);
+    for first in grid.near(centre, reach).take(PLACE as usize / GROUP) {
+        let seen = grid.seen_from(simd, fit, first);
         let (ahead, aside) = (seen.ahead * seen.ahead, seen.aside * seen.aside);
         let is_near = (ahead + aside).simd_le(longest * longest) & seen.bin.simd_le(fit.bin);
         let is_arc = is_near & are_valid(fit, &seen, direction, LEAST_COSINE);
         // Sideways steps count for more.
-        let cost: Lanes<S> = ahead + aside * 5.0;
+        let cost: Each<S> = ahead + aside * 5.0;
         let key = is_arc.select((cost.to_bits() & !PLACE) | places, none);
         (least, second) = (least.min(key), second.min(least.max(key)));
-        places += LANES as u32;
-        searched.push(block);
+        places += GROUP as u32;
+        searched.push(first);
     }
     let best = least.reduce_min();
     let next_best = least.simd_eq(best).select(second, least).reduce_min();
     let edgel = |key: u32| {
         let place = (key & PLACE) as usize;
-        (key != u32::MAX).then(|| (searched[place / LANES] * LANES + place % LANES) as u32)
+        (key != u32::MAX).then(|| (searched[place / GROUP] + place % GROUP) as u32)
     };
     let best = edgel(best);
     let skips = |&far: &u32| {
@@ -114,7 +116,7 @@ pub fn are_valid<S: Simd>(
     seen: &Seen<S>,
     direction: f32,
     least_cosine: f32,
-) -> mask32x16<S> {
+) -> Which<S> {
     let progress = (seen.ahead * direction).min(seen.behind * direction);
     let (square, length) = (
         progress * progress,
@@ -137,7 +139,7 @@ pub fn are_valid<S: Simd>(
 
 /// The greys, or the colours, of a regular contour vary slowly (section 3.1).
 #[inline(always)]
-pub fn are_alike<S: Simd>(fit: &EdgelFit, seen: &Seen<S>) -> mask32x16<S> {
+pub fn are_alike<S: Simd>(fit: &EdgelFit, seen: &Seen<S>) -> Which<S> {
     seen.contrast.simd_le(fit.contrast * CONTRAST_RATIO)
         & seen.contrast.simd_ge(fit.contrast * CONTRAST_RATIO.recip())
         & seen.likeness.simd_ge(LEAST_LIKENESS)

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::channels::Channel;
+use super::screen::raise_excess;
 use crate::image::Plane;
 use crate::image::gradient::{GradientFilter, NOISE_VARIANCE, sized};
 use crate::runtime::simd::*;
@@ -33,6 +34,8 @@ pub struct GradientBand {
     /// The sums over the planes of gx² + gy², later its root, and of gx² − gy².
     magnitude: Vec<f32>,
     x_excess: Vec<f32>,
+    /// Positive where some plane passes the screening.
+    excess: Vec<f32>,
     /// Places in the buffers.
     pub peaks: Vec<usize>,
 }
@@ -67,6 +70,16 @@ impl GradientBand {
         self.gradients.resize_with(channels.len(), Default::default);
         for (index, channel) in channels.iter().enumerate() {
             vectorised!(add_gradient(self, channel, index, size));
+        }
+        self.excess.clear();
+        let unscreened = f32::from(channels[0].noise.is_none());
+        self.excess.resize(size + RUN, unscreened);
+        for (channel, gradient) in channels.iter().zip(&self.gradients) {
+            // A plane with no map of its own is screened as the first is.
+            let judge = if channel.noise.is_some() { channel } else { &channels[0] };
+            if let Some(view) = judge.noise {
+                vectorised!(raise_excess(view, judge.gain, rows.clone(), gradient, &mut self.excess));
+            }
         }
         let others: f32 = channels[1..].iter().map(|other| other.variance).sum();
         let least = (NOISE_VARIANCE * (LEAST_SQUARE[0] + LEAST_SQUARE[1] * others)).sqrt();
@@ -179,7 +192,8 @@ fn list_peaks<S: Simd>(simd: S, band: &mut GradientBand, size: usize, least: f32
         let (above, below) = (run(start - stride), run(start + stride));
         let (left, here, right) = (run(start - 1), run(start), run(start + 1));
         let x_excess = &band.x_excess[start..][..RUN];
-        let mut hits = 0u64;
+        let excess = &band.excess[start..][..RUN];
+ let mut hits = 0u64;
         for k in 0..RUN {
             let is_peak = |before: f32, after: f32| {
                 (here[k] > before)
@@ -189,7 +203,7 @@ fn list_peaks<S: Simd>(simd: S, band: &mut GradientBand, size: usize, least: f32
             let is_along_x = x_excess[k] >= 0.0;
             let peaks = (is_along_x & is_peak(left[k], right[k]))
                 | (!is_along_x & is_peak(above[k], below[k]));
-            hits |= u64::from(peaks & (here[k] > least)) << k;
+            hits |= u64::from(peaks & (here[k] > least) & (excess[k] > 0.0)) << k;
         }
         hits &= u64::MAX >> (start + RUN).saturating_sub(end);
         band.peaks.extend(ones(hits).map(|k| start + k));

@@ -13,17 +13,20 @@ mod maxima;
 mod model;
 mod purge;
 mod quiet;
+mod scales;
+mod screen;
 
 use rayon::prelude::*;
 
 use self::quiet::Quiet;
+use self::scales::{Scales, is_soft};
 use super::EdgelFit;
 use super::duplicates::keep_best_scales;
 use super::graph::{Arc, Edgel};
 use crate::edgels::neighbours::EdgelIndex;
 use crate::geometry::Point;
 use crate::image::noise::Null;
-use crate::image::{Image, MAX_BIN, Palette, Raster};
+use crate::image::{Image, MAX_BIN, Palette, Plane, Raster};
 use crate::runtime::parallel::PerThread;
 use crate::{Cancel, Result, ensure};
 
@@ -39,25 +42,25 @@ pub struct Estimate<'a> {
     pub palette: &'a Palette,
     /// The number of places at which an edgel was looked for.
     pub(super) places: f64,
+ /// The finest planes.
+    pub(super) planes: &'a [Plane],
+    /// Whether contours are completed across gaps and into junctions. The paper's are not.
+    pub(super) completes: bool,
     /// The image's last pixel.
     pub(super) corner: Point,
 }
 
 impl<'a> Estimate<'a> {
-    /// `scales` are the windows' half-widths in pixels. An odd one is rounded up.
+    /// `scales` are the windows' half-widths in pixels. An odd one is rounded up. With none, the
+    /// image chooses: see [`Scales`].
     pub fn new(image: Image<'a>, scales: &[usize], null: Null, cancel: &Cancel) -> Result<Self> {
-        ensure!(
-            !scales.is_empty() && scales.iter().all(|scale| (1..=MAX_SCALE).contains(scale)),
-            "scales must be one or more whole numbers from 1 to {MAX_SCALE}"
-        );
-        let mut bins: Vec<usize> = scales.iter().map(|scale| scale.div_ceil(2)).collect();
-        bins.sort_unstable();
-        bins.dedup();
+        let scales = Scales::new(scales, &image.raster)?;
+        let bins = &scales.bins;
 
         let (raster, palette) = (image.raster, image.palette()?);
         let corner = [raster.width, raster.height].map(|side| (side - 1) as f64);
-        let mut grid = fit_scales(image, &bins, null, corner, cancel)?;
-        keep_best_scales(&mut grid, &bins, cancel)?;
+        let mut grid = fit_scales(image, &scales, null, corner, cancel)?;
+        keep_best_scales(&mut grid, bins, cancel)?;
 
         let places = |&bin: &usize| raster.pixels() as f64 / (bin * bin) as f64;
         Ok(Self {
@@ -66,7 +69,9 @@ impl<'a> Estimate<'a> {
             raster,
             palette,
             corner,
-            places: bins.iter().map(places).sum(),
+            planes: image.planes(1)?,
+ completes: null == Null::Local && raster.width.min(raster.height) > 1,
+ places: bins.iter().map(places).sum(),
         })
     }
 
@@ -79,11 +84,9 @@ impl<'a> Estimate<'a> {
     /// The edgels that were not withdrawn for those of another scale, and the arcs between them.
     pub fn graph(&self) -> (Vec<EdgelFit>, Vec<Arc>) {
         let (mut fits, mut numbers) = (Vec::new(), vec![0; self.grid.fits.len()]);
-        for block in 0..self.grid.blocks() {
-            for index in self.grid.of_bin(block, |bin| bin > 0.0) {
-                numbers[index] = fits.len() as u32;
-                fits.push(self.grid.fits[index]);
-            }
+        for index in self.grid.of_bin(0..self.grid.fits.len(), |bin| bin > 0.0) {
+            numbers[index] = fits.len() as u32;
+            fits.push(self.grid.fits[index]);
         }
         let renumbered = |arc: &Arc| arc.map(|end| numbers[end as usize]);
         (fits, self.arcs.iter().map(renumbered).collect())
@@ -97,7 +100,7 @@ impl<'a> Estimate<'a> {
 
 fn fit_scales(
     image: Image,
-    bins: &[usize],
+    scales: &Scales,
     null: Null,
     corner: Point,
     cancel: &Cancel,
@@ -108,17 +111,28 @@ fn fit_scales(
         Null::Local => Quiet::of(image, cancel)?,
         Null::Independent => None,
     };
-    let pyramid = bins.iter().map(|&bin| image.planes(bin));
-    let bands = (pyramid.collect::<Result<Vec<_>>>()?.into_par_iter()).map(|planes| {
-        fits::fit_planes(
-            planes,
+    let level = |&bin: &usize| {
+        let noise = match null == Null::Local && bin.is_power_of_two() && !scales.is_for_soft_edges(bin) {
+            true => image.noise(bin, cancel)?,
+            false => Vec::new(),
+        };
+        Ok((image.planes(bin)?, noise))
+    };
+    let pyramid: Vec<_> = scales.bins.iter().map(level).collect::<Result<_>>()?;
+    let bands = pyramid.par_iter().map(|(planes, noise)| {
+        let mut bands = fits::fit_planes(
+            &channels::channels(planes, noise, palette),
             palette,
             &patches,
             quiet.as_ref(),
             corner,
             &scratch,
             cancel,
-        )
+        )?;
+        if scales.is_for_soft_edges(planes[0].bin) {
+            bands.iter_mut().for_each(|fits| fits.retain(is_soft));
+        }
+        Ok(bands)
     });
     let bands: Vec<Vec<Vec<EdgelFit>>> = bands.collect::<Result<_>>()?;
     let bands: Vec<Vec<EdgelFit>> = bands.into_iter().flatten().collect();

@@ -27,6 +27,7 @@ use crate::image::tiles::{Tile, Tiles};
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
+static OM: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| crate::knob("OM", PLATEAU_MARGIN)); // KNOB
 /// Of a tile, in cells.
 const SIDE: usize = 8;
 /// The rows of a tile that are read: among single pixels, which cost most, and once binned. Both parities
@@ -152,6 +153,12 @@ impl NoiseMap {
             .unwrap_or_else(|| &self.levels[self.levels.len() - self.columns + column])
     }
 
+    /// Of the tiles that one row of the plane passes through.
+    #[inline(always)]
+    pub fn row(&self, y: usize) -> &[Level] {
+        &self.levels[y / SIDE * self.columns..][..self.columns]
+    }
+
     /// For stretches of curve with these unit normals, in the cells of the plane with these top left
     /// pixels. Where too few pixels have data, all the scores are 0.
     #[inline(always)]
@@ -215,7 +222,8 @@ fn level<S: Simd>(
     );
     logs[3] = greatest[2].max(step - BAR_BELOW_STEP);
     logs[4] = smoothness / (steep + 0.05 * count + 1e-9);
-    let inverse_roots = (logs * -0.5).exp();
+    logs[5] = near[1].max(least) + *OM;
+ let inverse_roots = (logs * -0.5).exp();
     let most = count
         .max((cosine * cosine + sine * sine).sqrt() / MOST_ANISOTROPY)
         .max(1e-9);
@@ -226,7 +234,8 @@ fn level<S: Simd>(
         per_length: (inverse_roots[4] / LENGTHS[0]).clamp(LENGTHS[1].recip(), LENGTHS[0].recip()),
         anisotropy: [cosine / most, sine / most],
 
-        own: near[1],
+        per_own: inverse_roots[5],
+ own: near[1],
         lasting: near[1].max(step - 0.5),
     }
 }

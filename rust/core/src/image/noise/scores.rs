@@ -8,7 +8,7 @@
 //! `benchmarks/false_alarms.py` checks the prices, so a bound that rests on them is measured, not
 //! proved.
 
-use super::level::{LENGTHS, Level};
+use super::level::{LENGTHS, Level, REACH};
 use super::responses::Responses;
 use crate::runtime::simd::*;
 
@@ -23,8 +23,7 @@ const BAR_SCALE: f32 = 1.25;
 /// How much a deviation grows in the direction of the noise's own grain.
 const GRAIN: f32 = 0.5;
 
-/// How many pixels of slope may lie between an edge and its plateau.
-const REACH: f32 = 3.5;
+
 
 /// Sixteen of [`Level`].
 pub struct Levels<S: Simd> {

@@ -2,13 +2,15 @@
 //!
 //! 1. [`surround`]: the colour and texture of the image around any point, at two distances.
 //! 2. [`pairs`]: how usual it is for two colours to meet.
-//! 3. [`score`]: from those on the two sides of a point, its salience and its clarity.
-//! 4. Here: the level that salience must reach, which [`probes`] may lower, and the cuts that keep
-//!    most of what exceeds it.
+//! 3. [`regions`]: the region that each point lies in, which makes closure count.
+//! 4. [`score`]: from those on the two sides of a point, its salience and its clarity.
+//! 5. Here: the cuts that keep most of what is salient.
+//!
+//! Beyond the survey, nothing is read further than about 80 pixels from a curve.
 
 mod pairs;
 mod pixels;
-mod probes;
+mod regions;
 mod score;
 mod surround;
 
@@ -23,11 +25,9 @@ use crate::runtime::parallel::PerThread;
 
 use crate::{Cancel, Result};
 
-/// The salience above which a stretch is worth keeping. It gives the best F on BSDS500's training images.
-const LEVEL: f32 = 0.35;
-/// In a picture where little reaches that, such as a page or a crowd of cells, the level is this far
-/// below its most salient edges.
-const BELOW_THE_BEST: f32 = 4.5;
+
+/// The number of terms in a row of [`salience_terms`].
+pub const SALIENCE_TERMS: usize = TERMS;
 /// What a cut must gain, in pixels times salience.
 const CUT: f32 = 8.0;
 /// The salience of a piece, for each pixel of its length and each unit by which that exceeds the level.
@@ -56,7 +56,7 @@ pub fn salient(
         });
     let profiles: Vec<Profile> = profiles.collect::<Result<_>>()?;
 
-    let level = LEVEL.min(model.best() - BELOW_THE_BEST);
+    let level = model.level() + crate::knob("LEVEL", 0.0);
 
     // For each point, what the segment that starts there gains.
     let mut gains = vec![0.0; curves.points().len()];
@@ -135,6 +135,7 @@ fn spread_gains(profile: &Profile, level: f32, points: &[Point], gains: &mut [f3
 /// Flags the segments whose gains, less [`CUT`] for each cut, add up to the most, by Viterbi's algorithm.
 fn viterbi(gains: &[f32], closed: bool, is_kept: &mut Vec<bool>) {
     let mut best = f32::MIN;
+ #[allow(non_snake_case)] let CUT_ = crate::knob("CUT", CUT); // KNOB
     // A closed curve ends in the state that it starts in. States are dropped and kept.
     let starts: &[[f32; 2]] = if closed {
         &[[0.0, f32::MIN], [f32::MIN, 0.0]]
@@ -146,9 +147,9 @@ fn viterbi(gains: &[f32], closed: bool, is_kept: &mut Vec<bool>) {
         let [mut dropped, mut kept] = start;
         switched.clear();
         switched.extend(gains.iter().map(|gain| {
-            let switches = [kept - CUT > dropped, dropped - CUT > kept];
-            dropped = if switches[0] { kept - CUT } else { dropped };
-            kept = gain + if switches[1] { dropped - CUT } else { kept };
+            let switches = [kept - CUT_ > dropped, dropped - CUT_ > kept];
+            dropped = if switches[0] { kept - CUT_ } else { dropped };
+            kept = gain + if switches[1] { dropped - CUT_ } else { kept };
             switches
         }));
         let (dropped, kept) = (dropped + start[0], kept + start[1]);

@@ -12,12 +12,12 @@
 
 use super::pairs::{Colour, Pairs};
 use super::pixels::WeightedPlanes;
-use super::probes::probes;
-use super::surround::{COUNT, ENERGY, GRAIN, LN_ENERGY, PLANES, SQUARES, Surround, VALUES};
-use crate::geometry::{Point, arc_lengths, between, resample};
+use super::regions::{DRIFT, LN_AREA, evened_distance, regions};
+use super::surround::{CELL, ENERGY, GRAIN, LN_ENERGY, PLANES, SQUARES, Surround, VALUES, means};
+use crate::geometry::{Point, arc_lengths, between, distance, resample};
 use crate::image::Image;
 
-use crate::runtime::quantile::quantile;
+use crate::image::tiles::Tiles;
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
@@ -26,13 +26,16 @@ const STEP: f64 = 3.0;
 /// How far from the curve the step, the two colours, the near sides and the far sides are read.
 const ACROSS: [f64; 4] = [0.7, 2.0, 5.0, 14.0];
 
-pub const TERMS: usize = 10;
+/// The samples on each side of one that share in its salience, and their share.
+const CONTEXT: usize = 20;
+const OF_CONTEXT: f32 = 0.35;
+
+pub const TERMS: usize = 23;
 /// In the order of the terms in [`Readings::score`]. `tools/fit_salience.py` prints them.
-pub const WEIGHTS: [f32; TERMS] = [
-    1.45, -0.09, 0.53, 0.74, 1.26, -0.59, -0.93, 0.28, 1.42, -2.79,
-];
-/// The share of the probes that are less salient than "the most salient".
-const BEST: f64 = 0.97;
+pub const WEIGHTS: [f32; TERMS] = [0.0; TERMS];
+/// The evenness that 99% of the training images are below, and how far the level falls for each nat beyond.
+const EVEN: f32 = 2.0;
+const PER_EVENNESS: f32 = 8.0;
 /// A picture lacks colour until its colourfulness reaches this.
 const COLOURFUL: f32 = 0.45;
 
@@ -60,7 +63,9 @@ pub struct Profile {
 pub struct SalienceModel<'a> {
     pixels: WeightedPlanes<'a>,
     surround: Surround,
-    pairs: Pairs,
+    regions: Tiles,
+ pairs: Pairs,
+
 
     /// 1 in a grey picture, and 0 in a colourful one.
     greyness: f32,
@@ -95,9 +100,13 @@ impl<'a> SalienceModel<'a> {
             sample_pairs,
         );
         let surround = surround?;
-        let pairs = Pairs::new(&pairs, surround.unit);
+        let (regions, pairs) = rayon::join(
+            || regions(&surround, cancel),
+            || Pairs::new(&pairs, surround.unit),
+        );
         Ok(Self {
-            weights: WEIGHTS,
+            weights: { let mut w = WEIGHTS; if let Ok(v) = std::env::var("WT") { for (w, v) in w.iter_mut().zip(v.split(',')) { *w = v.parse().unwrap(); } } w }, // KNOB
+ regions: regions?,
             greyness: (1.0 - pairs.colourfulness() / COLOURFUL).max(0.0),
             pairs,
             pixels,
@@ -105,10 +114,12 @@ impl<'a> SalienceModel<'a> {
         })
     }
 
-    /// The salience of the picture's most salient edges, whichever curves it is asked about.
-    pub fn best(&self) -> f32 {
-        let probes = probes(&self.pixels, &self.surround);
-        quantile(&mut vectorised!(score_probes(self, &probes)), BEST) as f32
+    
+
+    /// The salience above which a stretch is worth keeping. It is 0, but in a picture that looks the
+    /// same everywhere nothing stands out, and the detail is all that there is to draw.
+    pub fn level(&self) -> f32 {
+        -PER_EVENNESS * (self.surround.evenness / EVEN).max(1.0).ln()
     }
 
     pub fn profile(&self, points: &[Point], closed: bool, scratch: &mut ProfileScratch) -> Profile {
@@ -128,15 +139,36 @@ impl<'a> SalienceModel<'a> {
         let mut salience = Vec::with_capacity(count);
         let ln_length = (length as f32 / LONG).ln();
         let [of_step, of_sides] = vectorised!(score_all(self, joints, ln_length, &mut salience));
-        let clarity = match closed {
+        add_context(&mut salience, closed, arc);
+ let clarity = match closed {
             true => (of_step + CLOSED[0]).max(of_sides + CLOSED[1]) + ln_length.max(0.0),
             false => of_step.max(of_sides),
         };
         Profile {
             salience,
             step: (length / count as f64) as f32,
-            clarity: clarity - CLEAR,
+            clarity: clarity - crate::knob("CLEAR", CLEAR),
         }
+    }
+}
+
+/// Mixes each value with the mean of those around it: people draw a contour whole, or not at all.
+fn add_context(salience: &mut [f32], closed: bool, sums: &mut Vec<f64>) {
+    let count = salience.len();
+    let overlap = if closed { CONTEXT.min(count / 2) } else { 0 };
+    let unrolled = [&salience[count - overlap..], salience, &salience[..overlap]];
+    sums.clear();
+    sums.push(0.0);
+    let mut sum = 0.0;
+    sums.extend(unrolled.into_iter().flatten().map(|&value| {
+        sum += f64::from(value);
+        sum
+    }));
+    let reach = if closed { overlap } else { CONTEXT };
+    for (value, place) in salience.iter_mut().zip(overlap..) {
+        let (first, end) = (place.saturating_sub(reach), (place + reach + 1).min(sums.len() - 1));
+        let mean = (sums[end] - sums[first]) as f32 / (end - first) as f32;
+        *value += OF_CONTEXT * (mean - *value);
     }
 }
 
@@ -157,7 +189,7 @@ fn score_all<S: Simd>(
             samples.read(lane, joints, first + lane, model);
         }
         let (scores, others) = samples.score(model, ln_length);
-        salience.extend(&scores.at_least(-10.0).at_most(100.0).as_array()[..lanes]);
+        salience.extend(&scores.within(100.0).as_array()[..lanes]);
         let is_read = first_lanes(simd, lanes);
         for (sum, other) in sums.iter_mut().zip(others) {
             *sum += is_read.pick(other, 0.0).reduce_sum();
@@ -166,18 +198,7 @@ fn score_all<S: Simd>(
     sums.map(|sum| sum / count as f32)
 }
 
-#[simd]
-fn score_probes<S: Simd>(simd: S, model: &SalienceModel, probes: &[[Point; 2]]) -> Vec<f64> {
-    let (mut samples, mut salience) = (Readings::new(simd), Vec::new());
-    for block in probes.chunks(LANES) {
-        for (lane, probe) in block.iter().enumerate() {
-            samples.read(lane, probe, 0, model);
-        }
-        let scores = samples.score(model, 0.0).0.at_least(-10.0).to_array();
-        salience.extend(scores[..block.len()].iter().map(|&score| f64::from(score)));
-    }
-    salience
-}
+
 
 /// What is around sixteen points of a curve.
 struct Readings<S: Simd> {
@@ -185,8 +206,12 @@ struct Readings<S: Simd> {
     /// The squares of the step, and of the difference of the two colours.
     squares: [Lanes<S>; 2],
     affinity: Lanes<S>,
-    /// The sums of each near side, then of each far side, for each point.
-    sides: [[Lanes<S>; LANES]; 4],
+    /// The share by which the chord of three samples is shorter than they are.
+    turn: Lanes<S>,
+    /// For each point, the sums of each near side, of each far side, and of a far cell on the curve.
+    sides: [[Lanes<S>; LANES]; 5],
+    /// The same of the regions, without the last.
+    regions: [[Lanes<S>; LANES]; 4],
 }
 
 impl<S: Simd> Readings<S> {
@@ -196,7 +221,9 @@ impl<S: Simd> Readings<S> {
             normal: [zeros(simd); 2],
             squares: [zeros(simd); 2],
             affinity: zeros(simd),
-            sides: [[zeros(simd); LANES]; 4],
+            turn: zeros(simd),
+ sides: [[zeros(simd); LANES]; 5],
+ regions: [[zeros(simd); LANES]; 4],
         }
     }
 
@@ -214,6 +241,10 @@ impl<S: Simd> Readings<S> {
         let scale = (dx * dx + dy * dy + 1e-12).sqrt().recip();
         let (nx, ny) = (-dy * scale, dx * scale);
         (self.normal[0][lane], self.normal[1][lane]) = (nx as f32, ny as f32);
+
+        let (ends, chord) = ([joints[index], joints[index + 1]], scale.recip());
+        let arc = distance(from, ends[0]) + distance(ends[0], ends[1]) + distance(ends[1], to);
+        self.turn[lane] = (1.0 - chord / (arc + 1e-6)) as f32;
 
         let across = |away: f64| [x + away * nx, y + away * ny];
         let [step, beside, near, far] = ACROSS;
@@ -239,24 +270,13 @@ impl<S: Simd> Readings<S> {
             model.pairs.affinity([a, b])
         };
 
-        let (a, b) = (
-            surround.near.at(simd, across(near)),
-            surround.near.at(simd, across(-near)),
-        );
-        let (c, d) = (
-            surround.far.at(simd, across(far)),
-            surround.far.at(simd, across(-far)),
-        );
-        // A side with no data takes after what there is.
-        let rest = (a + b + c + d) * 1e-6;
-        let (a, b) = (a + rest, b + rest);
-        for (side, sums) in self
-            .sides
-            .iter_mut()
-            .zip([a, b, c + a * 1e-2, d + b * 1e-2])
-        {
-            side[lane] = sums;
+        let places = [across(near), across(-near), across(far), across(-far)];
+        let around = four_sides(simd, [&surround.near, &surround.far], places);
+        let regions = four_sides(simd, [&model.regions; 2], places);
+        for side in 0..4 {
+            (self.sides[side][lane], self.regions[side][lane]) = (around[side], regions[side]);
         }
+        self.sides[4][lane] = surround.far.at(simd, [x, y]) + around[0] * 1e-2;
     }
 
     /// The salience; and the clarity of the step and of the sides.
@@ -269,15 +289,27 @@ impl<S: Simd> Readings<S> {
             model.pixels.step,
             model.pixels.planes.len(),
         );
-        let side = |index: usize| &self.sides[index];
-        let near = [
-            SideMoments::new(side(0), turn, planes),
-            SideMoments::new(side(1), turn, planes),
-        ];
-        let far = [
-            SideMoments::new(side(2), turn, planes),
-            SideMoments::new(side(3), turn, planes),
-        ];
+        macro_rules! side {
+            ($index:expr) => {
+                SideMoments::new(&self.sides[$index], turn, &model.surround)
+            };
+        }
+        let (near, far, middle) = ([side!(0), side!(1)], [side!(2), side!(3)], side!(4));
+        let regions = &self.regions;
+        let inner = [means(&regions[0]), means(&regions[1])];
+        let outer = [means(&regions[2]), means(&regions[3])];
+        let outwards = |[a, b]: &[[Lanes<S>; LANES]; 2]| {
+            [
+                a[DRIFT] * nx + a[DRIFT + 1] * ny,
+                (b[DRIFT] * nx + b[DRIFT + 1] * ny) * -1.0,
+            ]
+        };
+        let (inner_drift, outer_drift) = (outwards(&inner), outwards(&outer));
+        // From the middle of one side's region to that of the other's, in cells.
+        let between = (2.0 * ACROSS[2] / CELL as f64) as f32;
+        let dx = inner[0][DRIFT] - inner[1][DRIFT] + nx * between;
+        let dy = inner[0][DRIFT + 1] - inner[1][DRIFT + 1] + ny * between;
+        let (red, yellow) = (near[0].hue[0] - near[1].hue[0], near[0].hue[1] - near[1].hue[1]);
         let height = self.squares[0].sqrt();
         let (a, b) = (near[0].energy + unit, near[1].energy + unit);
         let along = near[0].grain[0] / a - near[1].grain[0] / b;
@@ -292,6 +324,19 @@ impl<S: Simd> Readings<S> {
             (along * along + askew * askew).sqrt(),
             self.affinity.ln(),
             (clutter * unit.recip() + 1.0).ln(),
+            (far[0].grain[0] / (far[0].energy + unit)).at_most(far[1].grain[0] / (far[1].energy + unit)),
+            ((red * red + yellow * yellow).sqrt() + 7.0).ln(),
+            (far[0].texture - far[1].texture).abs(),
+            (far[0].variance.at_most(far[1].variance) * unit.powi(-2) + 24.0).ln(),
+            (middle.variance * unit.powi(-2) + 16.0).ln(),
+            (middle.energy * unit.recip() + 1.0).ln(),
+            ((dx * dx + dy * dy).sqrt() + 1.0).ln(),
+            inner_drift[0] + inner_drift[1],
+            outer_drift[0].at_most(outer_drift[1]),
+            inner[0][LN_AREA].at_least(inner[1][LN_AREA]),
+            outer[0][LN_AREA].at_most(outer[1][LN_AREA]),
+            (evened_distance(&inner[0], &inner[1]) + 2.0).ln(),
+            (self.turn.at_least(0.0) + 0.01).ln(),
             splat(simd, ln_length.clamp(-2.0, 2.0)),
             splat(simd, model.greyness),
             splat(simd, 1.0),
@@ -313,6 +358,16 @@ impl<S: Simd> Readings<S> {
     }
 }
 
+/// The sums at two near places and two far ones. A side with no data takes after what there is.
+#[inline(always)]
+fn four_sides<S: Simd>(simd: S, [near, far]: [&Tiles; 2], places: [Point; 4]) -> [Lanes<S>; 4] {
+    let (a, b) = (near.at(simd, places[0]), near.at(simd, places[1]));
+    let (c, d) = (far.at(simd, places[2]), far.at(simd, places[3]));
+    let rest = (a + b + c + d) * 1e-6;
+    let (a, b) = (a + rest, b + rest);
+    [a, b, c + a * 1e-2, d + b * 1e-2]
+}
+
 /// The means on one side of sixteen points.
 struct SideMoments<S: Simd> {
     energy: Lanes<S>,
@@ -322,30 +377,33 @@ struct SideMoments<S: Simd> {
     ln_energy: Lanes<S>,
     values: [Lanes<S>; PLANES],
     variances: [Lanes<S>; PLANES],
+    /// Their sum.
+    variance: Lanes<S>,
+    hue: [Lanes<S>; 2],
+    texture: Lanes<S>,
 }
 
 impl<S: Simd> SideMoments<S> {
     #[inline(always)]
-    fn new(sums: &[Lanes<S>; LANES], [cosine, sine]: [Lanes<S>; 2], planes: usize) -> Self {
-        let simd = cosine.simd;
-        let share = 1.0 / Lanes::from_fn(simd, |lane| sums[lane][COUNT]);
-        let mut means = [zeros(simd); VALUES];
-        for (moment, mean) in means.iter_mut().enumerate().skip(ENERGY) {
-            *mean = Lanes::from_fn(simd, |lane| sums[lane][moment]) * share;
-        }
-        let [mut values, mut variances] = [[zeros(simd); PLANES]; 2];
-        for plane in 0..planes.min(PLANES) {
-            let value = Lanes::from_fn(simd, |lane| sums[lane][VALUES + plane]) * share;
-            let square = Lanes::from_fn(simd, |lane| sums[lane][SQUARES + plane]) * share;
+    fn new(sums: &[Lanes<S>; LANES], [cosine, sine]: [Lanes<S>; 2], surround: &Surround) -> Self {
+        let (means, mut variance) = (means(sums), zeros(cosine.simd));
+        let [mut values, mut variances] = [[variance; PLANES]; 2];
+        for plane in 0..PLANES {
+            let (value, square) = (means[VALUES + plane], means[SQUARES + plane]);
             (values[plane], variances[plane]) = (value, (square - value * value).at_least(0.0));
+            variance += variances[plane];
         }
+        let [_, red, yellow] = surround.perceived(&means);
         let (x, y) = (means[GRAIN], means[GRAIN + 1]);
         Self {
             energy: means[ENERGY],
             grain: [x * cosine + y * sine, y * cosine - x * sine],
             ln_energy: means[LN_ENERGY],
             values,
-            variances,
+ variances,
+ variance,
+ hue: [red, yellow],
+ texture: surround.texture(means[LN_ENERGY]),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The colour and texture of an image around any point, as moments in square cells.
 
+use super::pairs::Colour;
 use super::pixels::WeightedPlanes;
 use crate::image::SPREAD;
 use crate::image::tiles::{Tile, Tiles};
@@ -25,11 +26,25 @@ pub const CELL: usize = 4;
 const UNIT: f64 = 1.0 / 87.0;
 const BUSIEST: f64 = 0.99;
 
+/// Black is the mean of this share of the spreads' pixels, the darkest.
+const DARKEST: f64 = 0.01;
+/// In units of contrast: the light that is added to black before Weber's law applies, for lightness and
+/// for hue; and the luminance at which that law changes nothing.
+const VEILS: [f32; 2] = [60.0, 40.0];
+const MIDDLE_GREY: f32 = 100.0;
+
 pub struct Surround {
     pub near: Tiles,
     pub far: Tiles,
     /// The unit of contrast.
     pub unit: f32,
+    /// The variance within the survey's spreads over that between them. It is about ½ in a photograph,
+    /// and over 5 in a page or a crowd, which looks the same everywhere.
+    pub evenness: f32,
+    /// ln of the least difference that means anything, in that unit.
+    ln_step: f32,
+    /// The weighted planes' values where there is no light. Unrelated channels have none.
+    black: Option<Colour>,
 }
 
 impl Surround {
@@ -39,16 +54,78 @@ impl Surround {
         let sum_row = |y: usize, row: &mut [Tile]| vectorised!(sum_cells(pixels, y, row));
         let near = Tiles::from_rows(shape, CELL, cancel, sum_row)?;
         let far = near.filtered(&[1.0, 1.0, 2.0, 2.0, 1.0, 1.0], 2, cancel)?;
-        let mut deviations = vec![0.0; spreads[0].len() / (SPREAD * SPREAD)];
+        let count = spreads[0].len() / (SPREAD * SPREAD);
+        let (mut deviations, mut between) = (vec![0.0; count], 0.0);
         for (spreads, gain) in spreads.iter().zip(&pixels.gains) {
-            for (sum, spread) in deviations.iter_mut().zip(spreads.chunks(SPREAD * SPREAD)) {
-                *sum += f64::from(gain * gain * vectorised!(variance(spread)));
+            let (mut sum, mut squares) = (0.0, 0.0);
+            for (within, spread) in deviations.iter_mut().zip(spreads.chunks(SPREAD * SPREAD)) {
+                let [mean, variance] = vectorised!(moments(spread, *gain));
+                (sum, squares, *within) = (sum + mean, squares + mean * mean, *within + variance);
             }
+            between += squares - sum * sum / count as f64;
         }
+        let evenness = (deviations.iter().sum::<f64>() / between) as f32;
         deviations.iter_mut().for_each(|sum| *sum = sum.sqrt());
         let unit = ((UNIT * quantile(&mut deviations, BUSIEST)) as f32).max(0.02 * pixels.step);
-        Ok(Self { near, far, unit })
+        Ok(Self {
+            near,
+            far,
+            unit,
+ evenness,
+ ln_step: (pixels.step / unit).ln(),
+            black: (pixels.textured == 1).then(|| black(pixels, spreads)),
+        })
     }
+
+    /// The lightness and the two parts of the hue of these [`means`], in units of contrast. A shadow
+    /// changes the first by the same amount on any surface, and leaves the others alone.
+    #[inline(always)]
+    pub fn perceived<S: Simd>(&self, means: &[Lanes<S>; LANES]) -> [Lanes<S>; 3] {
+        let (mut colour, black) = ([zeros(means[0].simd); 3], self.black.unwrap_or_default());
+        for plane in 0..PLANES {
+            colour[plane % 3] += means[VALUES + plane];
+        }
+        for (part, black) in colour.iter_mut().zip(black) {
+            *part = (*part - black) * self.unit.recip();
+        }
+        if self.black.is_none() {
+            return colour;
+        }
+        let light = colour[0].at_least(0.0);
+        let per_light = (MIDDLE_GREY + VEILS[1]) / (light + VEILS[1]);
+        let lightness = (light + VEILS[0]).ln() * (MIDDLE_GREY + VEILS[0]);
+        [lightness, colour[1] * per_light, colour[2] * per_light]
+    }
+
+    /// From the mean of [`LN_ENERGY`], that in units of contrast. Below half of one, all is smooth alike.
+    #[inline(always)]
+    pub fn texture<S: Simd>(&self, ln_energy: Lanes<S>) -> Lanes<S> {
+        (ln_energy + self.ln_step).at_least(-std::f32::consts::LN_2)
+    }
+}
+
+/// From the sums around each of sixteen points, each of their means. [`COUNT`] stays as it is.
+#[inline(always)]
+pub fn means<S: Simd>(sums: &[Lanes<S>; LANES]) -> [Lanes<S>; LANES] {
+    let mut means = transposed(sums);
+    let share = 1.0 / means[COUNT];
+    for mean in &mut means[COUNT + 1..] {
+        *mean *= share;
+    }
+    means
+}
+
+fn black(pixels: &WeightedPlanes, spreads: &[Vec<f32>]) -> Colour {
+    let some = || (0..spreads[0].len()).step_by(SPREAD * SPREAD - 1);
+    let mut luminances: Vec<f64> = some().map(|place| spreads[0][place].into()).collect();
+    luminances.retain(|luminance| !luminance.is_nan());
+    let limit = quantile(&mut luminances, DARKEST) as f32;
+    let (mut sum, mut count) = ([0.0; 3], 0f32);
+    for place in some().filter(|&place| spreads[0][place] <= limit) {
+        let colour = pixels.folded(|plane| spreads[plane][place]);
+        (sum, count) = ([0, 1, 2].map(|part| sum[part] + colour[part]), count + 1.0);
+    }
+    sum.map(|sum| sum / count.max(1.0))
 }
 
 /// Sums one row of near cells, sixteen columns of pixels at a time.
@@ -90,21 +167,20 @@ fn sum_cells<S: Simd>(simd: S, pixels: &WeightedPlanes, cell_row: usize, cells: 
             sums[GRAIN + 1] += sine * share;
             sums[LN_ENERGY] += has_data * (size * pixels.step.recip() + 0.5).ln();
         }
-        for (index, cell) in cells.iter_mut().enumerate() {
-            for (sum, columns) in cell.0.iter_mut().zip(&sums) {
-                let [a, b, c, d] = columns.as_array().as_chunks().0[index];
-                *sum = (a + b) + (c + d);
-            }
+        let columns = transposed(&sums);
+        for (cell, &[a, b, c, d]) in cells.iter_mut().zip(columns.as_chunks::<CELL>().0) {
+            ((a + b) + (c + d)).store_array(&mut cell.0);
         }
     }
 }
 
-/// Of those of sixteen values that are not NaN.
+/// The mean and the variance of `gain` times those of sixteen values that are not NaN.
 #[simd]
-fn variance<S: Simd>(simd: S, values: &[f32]) -> f32 {
-    let values = load(simd, values);
+fn moments<S: Simd>(simd: S, values: &[f32], gain: f32) -> [f64; 2] {
+    let values = load(simd, values) * gain;
     let known = values.reaches(f32::MIN);
-    let count = known.reduce_sum();
-    let deviations = known.pick(values - known.pick(values, 0.0).reduce_sum() / count, 0.0);
-    (deviations * deviations).reduce_sum() / count
+    let count = known.reduce_sum().max(1.0);
+    let mean = known.pick(values, 0.0).reduce_sum() / count;
+    let deviations = known.pick(values - mean, 0.0);
+    [mean.into(), ((deviations * deviations).reduce_sum() / count).into()]
 }
