@@ -5,30 +5,25 @@ with `images/val/*.jpg`; every fifth of those is used.
 """
 
 import argparse
-import time
 from pathlib import Path
 
 import numpy as np
 import skimage.data
 import sureline as sl
-from report import header, row
+from report import header, in_turn, row
 from sureline.testing import false_alarms, noises
 
 PHOTOGRAPHS = ["astronaut", "brick", "camera", "chelsea", "coffee", "coins", "grass", "gravel"]
 PHOTOGRAPHS += ["hubble_deep_field", "immunohistochemistry", "moon", "page", "rocket", "text"]
-RUNS = 7
+
 DETECT = sl.Contours()
 
 
 def measured(pixels: np.ndarray, detector: sl.Detector = DETECT) -> list[float]:
     """The percentages of curves and of length kept; the best times in ms, taken in turns."""
-    best = np.full(2, np.inf)
-    for _ in range(RUNS):
-        start = time.perf_counter()
-        found = detector(pixels)
-        middle = time.perf_counter()
-        kept = sl.Certify()(found, pixels)
-        best = np.minimum(best, [middle - start, time.perf_counter() - middle])
+    found = detector(pixels)
+    kept = sl.Certify()(found, pixels)
+    best = np.array(in_turn(lambda: detector(pixels), lambda: sl.Certify()(found, pixels)))
     shares = [len(kept) / len(found), kept.length.sum() / found.length.sum(), best[1] / best[0]]
     return [*(100 * share for share in shares), *(1000 * best)]
 

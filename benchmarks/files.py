@@ -7,7 +7,6 @@ Files have 2 megapixels, repeated so many times down the image.
 
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -18,20 +17,10 @@ import rasterio
 import sureline as sl
 import tifffile
 from PIL import Image
-from report import header, row
+from report import header, in_turn, row
 from skimage import data
 
 DETECTORS = {"detect": sl.detect, "outlines": sl.outlines, "boundaries": sl.MeaningfulBoundaries()}
-
-
-def in_turn(*calls: Callable[[], object], rounds: int = 15) -> list[float]:
-    """The best time of each. They take turns, so that a slow spell hits all alike."""
-    times = np.empty((rounds, len(calls)))
-    for place in np.ndindex(times.shape):
-        start = time.perf_counter()
-        calls[place[1]]()
-        times[place] = time.perf_counter() - start
-    return times.min(axis=0).tolist()
 
 
 def by_pillow(path: Path) -> object:

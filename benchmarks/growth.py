@@ -9,11 +9,10 @@ import time
 from collections.abc import Callable, Sized
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import sureline as sl
-from report import header, row
+from report import header, in_turn, row, with_peak_bytes
 from skimage import data
 
 type Call = Callable[[], Sized]
@@ -62,23 +61,14 @@ CASES: dict[str, Callable[[int], Call]] = {
 def measure(name: str, side: int, runs: int) -> tuple[float, int, float]:
     """The best processor time, over all threads; the result's size; and the peak bytes a pixel."""
 
-    def kilobytes(field: str) -> int:
-        return int(Path("/proc/self/status").read_text().split(field)[1].split()[0])
-
-    call, times, peaks = CASES[name](side), [], []
-    Path("/proc/self/clear_refs").write_text("5")
-    before = kilobytes("VmRSS:")
-    for _ in range(runs):
-        start = time.process_time()
-        result = call()
-        times.append(time.process_time() - start)
-        peaks.append(kilobytes("VmHWM:") - before)
-        size = len(getattr(result, "points", result))
-        del result
-    return min(times), size, 1024 * peaks[0] / side**2
+    call = CASES[name](side)
+    result, peak = with_peak_bytes(call)
+    size = len(getattr(result, "points", result))
+    del result
+    return in_turn(call, runs=(runs, runs), clock=time.process_time)[0], size, peak / side**2
 
 
-def in_own_process(name: str, side: int, runs: int = 3) -> tuple[float, int, float]:
+def in_own_process(name: str, side: int, runs: int = 2) -> tuple[float, int, float]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(measure, name, side, runs).result()
 

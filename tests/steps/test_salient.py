@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import sureline as sl
 from PIL import Image, ImageDraw
-from scipy import ndimage
+from scipy import ndimage, special
+from scipy.spatial import KDTree
 from skimage import data, draw
 from sureline.scenes import Disc, Polygon, Scene, distances
 
@@ -26,9 +27,6 @@ def disc_on_gravel():
     return disc, data.gravel()[:256, :256] * 0.5 * (1 - disc.clean) + 220 * disc.clean
 
 
-@pytest.mark.xfail(
-    strict=True, raises=AssertionError, reason="in grey, as much gravel is kept as there is outline"
-)
 def test_little_texture_is_left_beside_an_object():
     salient = sl.detect(disc_on_gravel()[1])
     assert salient.length.sum() < 1.5 * salient[0].length
@@ -199,3 +197,70 @@ def test_the_threshold_only_cuts_the_ranking_short():
 def test_a_bad_threshold_is_named(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         sl.Salient(**arguments)
+
+
+def printed(size, blur, noise):
+    """A paragraph, and the (x, y) of its ink."""
+    page, words = Image.new("L", (300, 160), 235), "Pack my box with five dozen liquor jugs. " * 3
+    for line in range(10):
+        ImageDraw.Draw(page).text((4, 4 + 15 * line), words[3 * line :], fill=25, font_size=size)
+    clean = ndimage.gaussian_filter(np.asarray(page, float), blur)
+    image = np.random.default_rng(0).normal(clean, noise).round()
+    return image, np.argwhere(np.asarray(page) < 130)[:, ::-1]
+
+
+def share_near(points, curves, tolerance):
+    return np.mean(KDTree(curves.points).query(points)[0] < tolerance)
+
+
+@pytest.mark.parametrize(("blur", "noise"), [(0, 0), (0, 3), (0.6, 3), (0.6, 8)])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_print_of_12_pixels_is_found(sign, blur, noise):
+    image, ink = printed(12, blur, noise)
+    assert share_near(ink, sl.detect(sign * image), 1.5) > 0.9
+
+
+def test_small_print_is_found_once_beside_a_photograph_and_eps_is_a_threshold():
+    page, ink = printed(12, 0.5, 3)
+    image = data.camera().astype(float)
+    image[330:490, 200:500] = page
+    curves = sl.detect(image)
+    assert share_near(ink + np.array([200, 330]), curves, 1.5) > 0.9
+    every, surest = (sl.EdgelContours(eps=eps)(image) for eps in (1, 1e-8))
+    np.testing.assert_array_equal(surest.points, every[every.log10_nfa < -8].points)
+    letters = every[np.array([np.isnan(curve.blur).all() for curve in every])]
+    assert letters.closed.all()
+    assert 120 < np.median(letters.contrast) < 210
+    others = every.points[np.isfinite(every.blur)]
+    assert np.mean(KDTree(others).query(ink + np.array([200, 330]))[0] < 1.5) < 0.15
+
+
+@pytest.mark.parametrize("blur", [7, 14, 20, 30])
+def test_both_sides_of_a_very_soft_needle_are_found(blur):
+    x = np.indices((300, 500))[1]
+    clean = 180 - 150 * special.ndtr((100 - abs(x - 250.3)) / blur)
+    curves = sl.detect(np.random.default_rng(0).normal(clean, 4))
+    assert curves.length == pytest.approx([299, 299], abs=5)
+    assert np.abs(np.abs(curves.points[:, 0] - 250.3) - 100).max() < 1
+    assert np.median(curves.blur) == pytest.approx(blur, rel=0.1)
+
+
+RIM = 287, 142, 83, 48
+"""The centre and the half-axes of the surface of the coffee, in pixels."""
+
+
+def test_the_rim_of_the_coffee_is_found():
+    angles = np.linspace(0, 2 * np.pi, 200)
+    rim = np.transpose([RIM[0] + RIM[2] * np.cos(angles), RIM[1] + RIM[3] * np.sin(angles)])
+    assert share_near(rim, sl.detect(data.coffee()), 4) > 0.85
+
+
+def test_a_closed_contour_is_more_salient_than_the_same_edge_that_ends():
+    """The step is the same at the top of both squares, but one fades out below."""
+    y, x = np.indices((160, 160))
+    square = (abs(x - 80) < 25) & (abs(y - 80) < 25)
+    fading = (y > 55) * np.exp(-((x - 80) ** 4) / 32**4 - (np.maximum(y - 60, 0) / 25) ** 2)
+    top = sl.Curves([(x, 55.5) for x in range(68, 93)], [0, 25])
+    noise = np.random.default_rng(0).normal(0, 12, x.shape)
+    closed, ending = (sl.Salient()(top, 100 * shape + noise).salience for shape in (square, fading))
+    assert closed.sum() > 1.2 * ending.sum()

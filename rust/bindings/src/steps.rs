@@ -132,7 +132,7 @@ fn salience_terms<'py>(
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("SALIENCE_TERMS", sureline_core::steps::SALIENCE_TERMS)?;
- module.add_function(wrap_pyfunction!(mean_responses, module)?)?;
+    module.add_function(wrap_pyfunction!(mean_responses, module)?)?;
     module.add_function(wrap_pyfunction!(salience_terms, module)?)?;
     module.add_function(wrap_pyfunction!(refine, module)?)?;
     module.add_function(wrap_pyfunction!(salient, module)?)?;

@@ -21,5 +21,3 @@ pub mod steps;
 
 pub use error::{Error, Result};
 pub use runtime::cancel::Cancel;
-
-pub fn knob(name: &str, default: f32) -> f32 { std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default) } // KNOB

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 import sureline as sl
+from scipy import ndimage
 from skimage import data
 from sureline.scenes import Disc, Line, Polygon, Scene, directed_hausdorff, distances
 
@@ -165,3 +166,21 @@ def test_bad_parameters_are_named(arguments, cause):
 def test_any_scales_suit_any_size(scales, shape):
     image = np.random.default_rng(0).normal(size=shape)
     assert not len((sl.EdgelContours(scales=scales, scale_space=True) >> sl.Salient())(image))
+
+
+@pytest.mark.parametrize(("left", "count"), [(0.25, 1), (0, 2)])
+def test_a_gap_is_bridged_only_if_the_edge_goes_on_through_it(left, count):
+    y, x = np.indices((60, 140))
+    height = np.where(abs(x - 70) < 4, left, 1) * np.exp(-np.maximum(y - 30, 0) / 8)
+    curves = sl.EdgelContours()(np.random.default_rng(0).normal(100 * height * (y >= 30), 2))
+    across = [np.ptp(curve.xy[abs(curve.xy[:, 1] - 29.5) < 1, 0]) for curve in curves[:count]]
+    assert min(across) > 125 / count
+
+
+def test_a_contour_is_drawn_on_to_the_edge_that_it_runs_into():
+    y, x = np.indices((80, 80))
+    clean = ndimage.gaussian_filter(np.where(y < 30, 220.0, np.where(x < 40, 40, 70)), 1.5)
+    image = np.random.default_rng(0).normal(clean, 2)
+    for noise, gap in ("auto", pytest.approx(0, abs=0.5)), ("independent", pytest.approx(4, abs=3)):
+        _, stem = sl.EdgelContours(noise=noise)(image)
+        assert stem.xy[:, 1].min() - 29.5 == gap

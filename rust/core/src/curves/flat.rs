@@ -41,12 +41,13 @@ impl Curves {
         }
         let lines = self.polylines();
         let of_curves = |all: &Vec<f64>| curves.iter().map(|&curve| all[curve]).collect();
+        let count = curves.iter().map(|&curve| lines.span(curve).len()).sum();
         let of_points = |all: &Vec<f64>| {
-            curves
-                .iter()
-                .flat_map(|&c| &all[lines.span(c)])
-                .copied()
-                .collect()
+            let mut chosen = Vec::with_capacity(count);
+            for &curve in curves {
+                chosen.extend_from_slice(&all[lines.span(curve)]);
+            }
+            chosen
         };
         Self {
             log10_nfa: self.log10_nfa.as_ref().map(of_curves),

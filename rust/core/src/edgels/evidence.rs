@@ -64,7 +64,11 @@ impl<'a> Evidence<'a> {
             (least, fit.gain.max(least[1]).max(0.0))
         };
         let (least, most_gains) = fits.par_iter().with_min_len(4096).map(gains).unzip();
-        Self { fits, least, most_gains }
+        Self {
+            fits,
+            least,
+            most_gains,
+        }
     }
 
     /// Whether some path through these edgels might have more than this evidence.
@@ -168,7 +172,10 @@ fn rarity_gains(
     }
     let gain = |square: usize| {
         let around = |place: usize, count: usize| place.saturating_sub(1)..count.min(place + 2);
-        let (xs, ys) = (around(square % columns, columns), around(square / columns, rows));
+        let (xs, ys) = (
+            around(square % columns, columns),
+            around(square / columns, rows),
+        );
         let share = |squares: &Range<usize>, side: usize| {
             (side.min(squares.end * SQUARE) - squares.start * SQUARE) as f64 / side as f64
         };

@@ -10,9 +10,9 @@
 
 use rayon::prelude::*;
 
-use super::{EdgelFit, Estimate};
 use super::estimate::link::are_alike;
 use super::graph::{Arc, Path};
+use super::{EdgelFit, Estimate};
 use crate::geometry::{Point, between};
 use crate::image::Plane;
 use crate::runtime::simd::*;
@@ -30,6 +30,9 @@ const LEAST_COSINE: f32 = 0.5;
 const GAP: f32 = 7.0;
 const IN_LINE: f32 = 0.7;
 const FAINTEST: f32 = 0.15;
+/// How far ahead a junction may be, in pixels beyond two bins, and the sine of its narrowest angle.
+const JUNCTION: f32 = 5.0;
+const LEAST_SINE: f32 = 0.4;
 /// The fewest edgels of a loop that a path makes with itself.
 const SHORTEST_LOOP: u32 = 6;
 
@@ -127,7 +130,7 @@ fn best_joins<S: Simd>(
             if can_join
                 && cost < next.0
                 && estimate.raster.has_data_along(fit.at, grid.fits[other].at)
- && (length[lane] <= near || goes_on(estimate.planes, [fit, &grid.fits[other]]))
+                && (length[lane] <= near || goes_on(estimate.planes, [fit, &grid.fits[other]]))
             {
                 let found = (cost, Some(other as u32));
                 (best, next) = if cost < best.0 {
@@ -144,7 +147,8 @@ fn best_joins<S: Simd>(
 /// Whether there is a step like that of two edgels midway between them.
 fn goes_on(planes: &[Plane], [from, to]: [&EdgelFit; 2]) -> bool {
     let ([x, y], away) = (between(from.at, to.at, 0.5), 0.5 + from.bin.max(to.bin));
-    let [tx, ty] = [0, 1].map(|axis| f64::from(away * from.tangent[axis].midpoint(to.tangent[axis])));
+    let [tx, ty] =
+        [0, 1].map(|axis| f64::from(away * from.tangent[axis].midpoint(to.tangent[axis])));
     let [brighter, darker] = [[x - ty, y + tx], [x + ty, y - tx]].map(|point| {
         let [x, y] = planes[0].cell([point[0] + 0.5, point[1] + 0.5]);
         planes[0].index(x as usize, y as usize)
@@ -152,23 +156,28 @@ fn goes_on(planes: &[Plane], [from, to]: [&EdgelFit; 2]) -> bool {
     let rises = planes.iter().enumerate().map(|(index, plane)| {
         (plane.values[brighter] - plane.values[darker]) * f32::from(from.colour[index % 3])
     });
-    rises.sum::<f32>() > crate::knob("FA", FAINTEST) * EdgelFit::COLOUR_LENGTH * from.contrast.min(to.contrast)
+    rises.sum::<f32>() > FAINTEST * EdgelFit::COLOUR_LENGTH * from.contrast.min(to.contrast)
 }
 
 /// Where a path that ends at `end` would run into another edge, if that is near: ahead of its edgel
 /// if `direction` is 1, behind it if -1. Windows stop fitting a few pixels short of a junction.
-pub fn junction_ahead(estimate: &Estimate, end: Point, fit: &EdgelFit, direction: f32) -> Option<Point> {
-    let (grid, reach) = (&estimate.grid, crate::knob("EX", 3.0) + 2.0 * fit.bin);
-    let least = crate::knob("EC", 0.3) * fit.contrast;
+pub fn junction_ahead(
+    estimate: &Estimate,
+    end: Point,
+    fit: &EdgelFit,
+    direction: f32,
+) -> Option<Point> {
+    let (grid, reach) = (&estimate.grid, JUNCTION + 2.0 * fit.bin);
+
     let travels = grid.all_near(end, reach).filter_map(|other| {
         let other = &grid.fits[other];
         let sine = fit.tangent[0] * other.tangent[1] - fit.tangent[1] * other.tangent[0];
         let [ahead, aside] = other.frame(end);
         let travel = direction * aside / sine;
         let along = ahead + direction * travel * fit.alignment(other);
-        let meets = (sine.abs() > 0.4) & (along.abs() < other.spacing()) & (other.contrast > least);
+        let meets = (sine.abs() > LEAST_SINE) & (along.abs() < other.spacing());
         (meets & (0.5 < travel) & (travel < reach)).then_some(travel)
     });
-    let travel = travels.reduce(f32::min).or(Some(crate::knob("EA", 0.0)).filter(|&t| t > 0.0))?;
+    let travel = travels.reduce(f32::min)?;
     Some([0, 1].map(|axis| end[axis] + f64::from(direction * travel * fit.tangent[axis])))
 }

@@ -3,9 +3,9 @@
 //!
 //! The stages, each of which leaves its input as it is:
 //!
-//! 1. [`Estimate`]: edgels fitted to the image at several scales, and the valid arcs between them.
+//! 1. [`Estimate`]: edgels fitted at several scales where the noise allows, and the valid arcs between them.
 //! 2. [`graph`]: compression, then paths. It knows nothing of images.
-//! 3. `join`: the arcs that carry paths round corners and into junctions.
+//! 3. `join`: the arcs that carry paths round corners, across gaps and into junctions.
 //! 4. `select`: the a-contrario test of each path, on its `evidence`.
 //! 5. `trace`: the curve of each path that passes.
 
@@ -52,16 +52,16 @@ pub fn contours(
     }
     let fits = &estimate.grid.fits;
     let shape = [image.raster.height, image.raster.width];
- let test = Test::new(fits, estimate.places / crate::knob("OWN",1.0) as f64, shape, eps);
+    let test = Test::new(fits, estimate.places, shape, eps);
     let paths = {
         let edgels = &estimate.edgels();
         let valid = Graph {
             edgels,
             arcs: &estimate.arcs,
         };
-        // Paths that share no edgel are as good without compression, which only the paper's own
-        // model and scale space are given.
-        let space = (null == Null::Independent || space == Space::Scale || crate::knob("COMP", 0.0) > 0.0).then_some(space);
+        // Paths that share no edgel agree with people as well without compression, which takes a fifth of
+        // the time. So only the paper's own model and scale space have it.
+        let space = (null == Null::Independent || space == Space::Scale).then_some(space);
         let regular = valid.disjoint_paths(space, |all| test.is_promising(all), cancel)?;
         let promising = test.promising(regular);
         let arcs = &join::joined_arcs(&estimate, &promising);

@@ -93,7 +93,11 @@ impl EdgelIndex {
                 [a[k], b[k], c[k], d[k], e[k], f[k], g[k], h[k]] = attributes(fit);
             }
         });
-        Self { fits, columns, index }
+        Self {
+            fits,
+            columns,
+            index,
+        }
     }
 
     /// Keeps an edgel from being seen. It keeps its index.

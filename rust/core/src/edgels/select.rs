@@ -56,10 +56,9 @@ impl<'a> Test<'a> {
 
     /// The paths that are worth joining, with their ends trimmed.
     pub fn promising(&self, paths: Vec<Path>) -> Vec<Path> {
-        let promise = crate::knob("PROM", 3.0) as f64;
- let promising = |path: Path| match self.evidence.are_very_steep(&path.vertices) {
+        let promising = |path: Path| match self.evidence.are_very_steep(&path.vertices) {
             true => Some(path),
-            false => Some(self.exceeding(path, promise, promise)?.path),
+            false => Some(self.exceeding(path, PROMISE, PROMISE)?.path),
         };
         paths
             .into_par_iter()

@@ -19,8 +19,12 @@ pub fn trace(estimate: &Estimate, path: &Path, smoother: &mut Smoother) -> Vec<V
     let beyond = |index: usize, direction: f32| {
         let (end, fit) = (smoothed[index], &fits[path.vertices[index] as usize]);
         let junction = || {
-            let at = estimate.completes.then(|| junction_ahead(estimate, end.at, fit, direction))??;
-            (0..2).all(|axis| (0.0..=corner[axis]).contains(&at[axis])).then_some(at)
+            let at = estimate
+                .completes
+                .then(|| junction_ahead(estimate, end.at, fit, direction))??;
+            (0..2)
+                .all(|axis| (0.0..=corner[axis]).contains(&at[axis]))
+                .then_some(at)
         };
         (!path.closed).then_some(())?;
         let at = border_ahead(end.at, fit, direction, corner).or_else(junction)?;

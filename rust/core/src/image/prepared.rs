@@ -67,14 +67,22 @@ impl<'a> Image<'a> {
         [xs, ys]: [Range<usize>; 2],
         work: impl FnOnce(Image) -> Result<T>,
     ) -> Result<T> {
-        let Raster { width, channels, .. } = self.raster;
+        let Raster {
+            width, channels, ..
+        } = self.raster;
         if xs.len() * ys.len() == self.raster.pixels() {
             return work(*self);
         }
-        let pixels = || ys.clone().flat_map(|y| y * width + xs.start..y * width + xs.end);
+        let pixels = || {
+            ys.clone()
+                .flat_map(|y| y * width + xs.start..y * width + xs.end)
+        };
         let values = |pixel| (0..channels).map(move |channel| self.raster.value(pixel, channel));
         let samples: Vec<f64> = pixels().flat_map(values).collect();
-        let valid: Option<Vec<bool>> = self.raster.valid.map(|all| pixels().map(|k| all[k]).collect());
+        let valid: Option<Vec<bool>> = self
+            .raster
+            .valid
+            .map(|all| pixels().map(|k| all[k]).collect());
         let shape = [ys.len(), xs.len(), channels];
         let raster = Raster::unchecked(shape, Samples::F64(&samples), valid.as_deref());
         let prepared = Prepared::default();

@@ -24,13 +24,24 @@ const ENOUGH: f64 = 30.0;
 /// The least side of a plane that shows its noise well enough, as it comes and once binned. In a narrower
 /// image the detector's own test stands alone.
 const LEAST_SIDES: [usize; 2] = [12, 24];
+/// The most blur, in pixels, of an edge that noise may make. A softer one is as wide as the windows over
+/// which noise is taken to be stationary, so it raises their level by itself. Its own test stands alone.
+const SOFTEST: f64 = 20.0;
 /// Curves handed to a thread at once.
 const TASK: usize = 16;
 
 /// Keeps the curves whose NFA is below `eps`. That is the greater of a curve's own and this test's.
 pub fn above_noise(mut curves: Curves, image: Image, eps: f64, cancel: &Cancel) -> Result<Curves> {
     let own = curves.log10_nfa.take().unwrap_or_default();
-    let tested = noise_log10_nfa(curves.polylines(), &own, image, cancel)?;
+    let mut tested = noise_log10_nfa(curves.polylines(), &own, image, cancel)?;
+    if let Some(blurs) = &curves.blur {
+        for (curve, tested) in tested.iter_mut().enumerate() {
+            let blurs = &blurs[curves.polylines().span(curve)];
+            if blurs.iter().sum::<f64>() > SOFTEST * blurs.len() as f64 {
+                *tested = f64::NEG_INFINITY;
+            }
+        }
+    }
     let log10_nfa: Vec<f64> = own
         .iter()
         .zip(tested)
@@ -52,14 +63,14 @@ fn noise_log10_nfa(
     cancel: &Cancel,
 ) -> Result<Vec<f64>> {
     let planes = image.palette()?.axes.len();
-    let ln_tests = ((BINS.len() * planes) as f64 * image.raster.pixels() as f64 / crate::knob("NOI",1.0) as f64).ln();
+    let ln_tests = ((BINS.len() * planes) as f64 * image.raster.pixels() as f64).ln();
     let enough = |curve: usize| ln_tests + ENOUGH.min(-own[curve] * LN_10);
     let side = image.raster.height.min(image.raster.width);
     if curves.is_empty() || side < LEAST_SIDES[0] {
         return Ok(vec![f64::NEG_INFINITY; curves.len()]);
     }
-    
- let mut evidences = vec![0.0; curves.len()];
+
+    let mut evidences = vec![0.0; curves.len()];
     for bin in BINS
         .into_iter()
         .filter(|&bin| bin == 1 || side / bin >= LEAST_SIDES[1])
@@ -76,7 +87,11 @@ fn noise_log10_nfa(
                 }
                 for view in &views {
                     if *evidence < enough(curve) {
-                        *evidence = evidence.max(vectorised!(best_stretch(chords, view, ln_tests - own[curve] * LN_10)));
+                        *evidence = evidence.max(vectorised!(best_stretch(
+                            chords,
+                            view,
+                            ln_tests - own[curve] * LN_10
+                        )));
                     }
                 }
             }
@@ -182,14 +197,16 @@ fn mean_response<S: Simd>(simd: S, chords: &Chords, view: &View) -> f64 {
 /// first reaches `most`.
 #[simd]
 fn best_stretch<S: Simd>(simd: S, chords: &Chords, view: &View, most: f64) -> f64 {
- let (mut running, mut best) = (0f32, 0f32);
+    let (mut running, mut best) = (0f32, 0f32);
     for block in 0..chords.cells.len() / LANES {
         let (scores, length, turn) = chords.read(simd, block, view);
         for gain in scores.gain(length, turn).to_array() {
             running = (running + gain).max(0.0);
             best = if running > best { running } else { best };
- }
- if f64::from(best) >= most { break; }
+        }
+        if f64::from(best) >= most {
+            break;
+        }
     }
     best.into()
 }

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use crate::curves::Curves;
 use crate::curves::nesting::enclosing;
 use crate::geometry::{Point, distance, signed_area};
-use crate::image::{Image, Plane};
+use crate::image::{Image, Palette, Plane};
 use crate::outlines::finest_outlines;
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
@@ -31,8 +31,10 @@ const LEAST_VARIATION: f32 = 0.18;
 const LEAST_RANGE: f32 = 24.0;
 /// The most by which like blocks differ in their ground and in their range, as shares of the range.
 const ALIKE: [f32; 2] = [0.1, 0.25];
-/// A patch is this many like blocks among 3 × 3. Edgels follow a lone line of print.
-const LEAST_BLOCKS: usize = 4;
+/// How many of 3 × 3 blocks are alike in a patch, and in a paragraph. Twigs against the sky make a patch
+/// in one photograph of six, but seldom a paragraph. Edgels follow a lone line of print.
+const IN_PATCH: usize = 5;
+const IN_PARAGRAPH: usize = 8;
 /// The greatest mean width of a letter, in pixels. Edgels follow wider shapes well.
 const WIDEST: f64 = 5.0;
 
@@ -40,18 +42,24 @@ const WIDEST: f64 = 5.0;
 /// contours that run mostly along them.
 pub fn with_small_print(curves: Curves, image: Image, eps: f64, cancel: &Cancel) -> Result<Curves> {
     let (plane, palette) = (&image.planes(1)?[0], image.palette()?);
-    let Some((patches, bounds)) = patches(plane, palette.axes[0].step) else {
+    let Some((patches, bounds)) = patches(plane, palette, IN_PATCH) else {
         return Ok(curves);
     };
     let lines = outlines_within(image, bounds, cancel)?;
     let is_letter = |&line: &usize| {
         let points = lines.polylines().curve(line);
-        let length: f64 = points.windows(2).map(|ends| distance(ends[0], ends[1])).sum();
+        let length: f64 = points
+            .windows(2)
+            .map(|ends| distance(ends[0], ends[1]))
+            .sum();
         patches.holds_most(points) && 2.0 * signed_area(points).abs() < WIDEST * length
     };
     let mut letters: Vec<usize> = (0..lines.closed.len()).filter(is_letter).collect();
     let mut inked = Squares::new(plane, 2);
-    for &point in letters.iter().flat_map(|&line| lines.polylines().curve(line)) {
+    for &point in letters
+        .iter()
+        .flat_map(|&line| lines.polylines().curve(line))
+    {
         inked.set_around(inked.place(point), 1);
     }
     let is_free = |&curve: &usize| !inked.holds_most(curves.polylines().curve(curve));
@@ -61,38 +69,66 @@ pub fn with_small_print(curves: Curves, image: Image, eps: f64, cancel: &Cancel)
     letters.retain(|&line| log10_nfa[line] < eps.log10());
     let (mut all, letters) = (curves.chosen(&free), lines.chosen(&letters));
     let unit = palette.unit;
-    let contrasts = letters.points.iter().map(|&point| range_around(plane, point) * unit);
+    let contrasts = letters
+        .points
+        .iter()
+        .map(|&point| range_around(plane, point) * unit);
     all.contrast.get_or_insert_default().extend(contrasts);
     let before = all.points.len() as i64;
     all.points.extend(&letters.points);
-    all.blur.get_or_insert_default().resize(all.points.len(), f64::NAN);
-    all.offsets.extend(letters.offsets[1..].iter().map(|end| before + end));
+    all.blur
+        .get_or_insert_default()
+        .resize(all.points.len(), f64::NAN);
+    all.offsets
+        .extend(letters.offsets[1..].iter().map(|end| before + end));
     all.closed.extend(letters.closed);
-    all.log10_nfa.get_or_insert_default().extend(letters.log10_nfa.into_iter().flatten());
+    all.log10_nfa
+        .get_or_insert_default()
+        .extend(letters.log10_nfa.into_iter().flatten());
     all.parent = Some(enclosing(all.polylines(), cancel)?);
     Ok(all)
 }
 
+/// The blocks in and beside the paragraphs of the first plane, if there are any.
+pub(super) fn paragraphs(plane: &Plane, palette: &Palette) -> Option<Squares> {
+    Some(patches(plane, palette, IN_PARAGRAPH)?.0)
+}
+
 /// The finest outlines of a part of an image, with the NFA that they have in the whole.
 fn outlines_within(image: Image, [xs, ys]: [Range<usize>; 2], cancel: &Cancel) -> Result<Curves> {
-    let (origin, share) = ([xs.start, ys.start], (xs.len() * ys.len()) as f64 / image.raster.pixels() as f64);
+    let (origin, share) = (
+        [xs.start, ys.start],
+        (xs.len() * ys.len()) as f64 / image.raster.pixels() as f64,
+    );
     let mut lines = image.with_part([xs, ys], |part| finest_outlines(part, share, cancel))?;
     for point in &mut lines.points {
         *point = [0, 1].map(|axis| point[axis] + origin[axis] as f64);
     }
-    lines.log10_nfa.iter_mut().flatten().for_each(|nfa| *nfa -= share.log10());
+    lines
+        .log10_nfa
+        .iter_mut()
+        .flatten()
+        .for_each(|nfa| *nfa -= share.log10());
     Ok(lines)
 }
 
 /// The blocks in and beside the patches, if there are any; and the columns and rows of pixels that
 /// hold those and one block more.
-fn patches(plane: &Plane, step: f32) -> Option<(Squares, [Range<usize>; 2])> {
+fn patches(
+    plane: &Plane,
+    palette: &Palette,
+    least_alike: usize,
+) -> Option<(Squares, [Range<usize>; 2])> {
     let mut patches = Squares::new(plane, BLOCK);
-    let [columns, rows] = patches.shape;
+    let ([columns, rows], step) = (patches.shape, palette.axes[0].step);
     let row = |y: usize| {
         (0..columns).map(move |x| vectorised!(fine_detail(plane, [x * BLOCK, y * BLOCK], step)))
     };
-    let details: Vec<_> = (0..rows).into_par_iter().with_min_len(4).flat_map_iter(row).collect();
+    let details: Vec<_> = (0..rows)
+        .into_par_iter()
+        .with_min_len(4)
+        .flat_map_iter(row)
+        .collect();
     let (mut first, mut last) = ([usize::MAX; 2], [0; 2]);
     for (block, detail) in details.iter().enumerate() {
         let (place, Some([ground, range])) = ([block % columns, block / columns], *detail) else {
@@ -103,7 +139,7 @@ fn patches(plane: &Plane, step: f32) -> Option<(Squares, [Range<usize>; 2])> {
                 && (other_range - range).abs() < ALIKE[1] * range.abs()
         };
         let around = patches.around(place, 1).filter_map(|other| details[other]);
-        if around.filter(is_alike).count() >= crate::knob("PN", LEAST_BLOCKS as f32) as usize {
+        if around.filter(is_alike).count() >= least_alike {
             patches.set_around(place, 1);
             first = [0, 1].map(|axis| first[axis].min(place[axis]));
             last = [0, 1].map(|axis| last[axis].max(place[axis]));
@@ -127,14 +163,18 @@ fn fine_detail<S: Simd>(simd: S, plane: &Plane, [x, y]: [usize; 2], step: f32) -
     let (mut low, mut high, mut variation) = (load(simd, values), load(simd, values), zeros(simd));
     for start in (0..BLOCK).map(|row| row * stride) {
         let here = load(simd, &values[start..]);
-        let (right, below) = (load(simd, &values[start + 1..]), load(simd, &values[start + stride..]));
+        let (right, below) = (
+            load(simd, &values[start + 1..]),
+            load(simd, &values[start + stride..]),
+        );
         (low, high) = (low.at_most(here), high.at_least(here));
         variation += (right - here).abs() + (below - here).abs();
     }
     let (low, high) = (low.reduce_min(), high.reduce_max());
     let (range, pixels) = (high - low, (BLOCK * BLOCK) as f32);
     // Where there is no data, the variation is NaN.
-    if !(variation.reduce_sum() > LEAST_VARIATION * range * pixels && range > LEAST_RANGE * step) {
+    let is_busy = variation.reduce_sum() > LEAST_VARIATION * range * pixels;
+    if !is_busy || range <= LEAST_RANGE * step {
         return None;
     }
     for [ground, ink] in [[high, low], [low, high]] {
@@ -162,7 +202,7 @@ fn range_around(plane: &Plane, point: Point) -> f64 {
 }
 
 /// A set of squares of an image.
-struct Squares {
+pub(super) struct Squares {
     side: usize,
     shape: [usize; 2],
     is_set: Vec<bool>,
@@ -184,17 +224,22 @@ impl Squares {
 
     fn around(&self, [x, y]: [usize; 2], reach: usize) -> impl Iterator<Item = usize> + use<> {
         let [columns, rows] = self.shape;
-        let span = move |at: usize, count: usize| at.saturating_sub(reach)..count.min(at + reach + 1);
+        let span =
+            move |at: usize, count: usize| at.saturating_sub(reach)..count.min(at + reach + 1);
         span(y, rows).flat_map(move |y| span(x, columns).map(move |x| y * columns + x))
     }
 
     fn set_around(&mut self, place: [usize; 2], reach: usize) {
-        self.around(place, reach).for_each(|square| self.is_set[square] = true);
+        self.around(place, reach)
+            .for_each(|square| self.is_set[square] = true);
     }
 
     /// Whether three quarters of the points are in the set.
-    fn holds_most(&self, points: &[Point]) -> bool {
+    pub fn holds_most(&self, points: &[Point]) -> bool {
         let places = points.iter().map(|&point| self.place(point));
-        4 * places.filter(|[x, y]| self.is_set[y * self.shape[0] + x]).count() > 3 * points.len()
+        4 * places
+            .filter(|[x, y]| self.is_set[y * self.shape[0] + x])
+            .count()
+            > 3 * points.len()
     }
 }

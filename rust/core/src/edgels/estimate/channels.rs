@@ -30,7 +30,11 @@ pub struct Channel<'a> {
     pub brightness: f32,
 }
 
-pub fn channels<'a>(planes: &'a [Plane], noise: &'a [View<'a>], palette: &Palette) -> Vec<Channel<'a>> {
+pub fn channels<'a>(
+    planes: &'a [Plane],
+    noise: &'a [View<'a>],
+    palette: &Palette,
+) -> Vec<Channel<'a>> {
     // Binning averages noise away, but not the staircase that rounding makes of a ramp.
     let deviation = |index: usize| {
         let axis = palette.axes[index];
@@ -43,8 +47,8 @@ pub fn channels<'a>(planes: &'a [Plane], noise: &'a [View<'a>], palette: &Palett
         }
         Channel {
             plane,
- noise: noise.get(index),
- gain,
+            noise: noise.get(index),
+            gain,
             step: gain * palette.axes[index].step,
             variance: (gain * deviation(index)).powi(2),
             brightness: palette.axes[index].brightness / gain,

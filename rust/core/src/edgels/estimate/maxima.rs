@@ -76,9 +76,19 @@ impl GradientBand {
         self.excess.resize(size + RUN, unscreened);
         for (channel, gradient) in channels.iter().zip(&self.gradients) {
             // A plane with no map of its own is screened as the first is.
-            let judge = if channel.noise.is_some() { channel } else { &channels[0] };
+            let judge = if channel.noise.is_some() {
+                channel
+            } else {
+                &channels[0]
+            };
             if let Some(view) = judge.noise {
-                vectorised!(raise_excess(view, judge.gain, rows.clone(), gradient, &mut self.excess));
+                vectorised!(raise_excess(
+                    view,
+                    judge.gain,
+                    rows.clone(),
+                    gradient,
+                    &mut self.excess
+                ));
             }
         }
         let others: f32 = channels[1..].iter().map(|other| other.variance).sum();
@@ -193,7 +203,7 @@ fn list_peaks<S: Simd>(simd: S, band: &mut GradientBand, size: usize, least: f32
         let (left, here, right) = (run(start - 1), run(start), run(start + 1));
         let x_excess = &band.x_excess[start..][..RUN];
         let excess = &band.excess[start..][..RUN];
- let mut hits = 0u64;
+        let mut hits = 0u64;
         for k in 0..RUN {
             let is_peak = |before: f32, after: f32| {
                 (here[k] > before)

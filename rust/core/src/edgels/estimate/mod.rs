@@ -42,7 +42,7 @@ pub struct Estimate<'a> {
     pub palette: &'a Palette,
     /// The number of places at which an edgel was looked for.
     pub(super) places: f64,
- /// The finest planes.
+    /// The finest planes.
     pub(super) planes: &'a [Plane],
     /// Whether contours are completed across gaps and into junctions. The paper's are not.
     pub(super) completes: bool,
@@ -70,8 +70,8 @@ impl<'a> Estimate<'a> {
             palette,
             corner,
             planes: image.planes(1)?,
- completes: null == Null::Local && raster.width.min(raster.height) > 1,
- places: bins.iter().map(places).sum(),
+            completes: null == Null::Local && raster.width.min(raster.height) > 1,
+            places: bins.iter().map(places).sum(),
         })
     }
 
@@ -112,10 +112,11 @@ fn fit_scales(
         Null::Independent => None,
     };
     let level = |&bin: &usize| {
-        let noise = match null == Null::Local && bin.is_power_of_two() && !scales.is_for_soft_edges(bin) {
-            true => image.noise(bin, cancel)?,
-            false => Vec::new(),
-        };
+        let noise =
+            match null == Null::Local && bin.is_power_of_two() && !scales.is_for_soft_edges(bin) {
+                true => image.noise(bin, cancel)?,
+                false => Vec::new(),
+            };
         Ok((image.planes(bin)?, noise))
     };
     let pyramid: Vec<_> = scales.bins.iter().map(level).collect::<Result<_>>()?;

@@ -50,5 +50,5 @@ impl Scales {
 
 /// Whether an edgel is too soft for the scale below its own, and fits well enough to be evidence.
 pub fn is_soft(fit: &EdgelFit) -> bool {
-    fit.spread >= LEAST_SOFT * fit.bin && fit.gain > crate::knob("SG", 0.0)
+    fit.spread >= LEAST_SOFT * fit.bin && fit.gain > 0.0
 }

@@ -11,9 +11,9 @@ use crate::image::Plane;
 use crate::image::noise::{NoiseMap, View};
 use crate::runtime::simd::*;
 
-/// The least slope that is fitted, in levels of the noise. It gives the best F on BSDS500's
-/// training images, and is about where a stretch begins to gain in the test against that noise.
-const LEAST_RATIO: f32 = 1.7;
+/// The least slope that is fitted, in levels of the noise: among single pixels, and once binned. A
+/// stretch begins to gain at 1.4. On BSDS500's training images F is level up to these, and then falls.
+const LEAST_RATIOS: [f32; 2] = [2.1, 1.7];
 /// The gradient's filter is wider than the map's, and reads a sharp step lower by this factor.
 const WIDER: f32 = 1.3;
 
@@ -31,12 +31,14 @@ pub fn raise_excess<S: Simd>(
 ) {
     const TILE: usize = NoiseMap::TILE;
     let (plane, scale) = (view.plane, gain / WIDER);
-    let ratio = crate::knob(if plane.bin == 1 { "K1" } else { "K2" }, LEAST_RATIO);
+    let ratio = LEAST_RATIOS[usize::from(plane.bin > 1)];
     // The last tile may reach into the frame, and on into the next row's.
     let width = plane.width.next_multiple_of(TILE);
     for (row, y) in (1..).zip(rows) {
         let first = row * plane.stride() + Plane::MARGIN;
-        let values = plane.values[plane.index(0, y)..][..width].as_chunks::<TILE>().0;
+        let values = plane.values[plane.index(0, y)..][..width]
+            .as_chunks::<TILE>()
+            .0;
         let gx = gx[first..][..width].as_chunks::<TILE>().0;
         let gy = gy[first..][..width].as_chunks::<TILE>().0;
         let excess = excess[first..][..width].as_chunks_mut::<TILE>().0;

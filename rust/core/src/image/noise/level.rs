@@ -19,7 +19,7 @@ pub struct Level {
     pub per_length: f32,
     /// The mean cosine and sine of twice the gradient's angle.
     pub anisotropy: [f32; 2],
-    /// The inverse deviation of the gradient in this tile's own window, less an allowance for its error.
+    /// The inverse deviation of the gradient in this tile's own window.
     pub(super) per_own: f32,
     /// ln of the gradient's energy in this tile's own window.
     pub(super) own: f32,

@@ -27,7 +27,6 @@ use crate::image::tiles::{Tile, Tiles};
 use crate::runtime::simd::*;
 use crate::{Cancel, Result};
 
-static OM: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| crate::knob("OM", PLATEAU_MARGIN)); // KNOB
 /// Of a tile, in cells.
 const SIDE: usize = 8;
 /// The rows of a tile that are read: among single pixels, which cost most, and once binned. Both parities
@@ -222,8 +221,8 @@ fn level<S: Simd>(
     );
     logs[3] = greatest[2].max(step - BAR_BELOW_STEP);
     logs[4] = smoothness / (steep + 0.05 * count + 1e-9);
-    logs[5] = near[1].max(least) + *OM;
- let inverse_roots = (logs * -0.5).exp();
+    logs[5] = near[1].max(least);
+    let inverse_roots = (logs * -0.5).exp();
     let most = count
         .max((cosine * cosine + sine * sine).sqrt() / MOST_ANISOTROPY)
         .max(1e-9);
@@ -235,7 +234,7 @@ fn level<S: Simd>(
         anisotropy: [cosine / most, sine / most],
 
         per_own: inverse_roots[5],
- own: near[1],
+        own: near[1],
         lasting: near[1].max(step - 0.5),
     }
 }

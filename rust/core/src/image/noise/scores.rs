@@ -23,8 +23,6 @@ const BAR_SCALE: f32 = 1.25;
 /// How much a deviation grows in the direction of the noise's own grain.
 const GRAIN: f32 = 0.5;
 
-
-
 /// Sixteen of [`Level`].
 pub struct Levels<S: Simd> {
     per_step: [Lanes<S>; 3],

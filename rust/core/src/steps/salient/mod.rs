@@ -25,11 +25,10 @@ use crate::runtime::parallel::PerThread;
 
 use crate::{Cancel, Result};
 
-
 /// The number of terms in a row of [`salience_terms`].
 pub const SALIENCE_TERMS: usize = TERMS;
 /// What a cut must gain, in pixels times salience.
-const CUT: f32 = 8.0;
+const CUT: f32 = 5.0;
 /// The salience of a piece, for each pixel of its length and each unit by which that exceeds the level.
 const PER_PIXEL: f64 = 0.25;
 
@@ -56,7 +55,7 @@ pub fn salient(
         });
     let profiles: Vec<Profile> = profiles.collect::<Result<_>>()?;
 
-    let level = model.level() + crate::knob("LEVEL", 0.0);
+    let level = model.level();
 
     // For each point, what the segment that starts there gains.
     let mut gains = vec![0.0; curves.points().len()];
@@ -135,7 +134,6 @@ fn spread_gains(profile: &Profile, level: f32, points: &[Point], gains: &mut [f3
 /// Flags the segments whose gains, less [`CUT`] for each cut, add up to the most, by Viterbi's algorithm.
 fn viterbi(gains: &[f32], closed: bool, is_kept: &mut Vec<bool>) {
     let mut best = f32::MIN;
- #[allow(non_snake_case)] let CUT_ = crate::knob("CUT", CUT); // KNOB
     // A closed curve ends in the state that it starts in. States are dropped and kept.
     let starts: &[[f32; 2]] = if closed {
         &[[0.0, f32::MIN], [f32::MIN, 0.0]]
@@ -147,9 +145,9 @@ fn viterbi(gains: &[f32], closed: bool, is_kept: &mut Vec<bool>) {
         let [mut dropped, mut kept] = start;
         switched.clear();
         switched.extend(gains.iter().map(|gain| {
-            let switches = [kept - CUT_ > dropped, dropped - CUT_ > kept];
-            dropped = if switches[0] { kept - CUT_ } else { dropped };
-            kept = gain + if switches[1] { dropped - CUT_ } else { kept };
+            let switches = [kept - CUT > dropped, dropped - CUT > kept];
+            dropped = if switches[0] { kept - CUT } else { dropped };
+            kept = gain + if switches[1] { dropped - CUT } else { kept };
             switches
         }));
         let (dropped, kept) = (dropped + start[0], kept + start[1]);

@@ -100,8 +100,16 @@ pub fn regions(surround: &Surround, cancel: &Cancel) -> Result<Tiles> {
 #[simd]
 fn appearance<S: Simd>(simd: S, surround: &Surround, grid: Grid) -> Appearance {
     let mut parts = grid.zeros();
-    for (y, row) in surround.near.tiles.chunks(surround.near.shape[0]).enumerate() {
-        for (cells, at) in row.chunks(LANES).zip((grid.first + y * grid.stride..).step_by(LANES)) {
+    for (y, row) in surround
+        .near
+        .tiles
+        .chunks(surround.near.shape[0])
+        .enumerate()
+    {
+        for (cells, at) in row
+            .chunks(LANES)
+            .zip((grid.first + y * grid.stride..).step_by(LANES))
+        {
             let mut sums = [zeros(simd); LANES];
             for (sum, cell) in sums.iter_mut().zip(cells) {
                 *sum = load(simd, &cell.0);
@@ -110,7 +118,10 @@ fn appearance<S: Simd>(simd: S, surround: &Surround, grid: Grid) -> Appearance {
             let has_data = means[COUNT].reaches(0.5);
             let [lightness, red, yellow] = surround.perceived(&means);
             let texture = surround.texture(means[LN_ENERGY]);
-            for (part, value) in parts.iter_mut().zip([lightness, red, yellow, texture, has_data]) {
+            for (part, value) in parts
+                .iter_mut()
+                .zip([lightness, red, yellow, texture, has_data])
+            {
                 part[at..at + LANES].copy_from_slice(has_data.pick(value, 0.0).as_array());
             }
         }
@@ -159,7 +170,10 @@ fn crossing_weights<S: Simd>(simd: S, cells: &Appearance, grid: Grid) -> [Vec<f3
             let next = at + grid.step(axis);
             let distance = squared_distance(&here, &read(simd, cells, next), per_nat).sqrt();
             let has_data = load(simd, &cells[PARTS][at..]) * load(simd, &cells[PARTS][next..]);
-            *weight = (distance * -sigma.recip()).at_least(LEAST_WEIGHT.ln()).exp() * has_data;
+            *weight = (distance * -sigma.recip())
+                .at_least(LEAST_WEIGHT.ln())
+                .exp()
+                * has_data;
         }
         write(&mut weights, at, both);
     }
@@ -176,7 +190,10 @@ fn walk<S: Simd>(simd: S, weights: &[Vec<f32>; 2], axes: [usize; 2], grid: Grid)
         for axis in axes {
             let (weights, step) = (&mut weights[axis], cells * grid.step(axis));
             for at in grid.runs() {
-                let (back, on) = (load(simd, &weights[at - step..]), load(simd, &weights[at..]));
+                let (back, on) = (
+                    load(simd, &weights[at - step..]),
+                    load(simd, &weights[at..]),
+                );
                 let before: [_; 3] = read(simd, &sums, at - step);
                 let after: [_; 3] = read(simd, &sums, at + step);
                 let mut here: [_; 3] = read(simd, &sums, at);
@@ -207,8 +224,10 @@ fn walk<S: Simd>(simd: S, weights: &[Vec<f32>; 2], axes: [usize; 2], grid: Grid)
 #[simd]
 fn evened<S: Simd>(simd: S, cells: &Appearance, grid: Grid) -> [Vec<f32>; PARTS] {
     let ([sigma, per_nat], has_data) = (FILTER_SCALES, &cells[PARTS]);
-    let (mut evened, mut next): ([_; PARTS], _) =
-        (std::array::from_fn(|part| cells[part].clone()), grid.zeros());
+    let (mut evened, mut next): ([_; PARTS], _) = (
+        std::array::from_fn(|part| cells[part].clone()),
+        grid.zeros(),
+    );
     for cells in FILTER_STEPS {
         // Both axes at once, so that neither is favoured.
         let [across, down] = [cells * grid.step(0), cells * grid.step(1)];

@@ -1,14 +1,15 @@
 //! How much a curve stands out, point by point.
 //!
-//! *Salience* is a weighted sum of logarithms. It rises with the step across the curve and with how
-//! abrupt that is, with the difference of the two sides' colours and textures. It falls when the
-//! same two colours meet all over the image, and when both sides are full of edges that run the same
-//! way, as in grass or fur. Long curves gain. The weights are fitted on
-//! BSDS500's training images.
+//! *Salience* is a weighted sum of terms, most of them logarithms. It rises with the step across the
+//! curve and with how abrupt that is, with the difference of the two sides' colours and textures, and
+//! with how far apart their regions lie. It falls when the same two colours meet all over the image,
+//! and when both sides are full of edges that run the same way, as in grass or fur. Long, smooth
+//! curves gain. The weights are fitted on BSDS500's training images.
 //!
 //! *Clarity* is for drawings, print and specimens, where a faint or crowded edge is still meant. It
 //! compares the edge with the quiet beside it, whatever else the picture holds. That is the quiet as
 //! it shows, with none of the noise model's floors: a curve that reaches this step has passed those.
+//! A letter in a paragraph is clear, though it has no quiet beside it.
 
 use super::pairs::{Colour, Pairs};
 use super::pixels::WeightedPlanes;
@@ -19,6 +20,7 @@ use crate::image::Image;
 
 use crate::image::tiles::Tiles;
 use crate::runtime::simd::*;
+use crate::steps::small_print::{Squares, paragraphs};
 use crate::{Cancel, Result};
 
 /// The distance between samples, at most, in pixels.
@@ -32,7 +34,10 @@ const OF_CONTEXT: f32 = 0.35;
 
 pub const TERMS: usize = 23;
 /// In the order of the terms in [`Readings::score`]. `tools/fit_salience.py` prints them.
-pub const WEIGHTS: [f32; TERMS] = [0.0; TERMS];
+pub const WEIGHTS: [f32; TERMS] = [
+    1.93, -0.93, 0.31, 0.63, 0.90, -1.08, 0.96, -7.28, 0.48, 1.29, -0.07, -0.06, -1.31, 6.38,
+    -0.87, 0.37, 1.63, -0.70, 0.70, -0.40, 0.53, 1.55, -20.00,
+];
 /// The evenness that 99% of the training images are below, and how far the level falls for each nat beyond.
 const EVEN: f32 = 2.0;
 const PER_EVENNESS: f32 = 8.0;
@@ -43,7 +48,7 @@ const COLOURFUL: f32 = 0.45;
 const LEAST_VARIANCE: f32 = 8.0;
 
 /// The logarithm of the ratio of an edge to the quiet beside it that makes it clear.
-const CLEAR: f32 = 3.8;
+const CLEAR: f32 = 4.2;
 /// How much more it needs if the ratio is that of [`separation`], which is a square.
 const SIDES: f32 = 0.5;
 /// How much less a closed curve needs by its step and by its sides, and the length from which it
@@ -64,8 +69,9 @@ pub struct SalienceModel<'a> {
     pixels: WeightedPlanes<'a>,
     surround: Surround,
     regions: Tiles,
- pairs: Pairs,
+    paragraphs: Option<Squares>,
 
+    pairs: Pairs,
 
     /// 1 in a grey picture, and 0 in a colourful one.
     greyness: f32,
@@ -100,21 +106,25 @@ impl<'a> SalienceModel<'a> {
             sample_pairs,
         );
         let surround = surround?;
-        let (regions, pairs) = rayon::join(
+        let (regions, (pairs, paragraphs)) = rayon::join(
             || regions(&surround, cancel),
-            || Pairs::new(&pairs, surround.unit),
+            || {
+                (
+                    Pairs::new(&pairs, surround.unit),
+                    paragraphs(&pixels.planes[0], palette),
+                )
+            },
         );
         Ok(Self {
-            weights: { let mut w = WEIGHTS; if let Ok(v) = std::env::var("WT") { for (w, v) in w.iter_mut().zip(v.split(',')) { *w = v.parse().unwrap(); } } w }, // KNOB
- regions: regions?,
+            weights: WEIGHTS,
+            regions: regions?,
+            paragraphs,
             greyness: (1.0 - pairs.colourfulness() / COLOURFUL).max(0.0),
             pairs,
             pixels,
             surround,
         })
     }
-
-    
 
     /// The salience above which a stretch is worth keeping. It is 0, but in a picture that looks the
     /// same everywhere nothing stands out, and the detail is all that there is to draw.
@@ -140,14 +150,19 @@ impl<'a> SalienceModel<'a> {
         let ln_length = (length as f32 / LONG).ln();
         let [of_step, of_sides] = vectorised!(score_all(self, joints, ln_length, &mut salience));
         add_context(&mut salience, closed, arc);
- let clarity = match closed {
+        let clarity = match closed {
             true => (of_step + CLOSED[0]).max(of_sides + CLOSED[1]) + ln_length.max(0.0),
             false => of_step.max(of_sides),
         };
+        let is_print = closed
+            && self
+                .paragraphs
+                .as_ref()
+                .is_some_and(|all| all.holds_most(points));
         Profile {
             salience,
             step: (length / count as f64) as f32,
-            clarity: clarity - crate::knob("CLEAR", CLEAR),
+            clarity: (clarity - CLEAR).max(if is_print { 1.0 } else { f32::MIN }),
         }
     }
 }
@@ -166,7 +181,10 @@ fn add_context(salience: &mut [f32], closed: bool, sums: &mut Vec<f64>) {
     }));
     let reach = if closed { overlap } else { CONTEXT };
     for (value, place) in salience.iter_mut().zip(overlap..) {
-        let (first, end) = (place.saturating_sub(reach), (place + reach + 1).min(sums.len() - 1));
+        let (first, end) = (
+            place.saturating_sub(reach),
+            (place + reach + 1).min(sums.len() - 1),
+        );
         let mean = (sums[end] - sums[first]) as f32 / (end - first) as f32;
         *value += OF_CONTEXT * (mean - *value);
     }
@@ -198,8 +216,6 @@ fn score_all<S: Simd>(
     sums.map(|sum| sum / count as f32)
 }
 
-
-
 /// What is around sixteen points of a curve.
 struct Readings<S: Simd> {
     normal: [Lanes<S>; 2],
@@ -222,8 +238,8 @@ impl<S: Simd> Readings<S> {
             squares: [zeros(simd); 2],
             affinity: zeros(simd),
             turn: zeros(simd),
- sides: [[zeros(simd); LANES]; 5],
- regions: [[zeros(simd); LANES]; 4],
+            sides: [[zeros(simd); LANES]; 5],
+            regions: [[zeros(simd); LANES]; 4],
         }
     }
 
@@ -309,33 +325,45 @@ impl<S: Simd> Readings<S> {
         let between = (2.0 * ACROSS[2] / CELL as f64) as f32;
         let dx = inner[0][DRIFT] - inner[1][DRIFT] + nx * between;
         let dy = inner[0][DRIFT + 1] - inner[1][DRIFT + 1] + ny * between;
-        let (red, yellow) = (near[0].hue[0] - near[1].hue[0], near[0].hue[1] - near[1].hue[1]);
+        let (red, yellow) = (
+            near[0].hue[0] - near[1].hue[0],
+            near[0].hue[1] - near[1].hue[1],
+        );
         let height = self.squares[0].sqrt();
         let (a, b) = (near[0].energy + unit, near[1].energy + unit);
         let along = near[0].grain[0] / a - near[1].grain[0] / b;
         let askew = near[0].grain[1] / a - near[1].grain[1] / b;
         let clutter = far[0].clutter(unit).at_most(far[1].clutter(unit));
         let least_variance = LEAST_VARIANCE * unit * unit;
+
         let terms = [
+            // The step, and the difference of the colours just beyond it.
             (height * unit.recip() + 4.0).ln(),
             (self.squares[1].at_least(0.0).sqrt() * unit.recip() + 4.0).ln(),
+            // How unlike the sides are, and how usual it is for their colours to meet.
             (unlikeness(&near, least_variance, planes) + 0.1).ln(),
             (unlikeness(&far, least_variance, planes) + 0.1).ln(),
             (along * along + askew * askew).sqrt(),
             self.affinity.ln(),
+            // Edges on both sides that run with the curve: their energy, and their share.
             (clutter * unit.recip() + 1.0).ln(),
-            (far[0].grain[0] / (far[0].energy + unit)).at_most(far[1].grain[0] / (far[1].energy + unit)),
+            (far[0].grain[0] / (far[0].energy + unit))
+                .at_most(far[1].grain[0] / (far[1].energy + unit)),
+            // The changes of hue and of texture.
             ((red * red + yellow * yellow).sqrt() + 7.0).ln(),
             (far[0].texture - far[1].texture).abs(),
+            // How busy the plainer side is, and the place itself.
             (far[0].variance.at_most(far[1].variance) * unit.powi(-2) + 24.0).ln(),
             (middle.variance * unit.powi(-2) + 16.0).ln(),
             (middle.energy * unit.recip() + 1.0).ln(),
+            // The two regions: how far apart, how large, and how unlike.
             ((dx * dx + dy * dy).sqrt() + 1.0).ln(),
             inner_drift[0] + inner_drift[1],
             outer_drift[0].at_most(outer_drift[1]),
             inner[0][LN_AREA].at_least(inner[1][LN_AREA]),
             outer[0][LN_AREA].at_most(outer[1][LN_AREA]),
             (evened_distance(&inner[0], &inner[1]) + 2.0).ln(),
+            // The curve's own shape, and the picture's kind.
             (self.turn.at_least(0.0) + 0.01).ln(),
             splat(simd, ln_length.clamp(-2.0, 2.0)),
             splat(simd, model.greyness),
@@ -400,10 +428,10 @@ impl<S: Simd> SideMoments<S> {
             grain: [x * cosine + y * sine, y * cosine - x * sine],
             ln_energy: means[LN_ENERGY],
             values,
- variances,
- variance,
- hue: [red, yellow],
- texture: surround.texture(means[LN_ENERGY]),
+            variances,
+            variance,
+            hue: [red, yellow],
+            texture: surround.texture(means[LN_ENERGY]),
         }
     }
 

@@ -71,8 +71,8 @@ impl Surround {
             near,
             far,
             unit,
- evenness,
- ln_step: (pixels.step / unit).ln(),
+            evenness,
+            ln_step: (pixels.step / unit).ln(),
             black: (pixels.textured == 1).then(|| black(pixels, spreads)),
         })
     }
@@ -182,5 +182,8 @@ fn moments<S: Simd>(simd: S, values: &[f32], gain: f32) -> [f64; 2] {
     let count = known.reduce_sum().max(1.0);
     let mean = known.pick(values, 0.0).reduce_sum() / count;
     let deviations = known.pick(values - mean, 0.0);
-    [mean.into(), ((deviations * deviations).reduce_sum() / count).into()]
+    [
+        mean.into(),
+        ((deviations * deviations).reduce_sum() / count).into(),
+    ]
 }
