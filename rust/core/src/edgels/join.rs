@@ -159,14 +159,10 @@ fn goes_on(planes: &[Plane], [from, to]: [&EdgelFit; 2]) -> bool {
     rises.sum::<f32>() > FAINTEST * EdgelFit::COLOUR_LENGTH * from.contrast.min(to.contrast)
 }
 
-/// Where a path that ends at `end` would run into another edge, if that is near: ahead of its edgel
-/// if `direction` is 1, behind it if -1. Windows stop fitting a few pixels short of a junction.
-pub fn junction_ahead(
-    estimate: &Estimate,
-    end: Point,
-    fit: &EdgelFit,
-    direction: f32,
-) -> Option<Point> {
+/// Where the edge ends that a path follows as far as `end`: ahead of its edgel if `direction` is 1,
+/// behind it if -1. Windows stop fitting a few pixels short of a junction, so it is where the path
+/// would run into another edge, if that is near. Otherwise it is where the edgel's window ends.
+pub fn end_ahead(estimate: &Estimate, end: Point, fit: &EdgelFit, direction: f32) -> Point {
     let (grid, reach) = (&estimate.grid, JUNCTION + 2.0 * fit.bin);
 
     let travels = grid.all_near(end, reach).filter_map(|other| {
@@ -178,6 +174,8 @@ pub fn junction_ahead(
         let meets = (sine.abs() > LEAST_SINE) & (along.abs() < other.spacing());
         (meets & (0.5 < travel) & (travel < reach)).then_some(travel)
     });
-    let travel = travels.reduce(f32::min)?;
-    Some([0, 1].map(|axis| end[axis] + f64::from(direction * travel * fit.tangent[axis])))
+    let travel = travels
+        .reduce(f32::min)
+        .unwrap_or(1.5 * fit.spacing().min(3.0));
+    [0, 1].map(|axis| end[axis] + f64::from(direction * travel * fit.tangent[axis]))
 }
