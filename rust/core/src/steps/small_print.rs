@@ -27,6 +27,8 @@ const NEAR_GROUND: f32 = 0.15;
 const LEAST_GROUND: f32 = 0.4;
 /// The least total variation for each pixel, in ranges. That print has 0.21 to 0.32, and one edge 0.06.
 const LEAST_VARIATION: f32 = 0.18;
+/// The most, against that of as much ink in independent pixels. Strokes have under half of it.
+const MOST_SCATTER: f32 = 0.65;
 /// The least range, in quantisation steps.
 const LEAST_RANGE: f32 = 24.0;
 /// The most by which like blocks differ in their ground and in their range, as shares of the range.
@@ -183,7 +185,9 @@ fn fine_detail<S: Simd>(simd: S, plane: &Plane, [x, y]: [usize; 2], step: f32) -
             let away = (load(simd, &values[row * stride..]) - ground).abs();
             count += splat(simd, NEAR_GROUND * range).reaches(away);
         }
-        if count.reduce_sum() > LEAST_GROUND * pixels {
+        let share = count.reduce_sum() / pixels;
+        let of_impulses = 4.0 * share * (1.0 - share) * range * pixels;
+        if share > LEAST_GROUND && variation.reduce_sum() < MOST_SCATTER * of_impulses {
             return Some([ground, ink - ground]);
         }
     }

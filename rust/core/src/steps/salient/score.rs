@@ -38,9 +38,10 @@ pub const WEIGHTS: [f32; TERMS] = [
     1.93, -0.93, 0.31, 0.63, 0.90, -1.08, 0.96, -7.28, 0.48, 1.29, -0.07, -0.06, -1.31, 6.38,
     -0.87, 0.37, 1.63, -0.70, 0.70, -0.40, 0.53, 1.55, -20.00,
 ];
-/// The evenness that 99% of the training images are below, and how far the level falls for each nat beyond.
-const EVEN: f32 = 2.0;
-const PER_EVENNESS: f32 = 8.0;
+/// The ratios of [`Surround::dullness`] that 98% of the training images are below, and how far the level
+/// falls for each nat beyond.
+const DULL: [f32; 3] = [2.0, 0.33, 1.95];
+const PER_DULLNESS: f32 = 12.0;
 /// A picture lacks colour until its colourfulness reaches this.
 const COLOURFUL: f32 = 0.45;
 
@@ -102,7 +103,11 @@ impl<'a> SalienceModel<'a> {
                 .collect::<Vec<[Colour; 2]>>()
         };
         let (surround, pairs) = rayon::join(
-            || Surround::new(&pixels, &palette.read(&survey.spreads), cancel),
+            || {
+                let [patches, spreads] =
+                    [&survey.patches, &survey.spreads].map(|all| palette.read(all));
+                Surround::new(&pixels, [&patches, &spreads], cancel)
+            },
             sample_pairs,
         );
         let surround = surround?;
@@ -126,10 +131,12 @@ impl<'a> SalienceModel<'a> {
         })
     }
 
-    /// The salience above which a stretch is worth keeping. It is 0, but in a picture that looks the
-    /// same everywhere nothing stands out, and the detail is all that there is to draw.
+    /// The salience above which a stretch is worth keeping. It is 0, but falls in a picture in which
+    /// nothing stands out, as its edges are then all that there is to draw.
     pub fn level(&self) -> f32 {
-        -PER_EVENNESS * (self.surround.evenness / EVEN).max(1.0).ln()
+        let ratios = self.surround.dullness.iter().zip(DULL);
+        let excess = ratios.fold(1f32, |most, (ratio, usual)| most.max(ratio / usual));
+        -PER_DULLNESS * excess.min(1e3).ln()
     }
 
     pub fn profile(&self, points: &[Point], closed: bool, scratch: &mut ProfileScratch) -> Profile {

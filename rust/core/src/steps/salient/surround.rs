@@ -38,9 +38,10 @@ pub struct Surround {
     pub far: Tiles,
     /// The unit of contrast.
     pub unit: f32,
-    /// The variance within the survey's spreads over that between them. It is about ½ in a photograph,
-    /// and over 5 in a page or a crowd, which looks the same everywhere.
-    pub evenness: f32,
+    /// Three ratios that are high where nothing stands out. The variance within the survey's spreads over
+    /// that between them is high in a page or a crowd. The deviation of its usual patch over that of its
+    /// busiest is high in heavy noise. That of the busiest spread over the latter is high out of focus.
+    pub dullness: [f32; 3],
     /// ln of the least difference that means anything, in that unit.
     ln_step: f32,
     /// The weighted planes' values where there is no light. Unrelated channels have none.
@@ -48,30 +49,30 @@ pub struct Surround {
 }
 
 impl Surround {
-    /// `spreads` are the survey's, as the planes have them.
-    pub fn new(pixels: &WeightedPlanes, spreads: &[Vec<f32>], cancel: &Cancel) -> Result<Self> {
+    /// `patches` and `spreads` are the survey's, as the planes have them.
+    pub fn new(
+        pixels: &WeightedPlanes,
+        [patches, spreads]: [&[Vec<f32>]; 2],
+        cancel: &Cancel,
+    ) -> Result<Self> {
         let shape = pixels.shape().map(|side| side.div_ceil(CELL));
         let sum_row = |y: usize, row: &mut [Tile]| vectorised!(sum_cells(pixels, y, row));
         let near = Tiles::from_rows(shape, CELL, cancel, sum_row)?;
         let far = near.filtered(&[1.0, 1.0, 2.0, 2.0, 1.0, 1.0], 2, cancel)?;
-        let count = spreads[0].len() / (SPREAD * SPREAD);
-        let (mut deviations, mut between) = (vec![0.0; count], 0.0);
-        for (spreads, gain) in spreads.iter().zip(&pixels.gains) {
-            let (mut sum, mut squares) = (0.0, 0.0);
-            for (within, spread) in deviations.iter_mut().zip(spreads.chunks(SPREAD * SPREAD)) {
-                let [mean, variance] = vectorised!(moments(spread, *gain));
-                (sum, squares, *within) = (sum + mean, squares + mean * mean, *within + variance);
-            }
-            between += squares - sum * sum / count as f64;
-        }
-        let evenness = (deviations.iter().sum::<f64>() / between) as f32;
-        deviations.iter_mut().for_each(|sum| *sum = sum.sqrt());
-        let unit = ((UNIT * quantile(&mut deviations, BUSIEST)) as f32).max(0.02 * pixels.step);
+        let ((mut wide, evenness), (mut fine, _)) =
+            (deviations(pixels, spreads), deviations(pixels, patches));
+        let (busiest, sharpest) = (quantile(&mut wide, BUSIEST), quantile(&mut fine, BUSIEST));
+        let unit = ((UNIT * busiest) as f32).max(0.02 * pixels.step);
+        let dullness = [
+            evenness,
+            quantile(&mut fine, 0.5) / sharpest,
+            busiest / sharpest,
+        ];
         Ok(Self {
             near,
             far,
             unit,
-            evenness,
+            dullness: dullness.map(|ratio| ratio as f32),
             ln_step: (pixels.step / unit).ln(),
             black: (pixels.textured == 1).then(|| black(pixels, spreads)),
         })
@@ -113,6 +114,23 @@ pub fn means<S: Simd>(sums: &[Lanes<S>; LANES]) -> [Lanes<S>; LANES] {
         *mean *= share;
     }
     means
+}
+
+/// The deviation within each of the survey's squares of sixteen pixels; and their mean variance, over
+/// the variance of their means.
+fn deviations(pixels: &WeightedPlanes, squares: &[Vec<f32>]) -> (Vec<f64>, f64) {
+    let (mut variances, mut between) = (vec![0.0; squares[0].len() / LANES], 0.0);
+    for (squares, gain) in squares.iter().zip(&pixels.gains) {
+        let (mut sum, mut sum_of_squares) = (0.0, 0.0);
+        for (within, square) in variances.iter_mut().zip(squares.chunks(LANES)) {
+            let [mean, variance] = vectorised!(moments(square, *gain));
+            (sum, sum_of_squares) = (sum + mean, sum_of_squares + mean * mean);
+            *within += variance;
+        }
+        between += sum_of_squares - sum * sum / variances.len() as f64;
+    }
+    let ratio = variances.iter().sum::<f64>() / between;
+    (variances.into_iter().map(f64::sqrt).collect(), ratio)
 }
 
 fn black(pixels: &WeightedPlanes, spreads: &[Vec<f32>]) -> Colour {
