@@ -245,9 +245,6 @@ def test_both_sides_of_a_very_soft_needle_are_found(blur):
     assert np.median(curves.blur) == pytest.approx(blur, rel=0.1)
 
 
-
-
-
 def test_the_rim_of_the_coffee_is_found():
     """Its far half is an ellipse, and the cup hides the rest."""
     angles = np.linspace(0.2, np.pi - 0.2, 200)
@@ -255,12 +252,11 @@ def test_the_rim_of_the_coffee_is_found():
     assert share_near(rim, sl.detect(data.coffee()), 4) > 0.9
 
 
-def test_a_closed_contour_is_more_salient_than_the_same_edge_that_ends():
-    """The step is the same at the top of both squares, but one fades out below."""
+def test_a_stroke_is_more_salient_as_part_of_a_closed_contour():
     y, x = np.indices((160, 160))
-    square = (abs(x - 80) < 25) & (abs(y - 80) < 25)
-    fading = (y > 55) * np.exp(-((x - 80) ** 4) / 32**4 - (np.maximum(y - 60, 0) / 25) ** 2)
-    top = sl.Curves([(x, 55.5) for x in range(68, 93)], [0, 25])
-    noise = np.random.default_rng(0).normal(0, 12, x.shape)
-    closed, ending = (sl.Salient()(top, 100 * shape + noise).salience for shape in (square, fading))
-    assert closed.sum() > 1.2 * ending.sum()
+    ring = (np.maximum(abs(x - 80), abs(y - 80)) - 18) // 7 == 0
+    bar = ring & (y < 63) & (abs(x - 80) < 18)
+    top = sl.Curves([(x, 55.5) for x in range(72, 89)], [0, 17])
+    ground = np.random.default_rng(0).normal(200 * (y > 140), 3)
+    closed, alone = (sl.Salient()(top, 150 * shape + ground).salience for shape in (ring, bar))
+    assert closed.sum() > 1.1 * alone.sum() > 0

@@ -168,13 +168,20 @@ def test_any_scales_suit_any_size(scales, shape):
     assert not len((sl.EdgelContours(scales=scales, scale_space=True) >> sl.Salient())(image))
 
 
-@pytest.mark.parametrize(("left", "count"), [(0.25, 1), (0, 2)])
-def test_a_gap_is_bridged_only_if_the_edge_goes_on_through_it(left, count):
+def crosses_whole(curves):
+    return np.ptp(curves[0].xy[:, 0]) > 130
+
+
+def test_a_gap_is_bridged_only_if_the_edge_goes_on_through_it():
     y, x = np.indices((60, 140))
-    height = np.where(abs(x - 70) < 4, left, 1) * np.exp(-np.maximum(y - 30, 0) / 8)
-    curves = sl.EdgelContours()(np.random.default_rng(0).normal(100 * height * (y >= 30), 2))
-    across = [np.ptp(curve.xy[abs(curve.xy[:, 1] - 29.5) < 1, 0]) for curve in curves[:count]]
-    assert min(across) > 125 / count
+    is_gap = abs(x - 70) < 4
+    rngs = map(np.random.default_rng, range(20))
+    disturbed = [rng.normal(40.0 * (y >= 30), np.where(is_gap, 30, 2)) for rng in rngs]
+    for noise, share in ("auto", 0.9), ("independent", 0):
+        whole = [crosses_whole(sl.EdgelContours(noise=noise)(image)) for image in disturbed]
+        assert np.mean(whole) == pytest.approx(share, abs=0.2)
+    dashes = np.random.default_rng(0).normal(100.0 * (abs(y - 30) < 2) * ~is_gap, 2)
+    assert not crosses_whole(sl.EdgelContours()(dashes))
 
 
 def test_a_contour_is_drawn_on_to_the_edge_that_it_runs_into():

@@ -12,7 +12,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::graph::Path;
-use super::{EdgelFit, Steepness};
+use super::{EdgelFit, Estimate, Steepness};
 use crate::geometry::index::Cells;
 use crate::geometry::{Point, signed_area, squared_distance};
 
@@ -48,10 +48,13 @@ pub struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    /// `places` is the number at which an edgel was looked for, in an image of this `shape`.
-    pub fn new(fits: &'a [EdgelFit], places: f64, shape: [usize; 2]) -> Self {
+    pub fn new(estimate: &'a Estimate) -> Self {
+        let (fits, shape) = (
+            &estimate.grid.fits,
+            [estimate.raster.height, estimate.raster.width],
+        );
         let squares = Cells::<SQUARE, SQUARE>::covering(shape);
-        let rare = rarity_gains(fits, squares, places, shape);
+        let rare = rarity_gains(estimate, squares, shape);
         let gains = |fit: &EdgelFit| {
             let least = match fit.steepness {
                 Steepness::Ordinary => [f32::MIN; 2],
@@ -160,14 +163,16 @@ impl<'a> Evidence<'a> {
 /// For each square, the gain of a very steep edgel in it, from the share of the places around that
 /// have a steep one.
 fn rarity_gains(
-    fits: &[EdgelFit],
+    estimate: &Estimate,
     squares: Cells<SQUARE, SQUARE>,
-    places: f64,
     [height, width]: [usize; 2],
 ) -> Vec<f32> {
     let [columns, rows] = [width, height].map(|side| side.div_ceil(SQUARE));
     let mut counts = vec![0; columns * rows];
-    for fit in fits {
+    for &peak in &estimate.screened {
+        counts[squares.of(peak) as usize] += 1;
+    }
+    for fit in &estimate.grid.fits {
         counts[squares.of(fit.at) as usize] += usize::from(fit.steepness != Steepness::Ordinary);
     }
     let gain = |square: usize| {
@@ -179,7 +184,7 @@ fn rarity_gains(
         let share = |squares: &Range<usize>, side: usize| {
             (side.min(squares.end * SQUARE) - squares.start * SQUARE) as f64 / side as f64
         };
-        let places = places * share(&xs, width) * share(&ys, height);
+        let places = estimate.places * share(&xs, width) * share(&ys, height);
         let steep: usize = ys.flat_map(|y| &counts[y * columns..][xs.clone()]).sum();
         RARE * ((places / steep.max(8) as f64).ln() as f32 - COMMON)
     };

@@ -50,9 +50,7 @@ pub fn contours(
     if space == Space::Scale {
         estimate = estimate.bridged(cancel)?;
     }
-    let fits = &estimate.grid.fits;
-    let shape = [image.raster.height, image.raster.width];
-    let test = Test::new(fits, estimate.places, shape, eps);
+    let test = Test::new(&estimate, eps);
     let paths = {
         let edgels = &estimate.edgels();
         let valid = Graph {

@@ -3,7 +3,7 @@
 
 use rayon::prelude::*;
 
-use super::EdgelFit;
+use super::Estimate;
 use super::duplicates::repeated;
 use super::evidence::Evidence;
 use super::graph::Path;
@@ -30,9 +30,10 @@ pub struct Test<'a> {
 }
 
 impl<'a> Test<'a> {
-    pub fn new(fits: &'a [EdgelFit], places: f64, shape: [usize; 2], eps: f64) -> Self {
+    pub fn new(estimate: &'a Estimate, eps: f64) -> Self {
+        let places = estimate.places;
         Self {
-            evidence: Evidence::new(fits, places, shape),
+            evidence: Evidence::new(estimate),
             ln_places: places.ln(),
             least: (places.ln() - eps.ln()).max(0.0),
         }

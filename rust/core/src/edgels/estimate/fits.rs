@@ -10,6 +10,7 @@ use super::model::{self, Steps, Windows};
 use super::purge::FitTest;
 use super::quiet::Quiet;
 use crate::edgels::{EdgelFit, Steepness};
+use crate::geometry::Point;
 use crate::image::Palette;
 use crate::runtime::parallel::PerThread;
 use crate::runtime::simd::*;
@@ -22,6 +23,9 @@ const TURN_BACK: f32 = 2.5;
 /// An edge whose colour has a smaller cosine with luminance has no sure brighter side.
 const SURE_SIDE: f32 = 0.45;
 
+/// The edgels of some rows, and the steep peaks there that were screened out.
+pub type Band = (Vec<EdgelFit>, Vec<Point>);
+
 /// The edgels of planes of one scale, band by band. `patches` are the survey's, as the planes have
 /// them, and `corner` is the image's last pixel.
 pub fn fit_planes(
@@ -32,7 +36,7 @@ pub fn fit_planes(
     corner: [f64; 2],
     bands: &PerThread<GradientBand>,
     cancel: &Cancel,
-) -> Result<Vec<Vec<EdgelFit>>> {
+) -> Result<Vec<Band>> {
     let (plane, steep) = (channels[0].plane, steep_gradient(channels, patches));
     let rows = (BAND_PIXELS / plane.stride()).max(16);
     let starts = (0..plane.height).into_par_iter().step_by(rows);
@@ -46,13 +50,18 @@ pub fn fit_planes(
                 .map(|along| along.max(0) as usize * plane.bin)),
             _ => 1.0,
         };
-        let mut fits = bands.with(|band| {
-            band.find_peaks(channels, start..end, least, share);
-            vectorised!(fit_peaks(band, channels, palette, steep, share))
+        let (mut fits, screened) = bands.with(|band| {
+            band.find_peaks(channels, start..end, steep, least, share);
+            let point = |&at: &usize| {
+                let [x, y] = plane.pixel(band.first + at);
+                [x as f64, y as f64]
+            };
+            let fits = vectorised!(fit_peaks(band, channels, palette, steep, share));
+            (fits, band.screened.iter().map(point).collect())
         });
         reach_border(&mut fits, corner);
         fits.shrink_to_fit();
-        Ok(fits)
+        Ok((fits, screened))
     });
     fits.collect()
 }

@@ -38,6 +38,8 @@ pub struct GradientBand {
     excess: Vec<f32>,
     /// Places in the buffers.
     pub peaks: Vec<usize>,
+    /// The same of the steep peaks that were screened out.
+    pub screened: Vec<usize>,
 }
 
 /// What the gradient says of the edges at sixteen peaks.
@@ -59,6 +61,7 @@ impl GradientBand {
         &mut self,
         channels: &[Channel],
         rows: Range<usize>,
+        steep: f32,
         least_share: f32,
         share: impl Fn(usize) -> f32,
     ) {
@@ -100,7 +103,13 @@ impl GradientBand {
             0.0
         };
         let least_bend = (LEAST_BEND * least_share).max(least_step);
-        vectorised!(list_peaks(self, size, least * least_share, least_bend));
+        vectorised!(list_peaks(
+            self,
+            size,
+            least * least_share,
+            least_bend,
+            steep
+        ));
         if least_share < 1.0 {
             self.peaks
                 .retain(|&at| self.magnitude[at] > least * share(self.first + at));
@@ -191,11 +200,19 @@ fn add_gradient<S: Simd>(
 }
 
 #[simd]
-fn list_peaks<S: Simd>(simd: S, band: &mut GradientBand, size: usize, least: f32, least_bend: f32) {
+fn list_peaks<S: Simd>(
+    simd: S,
+    band: &mut GradientBand,
+    size: usize,
+    least: f32,
+    least_bend: f32,
+    steep: f32,
+) {
     for square in &mut band.magnitude[..size] {
         *square = square.sqrt();
     }
     band.peaks.clear();
+    band.screened.clear();
     let (stride, end) = (band.stride, size - band.stride);
     for start in (stride..end).step_by(RUN) {
         let run = |start: usize| &band.magnitude[start..][..RUN];
@@ -203,7 +220,7 @@ fn list_peaks<S: Simd>(simd: S, band: &mut GradientBand, size: usize, least: f32
         let (left, here, right) = (run(start - 1), run(start), run(start + 1));
         let x_excess = &band.x_excess[start..][..RUN];
         let excess = &band.excess[start..][..RUN];
-        let mut hits = 0u64;
+        let (mut hits, mut screened) = (0u64, 0u64);
         for k in 0..RUN {
             let is_peak = |before: f32, after: f32| {
                 (here[k] > before)
@@ -214,8 +231,11 @@ fn list_peaks<S: Simd>(simd: S, band: &mut GradientBand, size: usize, least: f32
             let peaks = (is_along_x & is_peak(left[k], right[k]))
                 | (!is_along_x & is_peak(above[k], below[k]));
             hits |= u64::from(peaks & (here[k] > least) & (excess[k] > 0.0)) << k;
+            screened |= u64::from(peaks & (here[k] >= steep)) << k;
         }
-        hits &= u64::MAX >> (start + RUN).saturating_sub(end);
+        let within = u64::MAX >> (start + RUN).saturating_sub(end);
+        (hits, screened) = (hits & within, screened & within & !hits);
+        band.screened.extend(ones(screened).map(|k| start + k));
         band.peaks.extend(ones(hits).map(|k| start + k));
     }
 }

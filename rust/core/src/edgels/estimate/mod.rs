@@ -42,6 +42,8 @@ pub struct Estimate<'a> {
     pub palette: &'a Palette,
     /// The number of places at which an edgel was looked for.
     pub(super) places: f64,
+    /// The steep peaks that were screened out. They too make steep edgels less rare.
+    pub(super) screened: Vec<Point>,
     /// The finest planes.
     pub(super) planes: &'a [Plane],
     /// Whether contours are completed across gaps and into junctions. The paper's are not.
@@ -59,7 +61,7 @@ impl<'a> Estimate<'a> {
 
         let (raster, palette) = (image.raster, image.palette()?);
         let corner = [raster.width, raster.height].map(|side| (side - 1) as f64);
-        let mut grid = fit_scales(image, &scales, null, corner, cancel)?;
+        let (mut grid, screened) = fit_scales(image, &scales, null, corner, cancel)?;
         keep_best_scales(&mut grid, bins, cancel)?;
 
         let places = |&bin: &usize| raster.pixels() as f64 / (bin * bin) as f64;
@@ -69,6 +71,7 @@ impl<'a> Estimate<'a> {
             raster,
             palette,
             corner,
+            screened,
             planes: image.planes(1)?,
             completes: null == Null::Local && raster.width.min(raster.height) > 1,
             places: bins.iter().map(places).sum(),
@@ -104,7 +107,7 @@ fn fit_scales(
     null: Null,
     corner: Point,
     cancel: &Cancel,
-) -> Result<EdgelIndex> {
+) -> Result<(EdgelIndex, Vec<Point>)> {
     let (palette, scratch) = (image.palette()?, PerThread::default());
     let patches = palette.read(&image.survey()?.patches);
     let quiet = match null {
@@ -131,18 +134,16 @@ fn fit_scales(
             cancel,
         )?;
         if scales.is_for_soft_edges(planes[0].bin) {
-            bands.iter_mut().for_each(|fits| fits.retain(is_soft));
+            bands.iter_mut().for_each(|(fits, _)| fits.retain(is_soft));
         }
         Ok(bands)
     });
-    let bands: Vec<Vec<Vec<EdgelFit>>> = bands.collect::<Result<_>>()?;
-    let bands: Vec<Vec<EdgelFit>> = bands.into_iter().flatten().collect();
+    let bands: Vec<Vec<fits::Band>> = bands.collect::<Result<_>>()?;
+    let (bands, screened): (Vec<_>, Vec<_>) = bands.into_iter().flatten().unzip();
     ensure!(
         bands.iter().map(Vec::len).sum::<usize>() < 1 << 29,
         "the image has over 2**29 edgels; crop it, or use fewer scales"
     );
-    Ok(EdgelIndex::new(
-        &bands,
-        [image.raster.height, image.raster.width],
-    ))
+    let shape = [image.raster.height, image.raster.width];
+    Ok((EdgelIndex::new(&bands, shape), screened.concat()))
 }

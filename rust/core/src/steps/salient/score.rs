@@ -38,9 +38,9 @@ pub const WEIGHTS: [f32; TERMS] = [
     1.93, -0.93, 0.31, 0.63, 0.90, -1.08, 0.96, -7.28, 0.48, 1.29, -0.07, -0.06, -1.31, 6.38,
     -0.87, 0.37, 1.63, -0.70, 0.70, -0.40, 0.53, 1.55, -20.00,
 ];
-/// The ratios of [`Surround::dullness`] that 98% of the training images are below, and how far the level
+/// The ratios of [`Surround::dullness`] that at least 98% of the training images are below, and how far the level
 /// falls for each nat beyond.
-const DULL: [f32; 3] = [2.0, 0.33, 1.95];
+const DULL: [f32; 3] = [2.0, 0.38, 1.95];
 const PER_DULLNESS: f32 = 12.0;
 /// A picture lacks colour until its colourfulness reaches this.
 const COLOURFUL: f32 = 0.45;
