@@ -39,12 +39,12 @@ def test_the_boundaries_of_mosaics_are_found(detector, in_grey, least_recall, le
 KEPT_LENGTHS = {
     "astronaut": 11_240,
     "camera": 6_860,
-    "chelsea": 1_800,
+    "chelsea": 1_990,
     "coffee": 7_370,
     "coins": 3_890,
     "page": 4_320,
-    "rocket": 10_620,
-    "text": 5_750,
+    "rocket": 12_600,
+    "text": 5_490,
 }
 
 
