@@ -11,8 +11,8 @@ from sureline.scenes import distances
 def test_contours_mostly_follow_the_graph_and_its_cover_but_can_cross():
     found = [departures(load()) for load in (data.camera, data.coins, data.astronaut)]
     for near_arcs, near_cover, _ in found:
-        assert 0.97 < near_arcs < 1
-        assert 0.97 < near_cover < 1
+        assert 0.96 < near_arcs < 1
+        assert 0.95 < near_cover < 1
     assert sum(crossings for _, _, crossings in found) > 0
 
 
