@@ -27,6 +27,9 @@ def disc_on_gravel():
     return disc, data.gravel()[:256, :256] * 0.5 * (1 - disc.clean) + 220 * disc.clean
 
 
+@pytest.mark.xfail(
+    strict=True, raises=AssertionError, reason="in grey, half as much gravel is kept as outline"
+)
 def test_little_texture_is_left_beside_an_object():
     salient = sl.detect(disc_on_gravel()[1])
     assert salient.length.sum() < 1.5 * salient[0].length

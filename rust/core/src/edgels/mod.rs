@@ -36,6 +36,10 @@ use crate::{Cancel, Result, ensure};
 pub use estimate::{Estimate, MAX_SCALE};
 pub use measured::{EdgelFit, SCALE_CHANGE, SCALE_WIDTH, Steepness, WIDTH};
 
+/// What an open path pays, in nats, once gaps are bridged and its rivals are screened out. It is set
+/// on dense impulses, as in `tests/detectors/edgels/test_false_alarms.py`.
+const COMPLETION_PRICE: f64 = 2.5;
+
 /// The contours of an image whose number of false alarms is below `eps`, surest first.
 pub fn contours(
     image: Image,
@@ -65,7 +69,14 @@ pub fn contours(
         let arcs = &join::joined_arcs(&estimate, &promising);
         Graph { edgels, arcs }.disjoint_paths(None, |all| test.could_pass(all), cancel)?
     };
-    let contours = test.select(&estimate.grid, paths);
+    let mut contours = test.select(&estimate.grid, paths);
+    if estimate.completes {
+        for contour in contours.iter_mut().filter(|contour| !contour.path.closed) {
+            contour.evidence -= COMPLETION_PRICE;
+        }
+        contours.retain(|contour| test.log10_nfa(contour) < eps.log10());
+        contours.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+    }
 
     let smoothers = PerThread::default();
     let traced = contours.par_iter().with_max_len(8).map(|contour| {
