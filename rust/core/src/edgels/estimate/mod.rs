@@ -26,12 +26,11 @@ use super::graph::{Arc, Edgel};
 use crate::edgels::neighbours::EdgelIndex;
 use crate::geometry::Point;
 use crate::image::noise::Null;
-use crate::image::{Image, MAX_BIN, Palette, Plane, Raster};
+use crate::image::{Image, Palette, Plane, Raster};
 use crate::runtime::parallel::PerThread;
 use crate::{Cancel, Result, ensure};
 
-/// The greatest half-width of a window, in pixels.
-pub const MAX_SCALE: usize = 2 * MAX_BIN;
+pub use self::scales::MAX_SCALE;
 
 /// The edgels of an image, and the valid arcs between them.
 pub struct Estimate<'a> {

@@ -5,12 +5,13 @@
 //! windows, but keep only the edges that are too soft for the scale below. So the blur of each edge
 //! chooses its scale, and a picture of sharp edges pays next to nothing for the coarse ones.
 
-use super::MAX_SCALE;
 use super::model::COLUMNS;
 use crate::edgels::EdgelFit;
-use crate::image::Raster;
+use crate::image::{MAX_BIN, Raster};
 use crate::{Result, ensure};
 
+/// The greatest half-width of a window, in pixels.
+pub const MAX_SCALE: usize = 2 * MAX_BIN;
 /// The bins that are fitted everywhere, and those that are only for soft edges.
 const USUAL: [usize; 3] = [1, 2, 4];
 const SOFT: [usize; 3] = [8, 16, 32];
