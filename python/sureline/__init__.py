@@ -43,6 +43,9 @@ from sureline._detectors.shapes import (
 from sureline._detectors.union import any_of
 from sureline._io.image import Image
 from sureline._io.stack import read, read_stack
+from sureline._matching.align import align
+from sureline._matching.match import Match
+from sureline._matching.shape import Shape
 from sureline._steps.certify import Certify
 from sureline._steps.clean_up import CleanUp
 from sureline._steps.close import Close
@@ -90,6 +93,7 @@ __all__ = [
     "Ellipses",
     "Image",
     "ImageError",
+    "Match",
     "MeaningfulBoundaries",
     "Measurement",
     "Outlines",
@@ -100,10 +104,12 @@ __all__ = [
     "Salient",
     "SegmentSet",
     "Segments",
+    "Shape",
     "Simplify",
     "Split",
     "SteepLines",
     "Step",
+    "align",
     "angle",
     "any_of",
     "calibrate",

@@ -354,7 +354,9 @@ pub fn refit<S: Simd, const N: usize>(
         if !(blur >= SHARPEST && (N == BAR || contrast > (1.0 + WORST_MISFIT) * seen)) {
             return;
         }
-        if iteration > 0 && size < 0.02 {
+        let is_settled =
+            size < 0.02 || N == BAR && size < 0.25 && shared[0].powi(2) < covariance[0];
+        if iteration > 0 && is_settled {
             break;
         }
     }
