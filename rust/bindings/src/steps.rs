@@ -138,6 +138,7 @@ fn salience_terms<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("SALIENCE_TERMS", steps::SALIENCE_TERMS)?;
     module.add("MAX_SEARCH", steps::MAX_SEARCH)?;
     module.add_function(wrap_pyfunction!(mean_responses, module)?)?;
     module.add_function(wrap_pyfunction!(salience_terms, module)?)?;

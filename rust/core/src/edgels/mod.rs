@@ -3,9 +3,9 @@
 //!
 //! The stages, each of which leaves its input as it is:
 //!
-//! 1. [`Estimate`]: edgels fitted to the image at several scales, and the valid arcs between them.
+//! 1. [`Estimate`]: edgels fitted at several scales where the noise allows, and the valid arcs between them.
 //! 2. [`graph`]: compression, then paths. It knows nothing of images.
-//! 3. `join`: the arcs that carry paths round corners and into junctions.
+//! 3. `join`: the arcs that carry paths round corners, across gaps and into junctions.
 //! 4. `select`: the a-contrario test of each path, on its `evidence`.
 //! 5. `trace`: the curve of each path that passes.
 
@@ -36,6 +36,10 @@ use crate::{Cancel, Result, ensure};
 pub use estimate::{Estimate, MAX_SCALE};
 pub use measured::{EdgelFit, SCALE_CHANGE, SCALE_WIDTH, Steepness, WIDTH};
 
+/// What an open path pays, in nats, once gaps are bridged and its rivals are screened out. It is set
+/// on dense impulses, as in `tests/detectors/edgels/test_false_alarms.py`.
+const COMPLETION_PRICE: f64 = 2.5;
+
 /// The contours of an image whose number of false alarms is below `eps`, surest first.
 pub fn contours(
     image: Image,
@@ -50,20 +54,29 @@ pub fn contours(
     if space == Space::Scale {
         estimate = estimate.bridged(cancel)?;
     }
-    let fits = &estimate.grid.fits;
-    let test = Test::new(fits, estimate.places, eps);
+    let test = Test::new(&estimate, eps);
     let paths = {
         let edgels = &estimate.edgels();
         let valid = Graph {
             edgels,
             arcs: &estimate.arcs,
         };
-        let regular = valid.disjoint_paths(Some(space), |all| test.is_promising(all), cancel)?;
+        // Paths that share no edgel agree with people as well without compression, which takes a fifth of
+        // the time. So only the paper's own model and scale space have it.
+        let space = (null == Null::Independent || space == Space::Scale).then_some(space);
+        let regular = valid.disjoint_paths(space, |all| test.is_promising(all), cancel)?;
         let promising = test.promising(regular);
         let arcs = &join::joined_arcs(&estimate, &promising);
         Graph { edgels, arcs }.disjoint_paths(None, |all| test.could_pass(all), cancel)?
     };
-    let contours = test.select(&estimate.grid, paths);
+    let mut contours = test.select(&estimate.grid, paths);
+    if estimate.completes {
+        for contour in contours.iter_mut().filter(|contour| !contour.path.closed) {
+            contour.evidence -= COMPLETION_PRICE;
+        }
+        contours.retain(|contour| test.log10_nfa(contour) < eps.log10());
+        contours.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+    }
 
     let smoothers = PerThread::default();
     let traced = contours.par_iter().with_max_len(8).map(|contour| {

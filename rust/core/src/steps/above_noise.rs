@@ -4,6 +4,8 @@
 //! or to a bar compares with the noise's. The evidence is the sum over the best stretch at the best
 //! scale, and NFA = scales·planes·pixels·exp(−evidence).
 
+use std::f64::consts::LN_10;
+
 use rayon::prelude::*;
 
 use crate::curves::{Curves, Polylines};
@@ -22,6 +24,9 @@ const ENOUGH: f64 = 30.0;
 /// The least side of a plane that shows its noise well enough, as it comes and once binned. In a narrower
 /// image the detector's own test stands alone.
 const LEAST_SIDES: [usize; 2] = [12, 24];
+/// The most blur, in pixels, of an edge that noise may make. A softer one is as wide as the windows over
+/// which noise is taken to be stationary, so it raises their level by itself. Its own test stands alone.
+const SOFTEST: f64 = 20.0;
 /// A slope below this many quantisation steps gets no rebate: the edges of a codec's blocks are straight too.
 const FAINT: f32 = 3.5;
 /// Curves handed to a thread at once.
@@ -30,7 +35,15 @@ const TASK: usize = 16;
 /// Keeps the curves whose NFA is below `eps`. That is the greater of a curve's own and this test's.
 pub fn above_noise(mut curves: Curves, image: Image, eps: f64, cancel: &Cancel) -> Result<Curves> {
     let own = curves.log10_nfa.take().unwrap_or_default();
-    let tested = noise_log10_nfa(curves.polylines(), &own, 0.0, image, cancel)?;
+    let mut tested = noise_log10_nfa(curves.polylines(), &own, 0.0, image, cancel)?;
+    if let Some(blurs) = &curves.blur {
+        for (curve, tested) in tested.iter_mut().enumerate() {
+            let blurs = &blurs[curves.polylines().span(curve)];
+            if blurs.iter().sum::<f64>() > SOFTEST * blurs.len() as f64 {
+                *tested = f64::NEG_INFINITY;
+            }
+        }
+    }
     let log10_nfa: Vec<f64> = own
         .iter()
         .zip(tested)
@@ -55,11 +68,12 @@ pub fn noise_log10_nfa(
 ) -> Result<Vec<f64>> {
     let axes = &image.palette()?.axes;
     let ln_tests = ((BINS.len() * axes.len()) as f64 * image.raster.pixels() as f64).ln();
-    let enough = |curve: usize| ln_tests + ENOUGH.min(-own[curve] * std::f64::consts::LN_10);
+    let enough = |curve: usize| ln_tests + ENOUGH.min(-own[curve] * LN_10);
     let side = image.raster.height.min(image.raster.width);
     if curves.is_empty() || side < LEAST_SIDES[0] {
         return Ok(vec![f64::NEG_INFINITY; curves.len()]);
     }
+
     let mut evidences = vec![0.0; curves.len()];
     for bin in BINS
         .into_iter()
@@ -77,10 +91,12 @@ pub fn noise_log10_nfa(
                 }
                 for (view, axis) in views.iter().zip(axes) {
                     if *evidence < enough(curve) {
+                        let most = ln_tests - own[curve] * LN_10;
                         *evidence = evidence.max(vectorised!(best_stretch(
                             chords,
                             view,
-                            [rebate, FAINT * axis.rounding]
+                            [rebate, FAINT * axis.rounding],
+                            most
                         )));
                     }
                 }
@@ -90,7 +106,7 @@ pub fn noise_log10_nfa(
     }
     Ok(evidences
         .iter()
-        .map(|evidence| (ln_tests - evidence) / std::f64::consts::LN_10)
+        .map(|evidence| (ln_tests - evidence) / LN_10)
         .collect())
 }
 
@@ -183,9 +199,16 @@ fn mean_response<S: Simd>(simd: S, chords: &Chords, view: &View) -> f64 {
     (sum / total).into()
 }
 
-/// The greatest sum of the gains of consecutive chords, by Kadane's algorithm.
+/// The greatest sum of the gains of consecutive chords, by Kadane's algorithm; or as much of it as
+/// first reaches `most`.
 #[simd]
-fn best_stretch<S: Simd>(simd: S, chords: &Chords, view: &View, [rebate, faint]: [f32; 2]) -> f64 {
+fn best_stretch<S: Simd>(
+    simd: S,
+    chords: &Chords,
+    view: &View,
+    [rebate, faint]: [f32; 2],
+    most: f64,
+) -> f64 {
     let (mut running, mut best) = (0f32, 0f32);
     for block in 0..chords.cells.len() / LANES {
         let (scores, length, turn) = chords.read(simd, block, view);
@@ -193,6 +216,9 @@ fn best_stretch<S: Simd>(simd: S, chords: &Chords, view: &View, [rebate, faint]:
         for gain in (scores.gain(length, turn) + spared * scores.density * length).to_array() {
             running = (running + gain).max(0.0);
             best = if running > best { running } else { best };
+        }
+        if f64::from(best) >= most {
+            break;
         }
     }
     best.into()

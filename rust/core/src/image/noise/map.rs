@@ -152,6 +152,12 @@ impl NoiseMap {
             .unwrap_or_else(|| &self.levels[self.levels.len() - self.columns + column])
     }
 
+    /// Of the tiles that one row of the plane passes through.
+    #[inline(always)]
+    pub fn row(&self, y: usize) -> &[Level] {
+        &self.levels[y / SIDE * self.columns..][..self.columns]
+    }
+
     /// For stretches of curve with these unit normals, in the cells of the plane with these top left
     /// pixels. Where too few pixels have data, all the scores are 0.
     #[inline(always)]
@@ -215,6 +221,7 @@ fn level<S: Simd>(
     );
     logs[3] = greatest[2].max(step - BAR_BELOW_STEP);
     logs[4] = smoothness / (steep + 0.05 * count + 1e-9);
+    logs[5] = near[1].max(least);
     let inverse_roots = (logs * -0.5).exp();
     let most = count
         .max((cosine * cosine + sine * sine).sqrt() / MOST_ANISOTROPY)
@@ -226,6 +233,7 @@ fn level<S: Simd>(
         per_length: (inverse_roots[4] / LENGTHS[0]).clamp(LENGTHS[1].recip(), LENGTHS[0].recip()),
         anisotropy: [cosine / most, sine / most],
 
+        per_own: inverse_roots[5],
         own: near[1],
         lasting: near[1].max(step - 0.5),
     }

@@ -1,24 +1,26 @@
 //! How much a curve stands out, point by point.
 //!
-//! *Salience* is a weighted sum of logarithms. It rises with the step across the curve and with how
-//! abrupt that is, with the difference of the two sides' colours and textures. It falls when the
-//! same two colours meet all over the image, and when both sides are full of edges that run the same
-//! way, as in grass or fur. Long curves gain. The weights are fitted on
-//! BSDS500's training images.
+//! *Salience* is a weighted sum of terms, most of them logarithms. It rises with the step across the
+//! curve and with how abrupt that is, with the difference of the two sides' colours and textures, and
+//! with how far apart their regions lie. It falls when the same two colours meet all over the image,
+//! and when both sides are full of edges that run the same way, as in grass or fur. Long, smooth
+//! curves gain. The weights are fitted on BSDS500's training images.
 //!
 //! *Clarity* is for drawings, print and specimens, where a faint or crowded edge is still meant. It
 //! compares the edge with the quiet beside it, whatever else the picture holds. That is the quiet as
 //! it shows, with none of the noise model's floors: a curve that reaches this step has passed those.
+//! A letter in a paragraph is clear, though it has no quiet beside it.
 
 use super::pairs::{Colour, Pairs};
 use super::pixels::WeightedPlanes;
-use super::probes::probes;
-use super::surround::{COUNT, ENERGY, GRAIN, LN_ENERGY, PLANES, SQUARES, Surround, VALUES};
-use crate::geometry::{Point, arc_lengths, between, resample};
+use super::regions::{DRIFT, LN_AREA, evened_distance, regions};
+use super::surround::{CELL, ENERGY, GRAIN, LN_ENERGY, PLANES, SQUARES, Surround, VALUES, means};
+use crate::geometry::{Point, arc_lengths, between, distance, resample};
 use crate::image::Image;
 
-use crate::runtime::quantile::quantile;
+use crate::image::tiles::Tiles;
 use crate::runtime::simd::*;
+use crate::steps::small_print::{Squares, paragraphs};
 use crate::{Cancel, Result};
 
 /// The distance between samples, at most, in pixels.
@@ -26,13 +28,20 @@ const STEP: f64 = 3.0;
 /// How far from the curve the step, the two colours, the near sides and the far sides are read.
 const ACROSS: [f64; 4] = [0.7, 2.0, 5.0, 14.0];
 
-pub const TERMS: usize = 10;
+/// The samples on each side of one that share in its salience, and their share.
+const CONTEXT: usize = 20;
+const OF_CONTEXT: f32 = 0.35;
+
+pub const TERMS: usize = 23;
 /// In the order of the terms in [`Readings::score`]. `tools/fit_salience.py` prints them.
 pub const WEIGHTS: [f32; TERMS] = [
-    1.45, -0.09, 0.53, 0.74, 1.26, -0.59, -0.93, 0.28, 1.42, -2.79,
+    1.93, -0.93, 0.31, 0.63, 0.90, -1.08, 0.96, -7.28, 0.48, 1.29, -0.07, -0.06, -1.31, 6.38,
+    -0.87, 0.37, 1.63, -0.70, 0.70, -0.40, 0.53, 1.55, -20.00,
 ];
-/// The share of the probes that are less salient than "the most salient".
-const BEST: f64 = 0.97;
+/// The ratios of [`Surround::dullness`] that at least 98% of the training images are below, and how far the level
+/// falls for each nat beyond.
+const DULL: [f32; 3] = [2.0, 0.38, 1.95];
+const PER_DULLNESS: f32 = 12.0;
 /// A picture lacks colour until its colourfulness reaches this.
 const COLOURFUL: f32 = 0.45;
 
@@ -40,7 +49,7 @@ const COLOURFUL: f32 = 0.45;
 const LEAST_VARIANCE: f32 = 8.0;
 
 /// The logarithm of the ratio of an edge to the quiet beside it that makes it clear.
-const CLEAR: f32 = 3.8;
+const CLEAR: f32 = 4.2;
 /// How much more it needs if the ratio is that of [`separation`], which is a square.
 const SIDES: f32 = 0.5;
 /// How much less a closed curve needs by its step and by its sides, and the length from which it
@@ -60,6 +69,9 @@ pub struct Profile {
 pub struct SalienceModel<'a> {
     pixels: WeightedPlanes<'a>,
     surround: Surround,
+    regions: Tiles,
+    paragraphs: Option<Squares>,
+
     pairs: Pairs,
 
     /// 1 in a grey picture, and 0 in a colourful one.
@@ -91,13 +103,27 @@ impl<'a> SalienceModel<'a> {
                 .collect::<Vec<[Colour; 2]>>()
         };
         let (surround, pairs) = rayon::join(
-            || Surround::new(&pixels, &palette.read(&survey.spreads), cancel),
+            || {
+                let [patches, spreads] =
+                    [&survey.patches, &survey.spreads].map(|all| palette.read(all));
+                Surround::new(&pixels, [&patches, &spreads], cancel)
+            },
             sample_pairs,
         );
         let surround = surround?;
-        let pairs = Pairs::new(&pairs, surround.unit);
+        let (regions, (pairs, paragraphs)) = rayon::join(
+            || regions(&surround, cancel),
+            || {
+                (
+                    Pairs::new(&pairs, surround.unit),
+                    paragraphs(&pixels.planes[0], palette),
+                )
+            },
+        );
         Ok(Self {
             weights: WEIGHTS,
+            regions: regions?,
+            paragraphs,
             greyness: (1.0 - pairs.colourfulness() / COLOURFUL).max(0.0),
             pairs,
             pixels,
@@ -105,10 +131,12 @@ impl<'a> SalienceModel<'a> {
         })
     }
 
-    /// The salience of the picture's most salient edges, whichever curves it is asked about.
-    pub fn best(&self) -> f32 {
-        let probes = probes(&self.pixels, &self.surround);
-        quantile(&mut vectorised!(score_probes(self, &probes)), BEST) as f32
+    /// The salience above which a stretch is worth keeping. It is 0, but falls in a picture in which
+    /// nothing stands out, as its edges are then all that there is to draw.
+    pub fn level(&self) -> f32 {
+        let ratios = self.surround.dullness.iter().zip(DULL);
+        let excess = ratios.fold(1f32, |most, (ratio, usual)| most.max(ratio / usual));
+        -PER_DULLNESS * excess.min(1e3).ln()
     }
 
     pub fn profile(&self, points: &[Point], closed: bool, scratch: &mut ProfileScratch) -> Profile {
@@ -128,15 +156,44 @@ impl<'a> SalienceModel<'a> {
         let mut salience = Vec::with_capacity(count);
         let ln_length = (length as f32 / LONG).ln();
         let [of_step, of_sides] = vectorised!(score_all(self, joints, ln_length, &mut salience));
+        add_context(&mut salience, closed, arc);
         let clarity = match closed {
             true => (of_step + CLOSED[0]).max(of_sides + CLOSED[1]) + ln_length.max(0.0),
             false => of_step.max(of_sides),
         };
+        let is_print = closed
+            && self
+                .paragraphs
+                .as_ref()
+                .is_some_and(|all| all.holds_most(points));
         Profile {
             salience,
             step: (length / count as f64) as f32,
-            clarity: clarity - CLEAR,
+            clarity: (clarity - CLEAR).max(if is_print { 1.0 } else { f32::MIN }),
         }
+    }
+}
+
+/// Mixes each value with the mean of those around it: people draw a contour whole, or not at all.
+fn add_context(salience: &mut [f32], closed: bool, sums: &mut Vec<f64>) {
+    let count = salience.len();
+    let overlap = if closed { CONTEXT.min(count / 2) } else { 0 };
+    let unrolled = [&salience[count - overlap..], salience, &salience[..overlap]];
+    sums.clear();
+    sums.push(0.0);
+    let mut sum = 0.0;
+    sums.extend(unrolled.into_iter().flatten().map(|&value| {
+        sum += f64::from(value);
+        sum
+    }));
+    let reach = if closed { overlap } else { CONTEXT };
+    for (value, place) in salience.iter_mut().zip(overlap..) {
+        let (first, end) = (
+            place.saturating_sub(reach),
+            (place + reach + 1).min(sums.len() - 1),
+        );
+        let mean = (sums[end] - sums[first]) as f32 / (end - first) as f32;
+        *value += OF_CONTEXT * (mean - *value);
     }
 }
 
@@ -157,7 +214,7 @@ fn score_all<S: Simd>(
             samples.read(lane, joints, first + lane, model);
         }
         let (scores, others) = samples.score(model, ln_length);
-        salience.extend(&scores.at_least(-10.0).at_most(100.0).as_array()[..lanes]);
+        salience.extend(&scores.within(100.0).as_array()[..lanes]);
         let is_read = first_lanes(simd, lanes);
         for (sum, other) in sums.iter_mut().zip(others) {
             *sum += is_read.pick(other, 0.0).reduce_sum();
@@ -166,27 +223,18 @@ fn score_all<S: Simd>(
     sums.map(|sum| sum / count as f32)
 }
 
-#[simd]
-fn score_probes<S: Simd>(simd: S, model: &SalienceModel, probes: &[[Point; 2]]) -> Vec<f64> {
-    let (mut samples, mut salience) = (Readings::new(simd), Vec::new());
-    for block in probes.chunks(LANES) {
-        for (lane, probe) in block.iter().enumerate() {
-            samples.read(lane, probe, 0, model);
-        }
-        let scores = samples.score(model, 0.0).0.at_least(-10.0).to_array();
-        salience.extend(scores[..block.len()].iter().map(|&score| f64::from(score)));
-    }
-    salience
-}
-
 /// What is around sixteen points of a curve.
 struct Readings<S: Simd> {
     normal: [Lanes<S>; 2],
     /// The squares of the step, and of the difference of the two colours.
     squares: [Lanes<S>; 2],
     affinity: Lanes<S>,
-    /// The sums of each near side, then of each far side, for each point.
-    sides: [[Lanes<S>; LANES]; 4],
+    /// The share by which the chord of three samples is shorter than they are.
+    turn: Lanes<S>,
+    /// For each point, the sums of each near side, of each far side, and of a far cell on the curve.
+    sides: [[Lanes<S>; LANES]; 5],
+    /// The same of the regions, without the last.
+    regions: [[Lanes<S>; LANES]; 4],
 }
 
 impl<S: Simd> Readings<S> {
@@ -196,7 +244,9 @@ impl<S: Simd> Readings<S> {
             normal: [zeros(simd); 2],
             squares: [zeros(simd); 2],
             affinity: zeros(simd),
-            sides: [[zeros(simd); LANES]; 4],
+            turn: zeros(simd),
+            sides: [[zeros(simd); LANES]; 5],
+            regions: [[zeros(simd); LANES]; 4],
         }
     }
 
@@ -214,6 +264,10 @@ impl<S: Simd> Readings<S> {
         let scale = (dx * dx + dy * dy + 1e-12).sqrt().recip();
         let (nx, ny) = (-dy * scale, dx * scale);
         (self.normal[0][lane], self.normal[1][lane]) = (nx as f32, ny as f32);
+
+        let (ends, chord) = ([joints[index], joints[index + 1]], scale.recip());
+        let arc = distance(from, ends[0]) + distance(ends[0], ends[1]) + distance(ends[1], to);
+        self.turn[lane] = (1.0 - chord / (arc + 1e-6)) as f32;
 
         let across = |away: f64| [x + away * nx, y + away * ny];
         let [step, beside, near, far] = ACROSS;
@@ -239,24 +293,13 @@ impl<S: Simd> Readings<S> {
             model.pairs.affinity([a, b])
         };
 
-        let (a, b) = (
-            surround.near.at(simd, across(near)),
-            surround.near.at(simd, across(-near)),
-        );
-        let (c, d) = (
-            surround.far.at(simd, across(far)),
-            surround.far.at(simd, across(-far)),
-        );
-        // A side with no data takes after what there is.
-        let rest = (a + b + c + d) * 1e-6;
-        let (a, b) = (a + rest, b + rest);
-        for (side, sums) in self
-            .sides
-            .iter_mut()
-            .zip([a, b, c + a * 1e-2, d + b * 1e-2])
-        {
-            side[lane] = sums;
+        let places = [across(near), across(-near), across(far), across(-far)];
+        let around = four_sides(simd, [&surround.near, &surround.far], places);
+        let regions = four_sides(simd, [&model.regions; 2], places);
+        for side in 0..4 {
+            (self.sides[side][lane], self.regions[side][lane]) = (around[side], regions[side]);
         }
+        self.sides[4][lane] = surround.far.at(simd, [x, y]) + around[0] * 1e-2;
     }
 
     /// The salience; and the clarity of the step and of the sides.
@@ -269,29 +312,66 @@ impl<S: Simd> Readings<S> {
             model.pixels.step,
             model.pixels.planes.len(),
         );
-        let side = |index: usize| &self.sides[index];
-        let near = [
-            SideMoments::new(side(0), turn, planes),
-            SideMoments::new(side(1), turn, planes),
-        ];
-        let far = [
-            SideMoments::new(side(2), turn, planes),
-            SideMoments::new(side(3), turn, planes),
-        ];
+        macro_rules! side {
+            ($index:expr) => {
+                SideMoments::new(&self.sides[$index], turn, &model.surround)
+            };
+        }
+        let (near, far, middle) = ([side!(0), side!(1)], [side!(2), side!(3)], side!(4));
+        let regions = &self.regions;
+        let inner = [means(&regions[0]), means(&regions[1])];
+        let outer = [means(&regions[2]), means(&regions[3])];
+        let outwards = |[a, b]: &[[Lanes<S>; LANES]; 2]| {
+            [
+                a[DRIFT] * nx + a[DRIFT + 1] * ny,
+                (b[DRIFT] * nx + b[DRIFT + 1] * ny) * -1.0,
+            ]
+        };
+        let (inner_drift, outer_drift) = (outwards(&inner), outwards(&outer));
+        // From the middle of one side's region to that of the other's, in cells.
+        let between = (2.0 * ACROSS[2] / CELL as f64) as f32;
+        let dx = inner[0][DRIFT] - inner[1][DRIFT] + nx * between;
+        let dy = inner[0][DRIFT + 1] - inner[1][DRIFT + 1] + ny * between;
+        let (red, yellow) = (
+            near[0].hue[0] - near[1].hue[0],
+            near[0].hue[1] - near[1].hue[1],
+        );
         let height = self.squares[0].sqrt();
         let (a, b) = (near[0].energy + unit, near[1].energy + unit);
         let along = near[0].grain[0] / a - near[1].grain[0] / b;
         let askew = near[0].grain[1] / a - near[1].grain[1] / b;
         let clutter = far[0].clutter(unit).at_most(far[1].clutter(unit));
         let least_variance = LEAST_VARIANCE * unit * unit;
+
         let terms = [
+            // The step, and the difference of the colours just beyond it.
             (height * unit.recip() + 4.0).ln(),
             (self.squares[1].at_least(0.0).sqrt() * unit.recip() + 4.0).ln(),
+            // How unlike the sides are, and how usual it is for their colours to meet.
             (unlikeness(&near, least_variance, planes) + 0.1).ln(),
             (unlikeness(&far, least_variance, planes) + 0.1).ln(),
             (along * along + askew * askew).sqrt(),
             self.affinity.ln(),
+            // Edges on both sides that run with the curve: their energy, and their share.
             (clutter * unit.recip() + 1.0).ln(),
+            (far[0].grain[0] / (far[0].energy + unit))
+                .at_most(far[1].grain[0] / (far[1].energy + unit)),
+            // The changes of hue and of texture.
+            ((red * red + yellow * yellow).sqrt() + 7.0).ln(),
+            (far[0].texture - far[1].texture).abs(),
+            // How busy the plainer side is, and the place itself.
+            (far[0].variance.at_most(far[1].variance) * unit.powi(-2) + 24.0).ln(),
+            (middle.variance * unit.powi(-2) + 16.0).ln(),
+            (middle.energy * unit.recip() + 1.0).ln(),
+            // The two regions: how far apart, how large, and how unlike.
+            ((dx * dx + dy * dy).sqrt() + 1.0).ln(),
+            inner_drift[0] + inner_drift[1],
+            outer_drift[0].at_most(outer_drift[1]),
+            inner[0][LN_AREA].at_least(inner[1][LN_AREA]),
+            outer[0][LN_AREA].at_most(outer[1][LN_AREA]),
+            (evened_distance(&inner[0], &inner[1]) + 2.0).ln(),
+            // The curve's own shape, and the picture's kind.
+            (self.turn.at_least(0.0) + 0.01).ln(),
             splat(simd, ln_length.clamp(-2.0, 2.0)),
             splat(simd, model.greyness),
             splat(simd, 1.0),
@@ -313,6 +393,16 @@ impl<S: Simd> Readings<S> {
     }
 }
 
+/// The sums at two near places and two far ones. A side with no data takes after what there is.
+#[inline(always)]
+fn four_sides<S: Simd>(simd: S, [near, far]: [&Tiles; 2], places: [Point; 4]) -> [Lanes<S>; 4] {
+    let (a, b) = (near.at(simd, places[0]), near.at(simd, places[1]));
+    let (c, d) = (far.at(simd, places[2]), far.at(simd, places[3]));
+    let rest = (a + b + c + d) * 1e-6;
+    let (a, b) = (a + rest, b + rest);
+    [a, b, c + a * 1e-2, d + b * 1e-2]
+}
+
 /// The means on one side of sixteen points.
 struct SideMoments<S: Simd> {
     energy: Lanes<S>,
@@ -322,23 +412,23 @@ struct SideMoments<S: Simd> {
     ln_energy: Lanes<S>,
     values: [Lanes<S>; PLANES],
     variances: [Lanes<S>; PLANES],
+    /// Their sum.
+    variance: Lanes<S>,
+    hue: [Lanes<S>; 2],
+    texture: Lanes<S>,
 }
 
 impl<S: Simd> SideMoments<S> {
     #[inline(always)]
-    fn new(sums: &[Lanes<S>; LANES], [cosine, sine]: [Lanes<S>; 2], planes: usize) -> Self {
-        let simd = cosine.simd;
-        let share = 1.0 / Lanes::from_fn(simd, |lane| sums[lane][COUNT]);
-        let mut means = [zeros(simd); VALUES];
-        for (moment, mean) in means.iter_mut().enumerate().skip(ENERGY) {
-            *mean = Lanes::from_fn(simd, |lane| sums[lane][moment]) * share;
-        }
-        let [mut values, mut variances] = [[zeros(simd); PLANES]; 2];
-        for plane in 0..planes.min(PLANES) {
-            let value = Lanes::from_fn(simd, |lane| sums[lane][VALUES + plane]) * share;
-            let square = Lanes::from_fn(simd, |lane| sums[lane][SQUARES + plane]) * share;
+    fn new(sums: &[Lanes<S>; LANES], [cosine, sine]: [Lanes<S>; 2], surround: &Surround) -> Self {
+        let (means, mut variance) = (means(sums), zeros(cosine.simd));
+        let [mut values, mut variances] = [[variance; PLANES]; 2];
+        for plane in 0..PLANES {
+            let (value, square) = (means[VALUES + plane], means[SQUARES + plane]);
             (values[plane], variances[plane]) = (value, (square - value * value).at_least(0.0));
+            variance += variances[plane];
         }
+        let [_, red, yellow] = surround.perceived(&means);
         let (x, y) = (means[GRAIN], means[GRAIN + 1]);
         Self {
             energy: means[ENERGY],
@@ -346,6 +436,9 @@ impl<S: Simd> SideMoments<S> {
             ln_energy: means[LN_ENERGY],
             values,
             variances,
+            variance,
+            hue: [red, yellow],
+            texture: surround.texture(means[LN_ENERGY]),
         }
     }
 
