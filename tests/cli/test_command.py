@@ -24,7 +24,7 @@ from sureline._detectors.presets import DETECTORS
 from sureline._io.atomic import replacing
 
 
-@pytest.mark.parametrize("name", DETECTORS)
+@pytest.mark.parametrize("name", [name for name, kind in DETECTORS.items() if kind._finds_curves])
 def test_it_gives_what_the_library_gives(name, capsys):
     save("a.png")
     assert run(f"a.png -o a.npz -d {name} --eps 0.01") == 0

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -203,5 +204,7 @@ def test_the_command_writes_shapes(tmp_path, monkeypatch, capsys):
         assert table["radius"] == pytest.approx(20, abs=0.05)
     for name in "segments", "ellipses", "corners":
         assert run(f"parts.png -o {name} -d {name} -f svg,png,csv,geojson,points,npz") == 0
+    assert len(sl.Curves.load("segments/parts.npz")) == 4
+    assert Path("ellipses/parts.csv").read_text() == sl.ellipses("parts.png").to_csv()
     assert len(np.loadtxt("corners/parts.csv", delimiter=",", skiprows=1, usecols=1)) == 4
     assert "--fit" in refusal("parts.png -o no.csv -d circles --fit line", capsys)

@@ -33,7 +33,10 @@ class Result(NamedTuple):
     def on_map(self) -> Curves:
         """GeoJSON names no unit, and a microscope's programs read it as pixels."""
         is_map = self.image.crs is not None or self.image.unit is None
-        return self.curves if is_map else self.unscaled()
+        curves = self.curves
+        if self.shapes is not None:
+            curves = cast(Curves, self.shapes._outlines(described=True))
+        return curves._in_pixels() if self.is_scaled_by_file and not is_map else curves
 
     def counts(self) -> tuple[int, int]:
         """The rows of the table, and the objects among them."""
@@ -73,7 +76,7 @@ class Recipe:
             if self.fit is not None:
                 shapes = curves[self._is_asked_for(curves)].fit(self.fit)
         if shapes is not None:
-            curves = cast(Curves, shapes._outlines(described=True))
+            curves = cast(Curves, shapes._outlines())
         # With the pixels at hand, the file is decoded only once.
         curves = curves._reframed(_backdrop=Original.of(seen)._replace(image=seen._detached()))
         is_scaled_by_file = self.pixel_size is None

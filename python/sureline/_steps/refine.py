@@ -34,6 +34,9 @@ class Refine(Step):
                 )
             vars(self).update(search=search)
 
+    def __repr__(self) -> str:
+        return "Refine()" if self.search is None else f"Refine(search={self.search!r})"
+
     def apply(self, curves: Curves, image: Image) -> Curves:
         columns = _core.refine(curves, image, self.search)
         for name in PER_POINT.keys() & curves._columns().keys():

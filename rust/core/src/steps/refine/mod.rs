@@ -179,7 +179,7 @@ fn refine_piece<S: Simd>(
         mut density,
     } = measured;
     let errors = edge.error.clone();
-    let corners = pool::pool(&guide, &mut edge);
+    let corners = pool::pool(&guide, &mut edge, &mut density);
     for corner in &corners {
         corner.lend_error(&guide, &mut edge);
         corner

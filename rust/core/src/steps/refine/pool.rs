@@ -18,9 +18,14 @@ const LEAST_ERROR: f32 = 0.02;
 /// Arcs that follow each other mostly stand for some other shape, whose misfit adds to their variance.
 const PIECEWISE: f32 = 1.5;
 
-/// Replaces the offsets and their errors by the pooled ones. Returns the corners.
+/// A stretch of which this share is known also places the stations in its gaps, up to so many from one that is.
+const WELL_KNOWN: f32 = 0.75;
+const LONGEST_BRIDGE: usize = 12;
+
+/// Replaces the offsets and their errors by the pooled ones, and raises the `density` of known stations
+/// where a stretch stands in for them. Returns the corners.
 #[simd]
-pub fn pool<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>) -> Vec<Corner> {
+pub fn pool<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>, density: &mut Series<S>) -> Vec<Corner> {
     let points = &edge.points(guide, LEAST_ERROR);
     // Stations that are closer than the rows share them, and so the price of being free.
     let spacing = f64::from(guide.spacing[guide.count() / 2]).min(1.0);
@@ -38,7 +43,14 @@ pub fn pool<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>) -> Vec<Corner> {
 
     let measured = edge.error.clone();
     wiener::smooth(guide, edge, &stretches);
+    let nearby = edge.known.smoothed(LONGEST_BRIDGE, guide.ends());
     for stretch in &stretches {
+        let stations = stretch.span.clone().map(|station| guide.wrapped(station));
+        if stations.clone().map(|k| edge.known[k]).sum::<f32>()
+            >= WELL_KNOWN * stretch.span.len() as f32
+        {
+            stations.for_each(|k| density[k] = density[k].max(f32::from(nearby[k] > 0.1)));
+        }
         let weights = stretch
             .span
             .clone()
