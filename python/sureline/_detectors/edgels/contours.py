@@ -1,7 +1,7 @@
 """The edgel-graph detector."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeIs
 
 from sureline import _core
 from sureline._checks import one_of, positive_number
@@ -50,5 +50,5 @@ class EdgelContours(Detector):
         return Curves._found_in(image, found)
 
 
-def _is_auto(scales: object) -> bool:
+def _is_auto(scales: object) -> TypeIs[Literal["auto"]]:
     return isinstance(scales, str) and scales == "auto"
