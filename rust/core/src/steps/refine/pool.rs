@@ -18,8 +18,10 @@ const LEAST_ERROR: f32 = 0.02;
 /// Arcs that follow each other mostly stand for some other shape, whose misfit adds to their variance.
 const PIECEWISE: f32 = 1.5;
 
-/// A stretch of which this share is known also places the stations in its gaps, up to so many from one that is.
-const WELL_KNOWN: f32 = 0.75;
+/// A stretch with this many known stations, beyond this share of its length, also places those in its gaps,
+/// up to so many from one that is known.
+const FEWEST_KNOWN: f32 = 30.0;
+const WELL_KNOWN: f32 = 0.4;
 const LONGEST_BRIDGE: usize = 12;
 
 /// Replaces the offsets and their errors by the pooled ones, and raises the `density` of known stations
@@ -47,7 +49,7 @@ pub fn pool<S: Simd>(guide: &Guide<S>, edge: &mut Edge<S>, density: &mut Series<
     for stretch in &stretches {
         let stations = stretch.span.clone().map(|station| guide.wrapped(station));
         if stations.clone().map(|k| edge.known[k]).sum::<f32>()
-            >= WELL_KNOWN * stretch.span.len() as f32
+            >= WELL_KNOWN * stretch.span.len() as f32 + FEWEST_KNOWN
         {
             stations.for_each(|k| density[k] = density[k].max(f32::from(nearby[k] > 0.1)));
         }

@@ -28,7 +28,7 @@ const ROUNDING: f32 = 0.015;
 /// A row is given up if its misfit, noise apart, leaves its offset in doubt by this many pixels.
 const MOST_UNEXPLAINED: f32 = 0.4;
 /// The share of smooth noise that counts as such a misfit, since in a photograph it is mostly texture.
-const OF_UNSEEN: f32 = 0.15;
+const OF_UNSEEN: f32 = 0.17;
 /// Beside smooth noise of this many slopes, a neighbour moves an edge less than the noise does.
 const TEXTURED: f32 = 0.15;
 /// The blur over the radius, at a bend that is tight.

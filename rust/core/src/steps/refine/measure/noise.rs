@@ -16,15 +16,15 @@ const CHANCE: f64 = 1.15;
 const SMOOTHEST: f64 = 6.0;
 /// The power of the smoothness by which the variance of a position grows. It would be 2 if the fit did
 /// not also average across the edge. `benchmarks/accuracy.py` compares the result with what is observed.
-const POWER: f64 = 1.4;
+const POWER: f64 = 1.25;
 /// JPEG's blocks add bends, but it still drops the finest detail. So the smoothness is at least this
 /// times the root of how far the finest filter falls short.
 const OF_FADING: f64 = 0.88;
 /// The lesser of two estimates lies low, and a fit suffers more from too little allowance than too much.
 const LESSER: f64 = 1.35;
 /// Where JPEG has flattened the ground, the blocks that hold the edge still have its error. A step between
-/// flat blocks is an eighth of their coefficient's, so that error is up to 8/√12 of it.
-const QUANTISED: f64 = 1.5;
+/// flat blocks is an eighth of their coefficient's, so that error is 8/√12 of it, and it is alike along a block.
+const QUANTISED: f64 = 3.0;
 
 /// Beside some pixels of an edge, each with the axis across it, and in the palette's unit: the deviation
 /// of a channel from one pixel to the next, and that of what correlation hides from the residuals.
