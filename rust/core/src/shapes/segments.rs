@@ -31,6 +31,8 @@ const SLACK: f64 = 3.0;
 const ASIDE: f64 = 0.8;
 /// In decades: what a segment pays to rest on its row, since one false row holds several.
 const ROW_PRICE: f64 = 0.5;
+/// The most that it gains by that, lest noise pass for being in line with a real edge.
+const MOST_HELP: f64 = 3.0;
 /// The standard error of where a segment ends, along itself, in pixels.
 const END_ERROR: f64 = 1.0;
 
@@ -128,7 +130,8 @@ pub fn segments(edges: &Edges, eps: f64, null: Null) -> Result<Vec<Found<4>>> {
     let mut log10_nfa = edges.tested(&outlines, all.collect(), null)?;
     for (row, of_row) in rows.iter().zip(log10_nfa.split_off(chains.len())) {
         for &k in &row.members {
-            log10_nfa[k] = log10_nfa[k].min(own[k].max(of_row + ROW_PRICE));
+            let helped = (of_row + ROW_PRICE).max(log10_nfa[k] - MOST_HELP);
+            log10_nfa[k] = log10_nfa[k].min(helped.max(own[k]));
         }
     }
     let passed = chains
