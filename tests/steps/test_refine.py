@@ -327,3 +327,16 @@ def test_two_drawn_points_are_a_caliper():
 def test_a_bad_search_is_refused(search):
     with pytest.raises((ValueError, TypeError), match="search"):
         sl.Refine(search=search)
+
+
+@pytest.mark.parametrize("contrast", [-60, 100])
+def test_closing_a_refined_line_keeps_its_points_and_estimates(contrast):
+    (image,) = frames(Disc((5.2, 64.6), 40, contrast=contrast), 3, 1)
+    refined = REFINE(sl.level_lines(image, [80.5 + contrast / 2]), image)
+    closed, count = sl.Close()(refined, image), len(refined.points)
+    assert closed.closed.tolist() == [True]
+    np.testing.assert_array_equal(
+        closed.points[[*range(count), -1]], refined.points[[*range(count), 0]]
+    )
+    np.testing.assert_array_equal(closed.blur[:count], refined.blur)
+    assert np.nanmean(closed.blur) == pytest.approx(1, rel=0.1)

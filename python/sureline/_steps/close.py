@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from sureline import _core
-from sureline._arrays import Array, Bools, Floats, Ints
+from sureline._arrays import Array, Bools, Floats, Ints, concatenated_ranges
 from sureline._curves.columns import blank
 from sureline._curves.curves import Curves
 from sureline._io.image import Image
 from sureline._steps.step import Step
+
+_SLIDE = 1.0
+"""How far `Refine` may slide a line's end along the border, in pixels."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,9 @@ class Close(Step):
         }
         if per_point := curves._point_columns():
             origins = _origins(curves, found["points"], found["offsets"], was_closed)
+            # Refine has moved the old points off the level, and they stay where it put them.
+            is_old = (origins >= 0)[:, None]
+            columns["points"] = np.where(is_old, curves.points[origins], found["points"])
             for name, column in per_point.items():
                 columns[name] = np.append(column, blank(column, 1))[origins]
         return curves._replaced(columns)
@@ -51,4 +57,12 @@ def _origins(curves: Curves, points: Floats, offsets: Ints, was_closed: Bools) -
     old_at = np.full(len(place), -1, np.int64)
     old_at[place[: len(old)]] = old
     origins[new] = old_at[place[len(old) :]]
+    # Points that have moved are found by their order, if the line has kept them all.
+    counts, firsts = np.diff(curves.offsets), curves.offsets[:-1]
+    ends = np.minimum(offsets[:-1] + counts, offsets[1:]) - 1
+    gaps = np.hypot(*(points[ends] - curves.points[curves.offsets[1:] - 1]).T)
+    whole = np.flatnonzero(was_closed & (counts < np.diff(offsets)) & (gaps < _SLIDE))
+    kept = concatenated_ranges(offsets[whole], counts[whole])
+    origins[kept] = concatenated_ranges(firsts[whole], counts[whole])
+    origins[offsets[whole + 1] - 1] = firsts[whole]
     return origins
