@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -12,15 +12,10 @@ from sureline._curves.affine import Origin, mapped_points
 from sureline._curves.base import CurveArrays
 from sureline._curves.export import csv, geo, plot, png, svg
 from sureline._curves.export.backdrop import file_name
+from sureline._curves.export.plot import _Axes
 from sureline._curves.shapes.errors import Estimate, propagated
 from sureline._io.atomic import PathLike, write_or_return
 from sureline._io.image import Image
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-# An alias is not evaluated when a signature is read, so matplotlib need not be imported.
-type _Axes = Axes
 
 _QUALITIES = ("share", "coverage", "residual", "form_error", "log10_nfa")
 

@@ -136,7 +136,7 @@ impl Smoother {
         }
         let blur_variance = (blur_variance / sums.0[0]).at_least(0.0);
 
-        let [offset, _, half_curvature] = sums.solve().coefficients;
+        let [offset, _, half_curvature] = sums.solve();
         let is_sound = (before + after).reaches(4.0)
             * splat(simd, f32::MAX).reaches(offset.abs() + half_curvature.abs());
         let bend = (is_sound * before.at_most(after).reaches(3.0)).pick(half_curvature, 0.0);

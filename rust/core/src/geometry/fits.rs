@@ -9,18 +9,6 @@ use std::ops::{Add, Div, Mul, Sub};
 #[derive(Clone, Copy)]
 pub struct CircleSums<T>(pub [T; 9]);
 
-#[derive(Clone, Copy)]
-pub struct CircleFit<T> {
-    /// a, b and c.
-    pub coefficients: [T; 3],
-    /// The regressors 1, u − `mean_u` and z − `mean_z` − `z_on_u`·(u − `mean_u`) are orthogonal.
-    pub mean_u: T,
-    pub mean_z: T,
-    pub z_on_u: T,
-    /// The variances of their three coefficients, if the weights are inverse variances.
-    pub variances: [T; 3],
-}
-
 impl<T> CircleSums<T>
 where
     T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>,
@@ -37,8 +25,9 @@ where
         }
     }
 
+    /// a, b and c.
     #[inline(always)]
-    pub fn solve(&self) -> CircleFit<T> {
+    pub fn solve(&self) -> [T; 3] {
         let [weight, u, v, z, uu, uz, zz, uv, zv] = self.0;
         let per_weight = 1.0 / weight;
         let (mean_u, mean_v, mean_z) = (u * per_weight, v * per_weight, z * per_weight);
@@ -47,12 +36,6 @@ where
         let per_zz = 1.0 / (zz - z * mean_z - z_on_u * uz);
         let c = (zv - z * mean_v - z_on_u * uv) * per_zz;
         let b = uv * per_uu - c * z_on_u;
-        CircleFit {
-            coefficients: [mean_v - b * mean_u - c * mean_z, b, c],
-            mean_u,
-            mean_z,
-            z_on_u,
-            variances: [per_weight, per_uu, per_zz],
-        }
+        [mean_v - b * mean_u - c * mean_z, b, c]
     }
 }

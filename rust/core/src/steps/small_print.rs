@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use crate::curves::Curves;
 use crate::curves::nesting::enclosing;
-use crate::geometry::{Point, distance, signed_area};
+use crate::geometry::{Point, length, signed_area};
 use crate::image::{Image, Palette, Plane};
 use crate::outlines::finest_outlines;
 use crate::runtime::simd::*;
@@ -50,11 +50,8 @@ pub fn with_small_print(curves: Curves, image: Image, eps: f64, cancel: &Cancel)
     let lines = outlines_within(image, bounds, cancel)?;
     let is_letter = |&line: &usize| {
         let points = lines.polylines().curve(line);
-        let length: f64 = points
-            .windows(2)
-            .map(|ends| distance(ends[0], ends[1]))
-            .sum();
-        patches.holds_most(points) && 2.0 * signed_area(points).abs() < WIDEST * length
+
+        patches.holds_most(points) && 2.0 * signed_area(points).abs() < WIDEST * length(points)
     };
     let mut letters: Vec<usize> = (0..lines.closed.len()).filter(is_letter).collect();
     let mut inked = Squares::new(plane, 2);
